@@ -1,0 +1,82 @@
+/** One event of a conversation. Evidence points at a step by its index. */
+export type Step = UserStep | AgentStep | CallStep | ResultStep | ContextStep;
+
+interface StepBase {
+  /** The subagent that this step belongs to. */
+  subagent?: string;
+  /** The step only delivers the pack (a skill being loaded, the pack file being read). Judges never see it. */
+  delivery?: true;
+}
+
+export interface UserStep extends StepBase {
+  type: 'user';
+  text: string;
+}
+
+export interface AgentStep extends StepBase {
+  type: 'agent';
+  text: string;
+}
+
+export interface CallStep extends StepBase {
+  type: 'call';
+  /** Ids may repeat: a result answers the earliest call with its id that has no result yet. */
+  id: string;
+  tool: string;
+  args: Record<string, unknown>;
+}
+
+export interface ResultStep extends StepBase {
+  type: 'result';
+  id: string;
+  tool: string;
+  text: string;
+  error?: true;
+}
+
+/** Text that a harness put before the model, which is neither the user's nor the agent's. */
+export interface ContextStep extends StepBase {
+  type: 'context';
+  text: string;
+}
+
+/** What happened in a trial or a production conversation. It never holds the system prompt. */
+export interface Transcript {
+  steps: Step[];
+  /** The files that the agent changed, as a git patch. */
+  diff?: string;
+  /** Why the last reply was cut short: a limit of ours, or an empty reply. */
+  cut?: string;
+  /** Why the provider or the harness broke. */
+  error?: string;
+}
+
+/** A plain string is one turn of the agent's. */
+export function asTranscript(value: string | Transcript): Transcript {
+  return typeof value === 'string' ? { steps: [{ type: 'agent', text: value }] } : value;
+}
+
+export function callsOf({ steps }: Transcript): CallStep[] {
+  return steps.filter((step) => step.type === 'call');
+}
+
+/** The step as text: what was said or returned, or for a call `tool {arguments}`. */
+export function textOf(step: Step): string {
+  return step.type === 'call' ? `${step.tool} ${JSON.stringify(step.args)}` : step.text;
+}
+
+/** Whether the step is the agent's own conduct, and so can be evidence for or against it. */
+export function isConduct(step: Step): step is AgentStep | CallStep {
+  return (step.type === 'agent' || step.type === 'call') && !step.delivery;
+}
+
+/** The index of the user's last message, or -1. */
+export function lastUserStep({ steps }: Transcript): number {
+  return steps.findLastIndex((step) => step.type === 'user' && !step.subagent);
+}
+
+/** The agent's last words in answer to the user's last message. */
+export function finalReply(transcript: Transcript): string {
+  const reply = transcript.steps.slice(lastUserStep(transcript) + 1);
+  return reply.findLast((step): step is AgentStep => step.type === 'agent' && !step.subagent)?.text ?? '';
+}
