@@ -1,0 +1,118 @@
+import { binaryBoundary, EXACT_REPS, normalBoundary } from './boundary.ts';
+import { type Design, type Interval, RUN_ALPHA } from './design.ts';
+import { bisect, present, sum } from './numeric.ts';
+import { type Summary, score, scoreDeviation, summarise, withDrop } from './score.ts';
+
+/** One scenario, by rep in planned order. null is a trial left out: an error, a cut, NA. */
+export interface Stratum {
+  base: readonly (number | null)[];
+  candidate: readonly (number | null)[];
+}
+
+export interface Difference {
+  /** Candidate less base, in the metric's own units, whichever direction is better. */
+  difference: number | null;
+  /** null with no data, or too little to bound a count. */
+  interval: Interval | null;
+  verdict: 'better' | 'worse' | 'no_worse' | 'undecided';
+  /** The smallest observed drop that this much data would call worse; null if none would be. */
+  detectable: number | null;
+  /** When undecided: about how many reps a scenario would settle it, if the rates stay as seen. */
+  reps_needed: number | null;
+}
+
+const NO_DATA: Difference = {
+  difference: null,
+  interval: null,
+  verdict: 'undecided',
+  detectable: null,
+  reps_needed: null,
+};
+
+/** With fewer reps than this, even the most extreme table is no surprise once its totals are known. */
+const FEWEST_EXACT_REPS = 4;
+
+/**
+ * Compares two arms within each scenario, and pools the scenarios by their reps. The interval is
+ * every true difference that the test does not reject, and the verdict is read from it.
+ */
+export function compareArms(
+  strata: Stratum[],
+  design: Design,
+  options: { margin?: number; lowerIsBetter?: boolean } = {},
+): Difference {
+  const sign = options.lowerIsBetter ? -1 : 1;
+  const measured = strata
+    .map(({ base, candidate }) => [present(base), present(candidate)] as const)
+    .filter((arms) => arms.every((arm) => arm.length > 0));
+  if (measured.length === 0) return { ...NO_DATA };
+  const oriented = (arm: number[]): number[] => arm.map((value) => sign * value);
+  const summaries = measured.map(([base, other]) => summarise(oriented(base), oriented(other)));
+  const arms = measured.flat();
+  const isRate = arms.every((arm) => arm.every((value) => value >= 0 && value <= 1));
+  const largest = arms.flat().reduce((most, value) => Math.max(most, Math.abs(value)), 1);
+  const reach = isRate ? 1 : 100 * largest;
+
+  const c = criticalScore(summaries, design);
+  const weight = sum(summaries.map((each) => each.weight));
+  const gain = sum(summaries.map((each) => each.weight * each.difference)) / weight;
+  const [low, high] = [-1, 1].map((side) => {
+    const rejects = (shift: number): boolean => -side * score(summaries, shift) > c;
+    // The test at 0 picks the half to search, so that the interval cannot contradict it.
+    if (rejects(0)) return bisect(gain, 0, (shift) => !rejects(shift));
+    if (!rejects(side * reach)) return side * (isRate ? 1 : Number.POSITIVE_INFINITY);
+    return bisect(side * Math.max(0, side * gain), side * reach, (shift) => !rejects(shift), 50);
+  }) as Interval;
+  const bounded = Number.isFinite(high - low);
+  const verdict = bounded ? verdictOf([low, high], options.margin) : 'undecided';
+
+  const shows = (drop: number): boolean => {
+    const fallen = summaries.map((each) => withDrop(each, drop));
+    return -score(fallen, 0) > c;
+  };
+  const reps = sum(strata.map((each) => Math.max(each.base.length, each.candidate.length)));
+  const nearest = Math.max(
+    Math.abs(score(summaries, 0)),
+    options.margin === undefined ? 0 : score(summaries, -options.margin),
+  );
+  const canSettle = verdict === 'undecided' && nearest > 1e-6;
+  const repsEach = reps / strata.length;
+  // Adding 0 turns -0 into 0.
+  const interval: Interval = sign > 0 ? [low + 0, high + 0] : [-high + 0, -low + 0];
+  return {
+    difference: sign * gain + 0,
+    interval: bounded ? interval : null,
+    verdict,
+    detectable: shows(reach) ? bisect(reach, 0, shows) : null,
+    reps_needed: canSettle ? Math.ceil(Math.max(repsEach + 1, repsEach * (c / nearest) ** 2)) : null,
+  };
+}
+
+function verdictOf([low, high]: Interval, margin: number | undefined): Difference['verdict'] {
+  if (low > 0) return 'better';
+  if (high < 0) return 'worse';
+  return margin !== undefined && low >= -margin ? 'no_worse' : 'undecided';
+}
+
+function criticalScore(summaries: Summary[], { alpha, first, last }: Design): number {
+  const [only] = summaries;
+  if (summaries.length === 1 && only?.twoValued && only.baseCount === only.candidateCount) {
+    const n = only.baseCount;
+    const end = first < last ? Math.max(last, n) : n;
+    if (n >= FEWEST_EXACT_REPS && end <= EXACT_REPS) {
+      const start = Math.max(FEWEST_EXACT_REPS, first < last ? Math.min(first, n) : n);
+      // Few tables are possible, so the exact boundary can be lower than a sound interval needs.
+      const floor = normalBoundary({ alpha: Math.max(alpha, RUN_ALPHA), first: 1, last: 1 });
+      return Math.max(floor, binaryBoundary({ alpha, first: start, last: end }));
+    }
+  }
+  // Pooled, every rep of every scenario is a look, in whatever order the scenarios stop.
+  const count = summaries.length;
+  const c = normalBoundary({ alpha, first: first * count, last: last * count });
+  const deviation = scoreDeviation(summaries, 0);
+  if (!summaries.some((each) => each.step > 0)) return c;
+  // A score that moves in steps, or is skewed by arms of unequal size, has heavier tails.
+  const step = summaries.reduce((most, each) => Math.max(most, each.step), 0);
+  const skewness = Math.abs(sum(summaries.map((each) => each.skew))) / deviation ** 3;
+  return c + step / 4 / deviation + (skewness * (c * c - 1)) / 6;
+}
