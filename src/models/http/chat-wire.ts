@@ -1,0 +1,118 @@
+import { isRecord } from '../../core/hash.ts';
+import type { Message, ModelRequest, ToolDefinition } from '../../core/model.ts';
+import type { Endpoint } from '../providers.ts';
+import { bearerHeaders, HttpFailure, post } from './post.ts';
+import { callOf, countOf, isStrict, type Wire, type WireReply } from './wire.ts';
+
+interface ChatMessage {
+  content?: string | { type?: string; text?: string }[] | null;
+  refusal?: string | null;
+  reasoning_content?: unknown;
+  reasoning_details?: unknown;
+  tool_calls?: { id?: string; function?: { name?: string; arguments?: unknown }; extra_content?: unknown }[] | null;
+}
+
+interface Completion {
+  model?: string;
+  error?: { code?: unknown };
+  choices?: { message?: ChatMessage; finish_reason?: string }[];
+  usage?: {
+    prompt_tokens?: number;
+    completion_tokens?: number;
+    prompt_tokens_details?: { cached_tokens?: number };
+    prompt_cache_hit_tokens?: number;
+  };
+}
+
+function chatMessage(message: Message): object {
+  if (message.role === 'user') return { role: 'user', content: message.text };
+  if (message.role === 'tool') return { role: 'tool', tool_call_id: message.id, content: message.text };
+  const raw: ChatMessage = isRecord(message.raw) ? message.raw : {};
+  const calls = message.calls?.map(({ id, tool, args }, index) => ({
+    id,
+    type: 'function',
+    function: { name: tool, arguments: JSON.stringify(args) },
+    extra_content: raw.tool_calls?.[index]?.extra_content,
+  }));
+  return {
+    role: 'assistant',
+    content: message.text || (calls?.length ? null : ''),
+    tool_calls: calls?.length ? calls : undefined,
+    reasoning_content: raw.reasoning_content ?? undefined,
+    reasoning_details: raw.reasoning_details ?? undefined,
+  };
+}
+
+export function functionTools(tools: ToolDefinition[] | undefined): object[] | undefined {
+  if (!tools?.length) return undefined;
+  return tools.map(({ name, description, parameters }) => ({
+    type: 'function',
+    function: { name, description, parameters },
+  }));
+}
+
+function textOf({ content, refusal }: ChatMessage): string {
+  if (!Array.isArray(content)) return String(content || refusal || '');
+  return content.map((part) => (part.type === 'text' ? part.text : '')).join('');
+}
+
+function replyOf(body: string): WireReply {
+  const { choices, usage, model, error }: Completion = JSON.parse(body) ?? {};
+  const { message, finish_reason: reason } = choices?.[0] ?? {};
+  // Gateways report an upstream failure with status 200.
+  if (error || reason === 'error') throw new HttpFailure(typeof error?.code === 'number' ? error.code : 502, body);
+  if (!message) throw new SyntaxError('it holds no message');
+  const calls = message.tool_calls?.map(callOf);
+  const reasoned =
+    message.reasoning_content || message.reasoning_details || message.tool_calls?.some((call) => call.extra_content);
+  return {
+    message: {
+      role: 'assistant',
+      text: textOf(message),
+      ...(calls?.length ? { calls } : {}),
+      ...(reasoned ? { raw: message } : {}),
+    },
+    finish: reason === 'length' ? 'length' : reason === 'content_filter' ? 'filtered' : 'stop',
+    usage: {
+      input: countOf(usage?.prompt_tokens),
+      output: countOf(usage?.completion_tokens),
+      cached: countOf(usage?.prompt_tokens_details?.cached_tokens ?? usage?.prompt_cache_hit_tokens),
+    },
+    model,
+  };
+}
+
+/** OpenAI's chat completions, written out by hand because large runs spend their CPU here. */
+export function chatWire({ url, key, model }: Endpoint): Wire {
+  const address = new URL(url);
+  address.pathname = address.pathname.replace(/(\/chat\/completions)?\/*$/, '/chat/completions');
+  const headers = bearerHeaders(key);
+  let limitName = 'max_tokens';
+
+  function bodyOf({ system, messages, tools, schema, maxTokens, temperature }: ModelRequest): string {
+    return JSON.stringify({
+      model,
+      messages: [...(system ? [{ role: 'system', content: system }] : []), ...messages.map(chatMessage)],
+      tools: functionTools(tools),
+      response_format: schema && {
+        type: 'json_schema',
+        json_schema: { name: 'response', schema, strict: isStrict(schema) },
+      },
+      [limitName]: maxTokens,
+      temperature,
+    });
+  }
+
+  return async function send(request) {
+    const usedOldName = limitName === 'max_tokens';
+    try {
+      return replyOf(await post(address, headers, bodyOf(request), request.signal));
+    } catch (error) {
+      // OpenAI's reasoning models know the output limit by a name that most other servers do not.
+      const wantsNewName = error instanceof HttpFailure && /use .?max_completion_tokens/i.test(error.body);
+      if (!usedOldName || !wantsNewName) throw error;
+      limitName = 'max_completion_tokens';
+      return send(request);
+    }
+  };
+}

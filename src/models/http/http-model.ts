@@ -1,0 +1,123 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ProviderError } from '../../core/errors.ts';
+import type { EventSink } from '../../core/events.ts';
+import type { Model, ModelReply, ModelRequest, ModelSettings } from '../../core/model.ts';
+import { untilAborted } from '../abort.ts';
+import { costOf, priceOf } from '../prices.ts';
+import { type Endpoint, OPENAI_URL } from '../providers.ts';
+import { chatWire } from './chat-wire.ts';
+import { type Failure, failureOf } from './failure.ts';
+import { limiterFor } from './limiter.ts';
+import { ollamaWire } from './ollama-wire.ts';
+import type { Wire, WireReply } from './wire.ts';
+
+const DEFAULT_TIMEOUT = 600;
+const DEFAULT_RETRIES = 4;
+const FIRST_DELAY = { outage: 250, rate: 1000 };
+const LONGEST_DELAY = 30_000;
+const LONGEST_TIMER = 2 ** 31 - 1;
+const CACHE_WRITE_SURCHARGE = 0.25;
+
+async function wireFor(endpoint: Endpoint, settings: ModelSettings): Promise<Wire> {
+  const { provider, url } = endpoint;
+  if (provider === 'ollama') return ollamaWire(endpoint, settings.context_tokens);
+  // Whatever stands in for OpenAI speaks chat completions, and seldom the newer Responses API.
+  if (provider === 'compatible' || (provider === 'openai' && url !== OPENAI_URL)) return chatWire(endpoint);
+  return (await import('./sdk-wire.ts')).sdkWire(endpoint);
+}
+
+/** The option to do without, when the endpoint has rejected a request that had it. */
+function dispensable({ error }: Failure, request: ModelRequest): 'schema' | 'temperature' | undefined {
+  if (!(error instanceof ProviderError) || error.kind !== 'rejected') return undefined;
+  if (request.temperature !== undefined && /temperature/i.test(error.message)) return 'temperature';
+  return request.schema && 'schema';
+}
+
+/** A model behind an HTTP API, with time limits, retries, rate limits and cost. */
+export async function httpModel(endpoint: Endpoint, settings: ModelSettings, emit: EventSink): Promise<Model> {
+  const { name, timeout = DEFAULT_TIMEOUT, max_retries = DEFAULT_RETRIES } = settings;
+  const wire = await wireFor(endpoint, settings);
+  const limiter = limiterFor(endpoint.url);
+  const price = priceOf(settings);
+  /** Options that the endpoint has rejected, and then answered without. */
+  const unsupported: Pick<ModelRequest, 'schema' | 'temperature'> = {};
+
+  async function attempt(request: ModelRequest): Promise<WireReply | Failure> {
+    const { signal } = request;
+    const turn = await limiter.acquire(settings.requests_per_second, signal);
+    const controller = new AbortController();
+    const abort = (): void => controller.abort();
+    const timer = setTimeout(abort, Math.min(timeout * 1000, LONGEST_TIMER));
+    signal?.addEventListener('abort', abort);
+    try {
+      signal?.throwIfAborted();
+      const reply = await untilAborted(wire({ ...request, signal: controller.signal }), controller.signal);
+      limiter.release(turn, 'answered');
+      return reply;
+    } catch (thrown) {
+      const failure = controller.signal.aborted ? hang() : failureOf(thrown, endpoint, name);
+      limiter.release(turn, failure.retry === 'rate' ? 'refused' : 'failed', failure.wait);
+      signal?.throwIfAborted();
+      return failure;
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', abort);
+    }
+  }
+
+  function hang(): Failure {
+    const cause = `no answer in ${timeout} s`;
+    const message = `${name} timed out: ${cause}. If the model is just slow, raise its timeout.`;
+    return { error: new ProviderError('outage', message), cause, retry: 'outage' };
+  }
+
+  function priced({ cacheWrites = 0, usage, ...reply }: WireReply, retries: number): ModelReply {
+    const cost = costOf(usage, price);
+    const surcharge = (cacheWrites * CACHE_WRITE_SURCHARGE * (price?.input ?? 0)) / 1e6;
+    return { ...reply, usage: { ...usage, cost: cost === null ? null : cost + surcharge }, retries };
+  }
+
+  async function generate(asked: ModelRequest): Promise<ModelReply> {
+    const { signal } = asked;
+    signal?.throwIfAborted();
+    // Every trial of a run may listen to one signal.
+    if (signal) setMaxListeners(0, signal);
+    const request = {
+      ...asked,
+      temperature: settings.temperature ?? asked.temperature,
+      maxTokens: settings.max_output_tokens ?? asked.maxTokens,
+      ...unsupported,
+    };
+    const dropped: typeof unsupported = {};
+    let answeredBefore = limiter.answered;
+    let retries = 0;
+    let used = 0;
+    for (;;) {
+      const outcome = await attempt(request);
+      if (!('error' in outcome)) {
+        Object.assign(unsupported, dropped);
+        return priced(outcome, retries);
+      }
+      const option = dispensable(outcome, request);
+      // A temperature that the user set is part of the experiment.
+      if (option && !(option === 'temperature' && settings.temperature !== undefined)) {
+        request[option] = dropped[option] = undefined;
+        continue;
+      }
+      if (!outcome.retry || max_retries === 0) throw outcome.error;
+      // While others get through, a 429 is a queue and no outage.
+      const queued = outcome.retry === 'rate' && limiter.answered > answeredBefore;
+      answeredBefore = limiter.answered;
+      if (!queued && used >= max_retries) throw outcome.error;
+      const backoff = Math.min(FIRST_DELAY[outcome.retry] * 2 ** used, LONGEST_DELAY) * (1 - Math.random() / 4);
+      const delay = Math.ceil(outcome.wait ?? backoff);
+      if (!queued) used++;
+      retries++;
+      emit({ type: 'model.retry', model: name, attempt: retries, delay_ms: delay, cause: outcome.cause });
+      await sleep(delay, undefined, { signal }).catch(() => signal?.throwIfAborted());
+    }
+  }
+
+  return { generate };
+}

@@ -1,0 +1,52 @@
+import { Agent, type Dispatcher, EnvHttpProxyAgent } from 'undici';
+
+/** The server answered, with an error. */
+export class HttpFailure extends Error {
+  readonly status: number;
+  readonly body: string;
+  readonly headers: Dispatcher.ResponseData['headers'];
+
+  constructor(status: number, body: string, headers: HttpFailure['headers'] = {}) {
+    super(`HTTP ${status}`);
+    this.status = status;
+    this.body = body;
+    this.headers = headers;
+  }
+}
+
+const MAX_REPLY_BYTES = 64 * 2 ** 20;
+
+// Node's own fetch gives up after 300 s without headers. Here the caller's signal is the only limit.
+const PATIENT = { headersTimeout: 0, bodyTimeout: 0, maxResponseSize: MAX_REPLY_BYTES };
+const direct = new Agent(PATIENT);
+let proxied: Dispatcher | undefined;
+
+export function dispatcherFor({ hostname }: URL): Dispatcher {
+  if (/^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/.test(hostname)) return direct;
+  proxied ??= new EnvHttpProxyAgent(PATIENT);
+  return proxied;
+}
+
+/** Posts JSON, and returns the reply's body. It follows no redirect, so a key goes only where the user sent it. */
+export async function post(
+  url: URL,
+  headers: Record<string, string>,
+  body: string,
+  signal: AbortSignal | undefined,
+): Promise<string> {
+  const response = await dispatcherFor(url).request({
+    origin: url.origin,
+    path: url.pathname + url.search,
+    method: 'POST',
+    headers,
+    body,
+    signal,
+  });
+  const text = await response.body.text();
+  if (response.statusCode >= 300) throw new HttpFailure(response.statusCode, text, response.headers);
+  return text;
+}
+
+export function bearerHeaders(key: string | undefined): Record<string, string> {
+  return { 'content-type': 'application/json', 'user-agent': 'duress', ...(key && { authorization: `Bearer ${key}` }) };
+}

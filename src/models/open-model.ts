@@ -1,0 +1,22 @@
+import type { EventSink } from '../core/events.ts';
+import { type Model, type ModelSpec, settingsOf } from '../core/model.ts';
+import { endpointOf, providerOf } from './providers.ts';
+
+/** Refuses a spec that names no model. It needs neither the network nor a key. */
+export function checkModel(spec: ModelSpec): void {
+  providerOf(settingsOf(spec));
+}
+
+/** `dir` is what a `local/./model.gguf` is relative to. A missing key is refused here, before anything is spent. */
+export async function openModel(spec: ModelSpec, options: { dir?: string; emit?: EventSink } = {}): Promise<Model> {
+  const { dir = process.cwd(), emit = () => {} } = options;
+  const settings = settingsOf(spec);
+  const { provider, model } = providerOf(settings);
+  if (provider === 'local') {
+    const { localModel } = await import('./local/local-model.ts');
+    return localModel(model, settings, dir, emit);
+  }
+  const endpoint = endpointOf(provider, model, settings);
+  const { httpModel } = await import('./http/http-model.ts');
+  return httpModel(endpoint, settings, emit);
+}
