@@ -1,0 +1,80 @@
+import type { Conversation } from '../../core/conversation.ts';
+import { UsageError } from '../../core/errors.ts';
+import { isRecord } from '../../core/hash.ts';
+import type { Usage } from '../../core/usage.ts';
+import { decoded, type Fields, type Format, fieldsOf, numberOf, recordsOf, stringOf, timeOf } from './format.ts';
+import { contentText, fromMessages, isMessage, toolsOf } from './messages.ts';
+
+/** The messages of a request, under any of the names in use. */
+export function requestMessages(request: Fields): unknown[] | undefined {
+  const { messages, conversation, conversations, transcript, input } = request;
+  const list = decoded(messages);
+  if (Array.isArray(list)) return list;
+  const spoken = (entry: unknown) => isMessage(entry) || (isRecord(entry) && 'from' in entry);
+  return [conversation, conversations, transcript, input].find(
+    (other): other is unknown[] => Array.isArray(other) && other.some(spoken),
+  );
+}
+
+/** The messages of a reply from Chat Completions, the Responses API or Anthropic's Messages API. */
+export function replyMessages(reply: unknown): unknown[] {
+  if (typeof reply === 'string') return [{ role: 'assistant', content: reply }];
+  if (Array.isArray(reply)) return reply;
+  const { choices, output, message } = fieldsOf(reply);
+  if (Array.isArray(output)) return output;
+  return [recordsOf(choices)[0]?.message ?? message ?? reply].filter(isMessage);
+}
+
+function usageOf(value: unknown): Usage | undefined {
+  if (!isRecord(value)) return undefined;
+  const input = numberOf(value.prompt_tokens, value.input_tokens);
+  const details = fieldsOf(value.prompt_tokens_details ?? value.input_tokens_details);
+  // Anthropic counts the cache beside the input, and OpenAI within it.
+  const beside = (numberOf(value.cache_read_input_tokens) ?? 0) + (numberOf(value.cache_creation_input_tokens) ?? 0);
+  return {
+    input: input === undefined ? null : input + ('prompt_tokens' in value ? 0 : beside),
+    output: numberOf(value.completion_tokens, value.output_tokens) ?? null,
+    cached: numberOf(details.cached_tokens, value.cache_read_input_tokens) ?? null,
+    cost: null,
+  };
+}
+
+function requestOf(record: Fields): Fields {
+  const request = fieldsOf(record.request ?? record.body ?? record.params ?? record);
+  return requestMessages(record) ? record : fieldsOf(request.body ?? request);
+}
+
+/** The id, task and reward that a record keeps beside its messages. */
+export function labelsOf(record: Fields): Pick<Conversation, 'id' | 'task' | 'reward' | 'started_at'> {
+  const all = { ...fieldsOf(record.metadata), ...record };
+  return {
+    id: stringOf(all.conversation_id, all.session_id, all.thread_id, all.id, all.custom_id),
+    task: stringOf(all.task_id),
+    reward: typeof all.reward === 'boolean' ? Number(all.reward) : numberOf(all.reward),
+    started_at: timeOf(all.started_at ?? all.timestamp ?? all.created_at ?? all.created),
+  };
+}
+
+/** OpenAI chat and Anthropic messages: a request, with or without its response. */
+export const chat: Format = {
+  owns: (record) => requestMessages(requestOf(record)) !== undefined,
+  read([record]) {
+    const request = requestOf(record);
+    const wrapped = fieldsOf(record.response).body ?? record.response;
+    const reply = wrapped ?? (record.choices || Array.isArray(record.output) ? record : undefined);
+    const answers = replyMessages(reply);
+    const { error, model, usage } = fieldsOf(reply);
+    if (isRecord(reply) && answers.length === 0 && !error) throw new UsageError('the response holds no message');
+    const system = contentText(request.system ?? request.instructions ?? request.system_prompt);
+    const prompt = system ? [{ role: 'system', content: system }] : [];
+    const conversation = fromMessages([...prompt, ...(requestMessages(request) ?? []), ...answers]);
+    if (error) conversation.transcript.error = contentText(fieldsOf(error).message ?? error);
+    return {
+      ...conversation,
+      ...labelsOf(record),
+      tools: toolsOf(request.tools ?? request.functions),
+      model: stringOf(model, request.model),
+      usage: usageOf(usage ?? record.usage),
+    };
+  },
+};

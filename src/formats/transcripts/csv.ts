@@ -1,0 +1,97 @@
+import { pipeline, Readable } from 'node:stream';
+import type { Fields } from './format.ts';
+import type { RawRecord } from './json.ts';
+import { speakerOf } from './messages.ts';
+
+/** The headings that each field goes by, the surest first, without case, spaces or punctuation. */
+const HEADINGS = Object.entries({
+  conversation_id:
+    'conversationid conversation convid sessionid session threadid thread chatid dialogueid dialogid ticketid callid id',
+  role: 'role speaker authorrole sendertype authortype sender author from',
+  content: 'content text message messagetext body utterance',
+  turn: 'turn turnindex turnid turnidx messageindex sequence seq position',
+  timestamp: 'timestamp createdat sentat time datetime',
+  tool: 'toolname tool functionname function',
+  args: 'toolargs toolarguments toolinput arguments args',
+  result: 'toolresult tooloutput',
+  tool_calls: 'toolcalls',
+  tool_call_id: 'toolcallid',
+  name: 'name',
+  task_id: 'taskid',
+  reward: 'reward',
+  model: 'model',
+}).map(([field, names]) => ({ field, names: names.split(' ') }));
+
+export interface CsvLayout {
+  delimiter: string;
+  /** The line of the headings. */
+  line: number;
+  width: number;
+  columns: Map<string, number>;
+}
+
+/** The layout of a file that starts with this text, if one of its first lines heads a role and a content column. */
+export function csvLayout(head: string): CsvLayout | undefined {
+  for (const [index, line] of head.split(/\r\n|\r|\n/, 5).entries()) {
+    for (const delimiter of [',', ';', '\t', '|']) {
+      const cells = line.split(delimiter).map((cell) => cell.toLowerCase().replace(/[^a-z\d]/g, ''));
+      const columns = new Map<string, number>();
+      for (const { field, names } of HEADINGS) {
+        const name = names.find((candidate) => cells.includes(candidate));
+        if (name) columns.set(field, cells.indexOf(name));
+      }
+      // A line that starts with the delimiter is the head of a Markdown table.
+      if (columns.has('role') && columns.has('content') && !line.startsWith('|')) {
+        return { delimiter, line: index + 1, width: cells.length, columns };
+      }
+    }
+  }
+  return undefined;
+}
+
+/** A row as chat messages. One row may hold a call together with its result. */
+function messagesOf(cells: string[], { columns }: CsvLayout): Fields[] {
+  const filled = [...columns].flatMap(([field, at]) => {
+    const cell = cells[at] ?? '';
+    if (field === 'content') return [[field, cell.replaceAll('\r\n', '\n')]];
+    return cell.trim() ? [[field, field === 'reward' ? cell.replace(',', '.') : cell.trim()]] : [];
+  });
+  const { tool, args, result, ...row } = { role: '', ...Object.fromEntries(filled) } as Fields;
+  const answers = speakerOf(row.role) === 'result';
+  if (!tool || row.tool_calls) return [row];
+  if (answers && args === undefined) return [{ ...row, name: tool, content: result ?? row.content }];
+  const call = { ...row, role: 'assistant', tool_calls: [{ id: row.tool_call_id, name: tool, arguments: args }] };
+  const answer = { ...row, role: 'tool', name: tool, content: result ?? row.content };
+  if (answers) return [{ ...call, content: '' }, answer];
+  return result === undefined ? [call] : [call, answer];
+}
+
+export async function* csvRows(chunks: AsyncIterable<string>, layout: CsvLayout): AsyncGenerator<RawRecord> {
+  const { parse } = await import('csv-parse');
+  let failure: string | undefined;
+  const parser = parse({
+    delimiter: layout.delimiter,
+    record_delimiter: ['\r\n', '\n', '\r'],
+    bom: true,
+    relax_quotes: true,
+    relax_column_count: true,
+    skip_records_with_error: true,
+    on_skip: (error) => {
+      failure = error?.code === 'CSV_QUOTE_NOT_CLOSED' ? 'a quote is never closed' : error?.code;
+      return undefined;
+    },
+  });
+  let next = 1;
+  for await (const cells of pipeline(Readable.from(chunks), parser, () => {}) as AsyncIterable<string[]>) {
+    const line = next;
+    next += cells.join().split(/\r\n|\r|\n/).length;
+    const used = cells.findLastIndex((cell) => cell.trim() !== '') + 1;
+    const heading = /^\W*role\W*$/i.test(cells[layout.columns.get('role') as number] ?? '');
+    if (line <= layout.line || used === 0 || heading) continue;
+    if (used > layout.width) {
+      const cause = `the row has ${used} cells under ${layout.width} headings; quote any text that holds "${layout.delimiter}"`;
+      yield { line, broken: cause };
+    } else for (const value of messagesOf(cells, layout)) yield { line, value };
+  }
+  if (failure) yield { line: next, broken: `not valid CSV (${failure})` };
+}

@@ -1,0 +1,44 @@
+import type { Conversation } from '../../core/conversation.ts';
+import { UsageError } from '../../core/errors.ts';
+import { isRecord } from '../../core/hash.ts';
+import type { Step } from '../../core/transcript.ts';
+import { labelsOf } from './chat.ts';
+import { type Format, fieldsOf, stringOf } from './format.ts';
+import { argsOf, paired, toolsOf } from './messages.ts';
+
+function stepOf(value: unknown, index: number): Step {
+  const { type, text, id, tool, args, error, subagent, delivery } = fieldsOf(value);
+  const marks = {
+    ...(typeof subagent === 'string' && { subagent }),
+    ...(delivery === true && { delivery: true as const }),
+  };
+  const call = { id: stringOf(id) ?? '', tool: stringOf(tool) ?? '' };
+  if (type === 'call' && call.tool) return { type, ...call, args: argsOf(args), ...marks };
+  if (typeof text === 'string') {
+    if (type === 'result') return { type, ...call, text, ...(error === true && { error }), ...marks };
+    if (type === 'user' || type === 'agent' || type === 'context') return { type, text, ...marks };
+  }
+  throw new UsageError(
+    `steps[${index}] is not a step: it needs a type (user, agent, call, result or context), and a text or for a call a tool`,
+  );
+}
+
+/** Our own transcript, alone or inside a stored trial or conversation. */
+export const duress: Format = {
+  owns: (record) => Array.isArray(record.steps ?? fieldsOf(record.transcript).steps),
+  read([record]): Conversation {
+    const { steps, diff, cut, error } = isRecord(record.transcript) ? record.transcript : record;
+    return {
+      transcript: {
+        steps: paired((steps as unknown[]).map(stepOf)),
+        ...(typeof diff === 'string' && { diff }),
+        ...(typeof cut === 'string' && { cut }),
+        ...(typeof error === 'string' && { error }),
+      },
+      ...labelsOf({ task_id: record.task, ...record }),
+      instructions: stringOf(record.instructions),
+      tools: toolsOf(record.tools),
+      model: stringOf(record.model),
+    };
+  },
+};

@@ -1,0 +1,44 @@
+import { csvLayout, csvRows } from './csv.ts';
+import { isJsonLines, jsonLines, jsonValues, type RawRecord } from './json.ts';
+import { peek, textOf } from './text.ts';
+
+const LINES_TO_TELL = 4;
+const CHARACTERS_TO_TELL = 8 * 2 ** 20;
+const JSON_START = /^\s*(?:\{\s*["}]|\[\s*(?:\{|\[\s*\{|\]\s*$))/;
+const STRUCTURED_NAME = /\.(?:json|jsonl|ndjson|csv|tsv)(?:\.gz)?$/i;
+
+/** The records of a JSON, JSON Lines or CSV file. With `plainText`, any other text is one record. */
+export async function* recordsIn(
+  bytes: AsyncIterable<Uint8Array | string>,
+  name: string,
+  plainText: boolean,
+): AsyncGenerator<RawRecord> {
+  let size = 0;
+  let breaks = 0;
+  const { head, all } = await peek(textOf(bytes), (read) => {
+    const chunk = read.at(-1) ?? '';
+    size += chunk.length;
+    breaks += chunk.match(/[^\n\r]\r?\n/g)?.length ?? 0;
+    return size > CHARACTERS_TO_TELL || breaks > LINES_TO_TELL;
+  });
+  const start = head.join('');
+  const lines = start.split('\n').filter((line) => line.trim());
+  const whole = lines.slice(0, size > CHARACTERS_TO_TELL ? -1 : undefined).slice(0, LINES_TO_TELL);
+  const json = JSON_START.test(start);
+  const layout = json ? undefined : csvLayout(start.slice(0, 2 ** 16));
+
+  if (layout) yield* csvRows(all, layout);
+  else if (isJsonLines(whole) && (json || !plainText || STRUCTURED_NAME.test(name))) yield* jsonLines(all);
+  else if (json || (/^\s*[[{]/.test(start) && STRUCTURED_NAME.test(name))) yield* jsonValues(all);
+  else if (plainText && lines.length > 0 && !STRUCTURED_NAME.test(name) && !start.includes('\0')) {
+    let text = '';
+    for await (const chunk of all) text += chunk;
+    const steps = [{ type: 'agent', text: text.replaceAll('\r\n', '\n').trim() }];
+    yield { line: 1, value: { steps } };
+  } else {
+    await all.next();
+    await all.return(undefined);
+    const cause = 'not JSON, JSON Lines, or CSV with a role and a content column';
+    yield { line: 1, broken: lines.length > 0 ? cause : 'the file is empty' };
+  }
+}
