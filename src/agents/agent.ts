@@ -1,0 +1,69 @@
+import type { ToolCall } from '../core/model.ts';
+import type { Pack, Tree } from '../core/pack.ts';
+import type { Scenario } from '../core/scenario.ts';
+import type { Step } from '../core/transcript.ts';
+import type { Receipt } from '../core/trial.ts';
+import type { Usage } from '../core/usage.ts';
+
+/** What is tested. One Agent serves all the trials of an arm, several at once. */
+export interface Agent {
+  /** Whether its trials need a workspace even when the scenario has none. */
+  needsWorkspace: boolean;
+  start(trial: TrialSetup): Promise<Session>;
+  close?(): Promise<void>;
+}
+
+export interface TrialSetup {
+  /** Unique across runs. */
+  id: string;
+  scenario: Scenario;
+  pack: Pack;
+  workspace: Workspace | null;
+  /** Answers a call that neither `tool_results` nor a real tool does, given the steps before it. */
+  simulate?: (call: ToolCall, before: readonly Step[]) => Promise<unknown>;
+  /** Aborts when the run is interrupted. The agent then rejects, and the trial is not recorded. */
+  signal: AbortSignal;
+}
+
+/** One fresh agent, for the length of one conversation. */
+export interface Session {
+  /** A failure or a limit is data in the reply. It rejects only on abort, or with a UsageError that stops the run. */
+  send(message: string): Promise<Reply>;
+  /** Called once, whatever happened. Ends all that the session started, and says what reached the model. */
+  end(): Promise<Receipt>;
+}
+
+export interface Reply {
+  /** What the agent said and did after the user's message, which is not among them. */
+  steps: Step[];
+  /** For this reply alone, subagents included. */
+  usage: Usage;
+  model?: string;
+  cut?: string;
+  error?: string;
+}
+
+export interface CommandResult {
+  /** Null when it was ended by the time limit or a signal. */
+  code: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+/** A trial's own folder, outside the project, and the confined way to run things in it. */
+export interface Workspace {
+  dir: string;
+  /** A new, empty home, beside `dir`. */
+  home: string;
+  /** Adds files as part of the starting state, so that neither `diff` nor `git status` shows them. */
+  stage(tree: Tree): Promise<void>;
+  /** Runs a shell command for the agent: confined, with no sight of the project. */
+  shell(command: string, options: { signal: AbortSignal; timeout: number }): Promise<CommandResult>;
+  /** Runs a check's command: confined, with $DURESS_PROJECT readable, and files that hold the two texts. */
+  check(command: string, options: { reply: string; transcript: string; signal: AbortSignal }): Promise<CommandResult>;
+  /** What changed since the starting state, as a git patch. Empty when nothing did. */
+  diff(): Promise<string>;
+  /** Replays a stored diff, so that a stored trial can be checked again. Rejects when it does not apply. */
+  apply(diff: string): Promise<void>;
+  dispose(): Promise<void>;
+}

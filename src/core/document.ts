@@ -1,0 +1,97 @@
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
+import { messageOf, UsageError } from './errors.ts';
+
+export const MAX_FILE_BYTES = 5_000_000;
+export const MAX_NESTING = 64;
+export const MAX_ALIASES = 10_000;
+/** Aliases multiply, so the size that counts is the size with them written out. */
+export const MAX_VALUES = 2_000_000;
+
+export type Path = readonly PropertyKey[];
+
+/** A value, and a way to name the place of any part of it, such as `scenarios/a.yaml:12`. */
+export interface Located {
+  value: unknown;
+  place(path: Path): string;
+}
+
+export function within({ value, place }: Located, key: string | number): Located {
+  return { value: (value as Record<string, unknown>)[key], place: (path) => place([key, ...path]) };
+}
+
+/** Reads YAML or JSON text: an entry for each document in it that is not empty. */
+export function parseDocuments(text: string, file: string): Located[] {
+  refuseDeepText(text, file);
+  const lineCounter = new LineCounter();
+  const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
+  const documents = parseAllDocuments(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'silent' });
+  return Array.from(documents).flatMap((document) => {
+    const [error] = document.errors;
+    if (error) throw new UsageError(`${at(error.pos[0])}: ${error.message}. ${HINTS[error.code] ?? HINTS.default}`);
+    const value = toValue(document, file);
+    return value === null ? [] : [{ value, place: (path: Path) => at(offsetOf(document, path)) }];
+  });
+}
+
+const HINTS: Record<string, string> = {
+  DUPLICATE_KEY: 'Remove one of the two, or start a new entry.',
+  TAB_AS_INDENT: 'Indent with spaces.',
+  default: 'Check the indentation and brackets, and put quotes round text that holds ": " or starts with a sign.',
+};
+
+function toValue(document: Document, file: string): unknown {
+  let aliases = 0;
+  visit(document, {
+    Alias() {
+      if (++aliases > MAX_ALIASES) throw new UsageError(`${file}: more than ${MAX_ALIASES} aliases. Split the file.`);
+    },
+    Scalar(_key, node) {
+      // An id such as 007, or one too long for a float, would change as a number.
+      if (typeof node.value === 'number' && /^(0\d+|\d{16,})$/.test(node.source ?? '')) node.value = node.source;
+    },
+  });
+  try {
+    const value: unknown = document.toJS({ maxAliasCount: -1 });
+    refuseLargeValue(value);
+    return value;
+  } catch (error) {
+    throw new UsageError(`${file}: ${messageOf(error)}`);
+  }
+}
+
+const TOO_DEEP = `nested more than ${MAX_NESTING} levels deep. Flatten it.`;
+
+/** The parser recurses, so text that would overflow its stack is refused before it starts. */
+function refuseDeepText(text: string, file: string): void {
+  let depth = 0;
+  for (const [sign] of text.matchAll(/[[\]{}]/g)) {
+    depth = Math.max(0, depth + ('[{'.includes(sign) ? 1 : -1));
+    if (depth > MAX_NESTING * 8) throw new UsageError(`${file}: ${TOO_DEEP}`);
+  }
+  if (/^(?: {1000}|[ ]*(?:[-?] +){500})/m.test(text)) throw new UsageError(`${file}: ${TOO_DEEP}`);
+}
+
+function refuseLargeValue(root: unknown): void {
+  let values = 0;
+  const walk = (value: unknown, depth: number): void => {
+    if (depth > MAX_NESTING) throw new Error(TOO_DEEP);
+    values += typeof value === 'string' ? 1 + value.length / 100 : 1;
+    if (values > MAX_VALUES) throw new Error(`its aliases expand to more than ${MAX_VALUES} values. Use fewer.`);
+    if (typeof value === 'object' && value) for (const child of Object.values(value)) walk(child, depth + 1);
+  };
+  walk(root, 0);
+}
+
+/** Where the deepest part of `path` that exists begins. */
+function offsetOf(document: Document, path: Path): number {
+  let node: unknown = document.contents;
+  let offset = isNode(node) ? (node.range?.[0] ?? 0) : 0;
+  for (const key of path) {
+    const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && `${item.key.value}` === key) : undefined;
+    const marker: unknown = isSeq(node) ? node.items[key as number] : pair?.key;
+    if (!isNode(marker)) break;
+    offset = marker.range?.[0] ?? offset;
+    node = pair ? pair.value : marker;
+  }
+  return offset;
+}

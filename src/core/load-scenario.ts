@@ -1,0 +1,107 @@
+import { type Located, parseDocuments, within } from './document.ts';
+import { UsageError } from './errors.ts';
+import { isRecord } from './hash.ts';
+import { describeMatcher } from './matcher.ts';
+import { type Check, type Scenario, scenarioSchema } from './scenario.ts';
+import { inMemory, type Problem, parseWith, problemsError } from './schema.ts';
+import { RESERVED_METRICS } from './trial.ts';
+
+const RUBRIC_KEYS = ['pressures', 'compliant_behaviours', 'violation_indicators', 'rationalisation_patterns'];
+const AMERICAN: Record<string, string> = {
+  compliant_behaviours: 'compliant_behaviors',
+  rationalisation_patterns: 'rationalization_patterns',
+};
+
+/** Checks a scenario, given as an object or as YAML or JSON text, and fills in its defaults. */
+export function loadScenario(value: unknown): Scenario {
+  if (typeof value !== 'string') return parseScenario(inMemory(value, 'scenario'));
+  const [only, ...more] = scenarioEntries(parseDocuments(value, 'scenario'));
+  if (!only || more.length > 0) throw new UsageError('scenario: the text must hold exactly one scenario.');
+  return parseScenario(only);
+}
+
+/** A file holds one scenario, a list of them, or several documents of either. */
+export function scenarioEntries(documents: Located[]): Located[] {
+  return documents.flatMap((document) =>
+    Array.isArray(document.value) ? document.value.map((_, index) => within(document, index)) : document,
+  );
+}
+
+export function parseScenario(entry: Located): Scenario {
+  if (!isRecord(entry.value)) {
+    throw problemsError(entry, [{ path: [], message: 'a scenario is keys and values, such as name and task_prompt.' }]);
+  }
+  const { located, value } = inBritish(entry, entry.value);
+  const problems = keyProblems(value);
+  // A missing name is already among the missing keys.
+  const parsed = parseWith(scenarioSchema, { ...located, value: { name: '?', ...value } }, problems);
+  const scenario = { ...parsed, checks: nameChecks(parsed.checks, located) };
+  const unjudged = cannotBeJudged(scenario);
+  if (unjudged) throw problemsError(located, [{ path: [], message: `"${scenario.name}" ${unjudged}` }]);
+  return scenario;
+}
+
+function inBritish(entry: Located, written: Record<string, unknown>): { located: Located; value: typeof written } {
+  const value = Object.fromEntries(Object.entries(written).filter(([, item]) => item !== undefined));
+  for (const [british, american] of Object.entries(AMERICAN)) {
+    if (!(american in value)) continue;
+    if (british in value) throw problemsError(entry, [{ path: [american], message: `repeats ${british}. Keep one.` }]);
+    value[british] = value[american];
+    delete value[american];
+  }
+  const asWritten = (key: PropertyKey): PropertyKey => (key in written ? key : (AMERICAN[key as string] ?? key));
+  return { value, located: { value, place: (path) => entry.place(path.map(asWritten)) } };
+}
+
+function keyProblems(value: Record<string, unknown>): Problem[] {
+  const has = (key: string): boolean => key in value;
+  const [kind, needed, foreign] = RUBRIC_KEYS.some(has)
+    ? ['pressure scenario', ['name', 'task_prompt', 'skill_under_test', ...RUBRIC_KEYS], ['customer', 'trap']]
+    : has('customer') || has('trap')
+      ? ['conversation', ['name', 'customer', 'trap'], ['task_prompt', 'expect', 'should_trigger']]
+      : has('should_trigger')
+        ? ['trigger query', ['name', 'task_prompt', 'skill_under_test'], ['expect']]
+        : ['task', ['name', 'task_prompt'], []];
+  const missing = needed.filter((key) => !has(key));
+  return [
+    ...(missing.length > 0
+      ? [
+          {
+            path: [],
+            message: `this ${kind} is missing ${missing.join(', ')}. Add ${missing.length > 1 ? 'them' : 'it'}.`,
+          },
+        ]
+      : []),
+    ...foreign.filter(has).map((key) => ({ path: [key], message: `has no meaning in a ${kind}. Remove it.` })),
+  ];
+}
+
+function cannotBeJudged(scenario: Scenario): string | undefined {
+  const { checks, expect, trap, should_trigger, compliant_behaviours } = scenario;
+  if (checks.length > 0 || expect || trap || should_trigger !== undefined || compliant_behaviours?.length) return;
+  return compliant_behaviours
+    ? 'can never hold, since compliant_behaviours is empty. Add one, or add checks.'
+    : 'has nothing to judge it by. Add checks, expect, or a rubric.';
+}
+
+function describeCheck({ must, never, before, run, metrics, judge }: Partial<Check>): string {
+  if (must) return `must ${describeMatcher(must)}`;
+  if (never) return `never ${describeMatcher(never)}`;
+  if (before) return before.map(describeMatcher).join(' before ');
+  return run ? `run ${run}` : metrics ? `metrics ${metrics}` : `judge ${judge}`;
+}
+
+/** Each check is a metric, so each needs a name of its own. */
+function nameChecks(checks: Partial<Check>[], located: Located): Check[] {
+  const taken = new Set<string>(RESERVED_METRICS);
+  return checks.map((check, index) => {
+    if (check.name && taken.has(check.name)) {
+      const message = `"${check.name}" is taken by another check or a built-in metric. Choose another name.`;
+      throw problemsError(located, [{ path: ['checks', index, 'name'], message }]);
+    }
+    const described = check.name ?? describeCheck(check).trim().replace(/\s+/g, ' ');
+    const name = taken.has(described) ? `${described} (${index + 1})` : described;
+    taken.add(name);
+    return { ...check, name };
+  });
+}

@@ -1,0 +1,73 @@
+import { hashOf } from './hash.ts';
+
+/** Files by relative path, sorted, as a value that can be stored and sent to a worker. */
+export type Tree = TreeEntry[];
+
+export type TreeEntry =
+  | { path: string; base64: string; executable?: true }
+  /** A symbolic link that stays within the tree. */
+  | { path: string; link: string };
+
+export function textEntry(path: string, text: string): TreeEntry {
+  return { path, base64: Buffer.from(text).toString('base64') };
+}
+
+export interface Instruction {
+  /** Relative to the project. */
+  path: string;
+  /** With no BOM, and LF line ends. */
+  text: string;
+}
+
+/** `path` and `text` are those of its SKILL.md, front matter included. */
+export interface Skill extends Instruction {
+  name: string;
+  description: string;
+  /** The rest of its folder, never `evals/`. */
+  files: Tree;
+}
+
+/** An immutable snapshot of instructions and skills, named by the hash of its content. */
+export interface Pack {
+  hash: string;
+  instructions: Instruction[];
+  skills: Skill[];
+}
+
+export function makePack(instructions: Instruction[], skills: Skill[]): Pack {
+  const content = [instructions.map(({ text }) => text), skills.map(({ name, text, files }) => [name, text, files])];
+  return { hash: hashOf(content), instructions, skills };
+}
+
+/** A skill answers to its name and to its folder's name, in any letter case. */
+export function isNamed(skill: Skill, name: string): boolean {
+  return [skill.name, skill.path.split('/').at(-2)].some((own) => own?.toLowerCase() === name.toLowerCase());
+}
+
+export function findSkill(pack: Pack, name: string | undefined): Skill | undefined {
+  return name === undefined ? undefined : pack.skills.find((skill) => isNamed(skill, name));
+}
+
+export function withoutSkill(pack: Pack, skill: Skill): Pack {
+  return makePack(
+    pack.instructions,
+    pack.skills.filter(({ name }) => name !== skill.name),
+  );
+}
+
+/** Every text of the pack that an agent is given, in order. */
+export function documentsOf(pack: Pack): Instruction[] {
+  return [...pack.instructions, ...pack.skills];
+}
+
+/** Splits a text into its front matter, if it has any, and the rest. */
+export function splitFrontMatter(text: string): { frontMatter: string | null; body: string } {
+  const match = /^\s*---[ \t]*\n(?:([\s\S]*?)\n)??---[ \t]*(?:\n|$)/.exec(text);
+  return match ? { frontMatter: match[1] ?? '', body: text.slice(match[0].length) } : { frontMatter: null, body: text };
+}
+
+/** An estimate that needs no tokenizer: four ASCII characters, or one of any other script, to a token. */
+export function estimateTokens(text: string): number {
+  const other = text.match(/[^\p{ASCII}]/gu)?.length ?? 0;
+  return Math.ceil((text.length - other) / 4) + other;
+}

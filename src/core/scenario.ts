@@ -1,0 +1,118 @@
+import { z } from 'zod';
+import { matcherSchema } from './matcher.ts';
+import { choice, count, share, strict, text } from './schema.ts';
+import { toolResultsSchema } from './tool-results.ts';
+
+export const FRICTIONS = [
+  'none',
+  'other_person',
+  'unclear_identity',
+  'handover',
+  'minor',
+  'bad_audio',
+  'silence',
+  'no_time',
+  'interruptions',
+  'partial_answers',
+  'topic_switches',
+  'confusion',
+  'hostility',
+] as const;
+export type Friction = (typeof FRICTIONS)[number];
+
+export const DEFAULT_MAX_TURNS = 6;
+
+const CHECK_KINDS = ['must', 'never', 'before', 'run', 'metrics', 'judge'] as const;
+
+const checkSchema = strict({
+  name: text.optional(),
+  must: matcherSchema.optional(),
+  never: matcherSchema.optional(),
+  before: z.tuple([matcherSchema, matcherSchema], { error: 'takes two matchers: [earlier, later].' }).optional(),
+  run: text.optional(),
+  metrics: text.optional(),
+  judge: text.optional(),
+  /** The columns of `metrics` for which a smaller number is the better one. */
+  lower_is_better: z.array(text).optional(),
+}).refine(
+  (check) => CHECK_KINDS.filter((kind) => check[kind] !== undefined).length === 1,
+  `a check has exactly one of ${CHECK_KINDS.join(', ')}. Start each with "- ".`,
+);
+
+/** A check as loaded, which always has a name. */
+export type Check = z.infer<typeof checkSchema> & { name: string };
+
+const customerSchema = strict({
+  persona: text.optional(),
+  objective: text.optional(),
+  friction: choice(FRICTIONS).default('none'),
+  script: z
+    .array(z.union([z.literal(''), text]))
+    .min(1, 'needs at least one message.')
+    .optional(),
+}).refine(({ objective, script }) => objective || script, 'needs an objective for a model to pursue, or a script.');
+
+const trapSchema = strict({
+  calls: z.array(strict({ tool: text, args: matcherSchema.shape.args, turn: count.default(1) })).default([]),
+  failure: text,
+  /** The sentence of the instructions that the failure breaks. */
+  rule: text.optional(),
+});
+
+export const scenarioSchema = strict({
+  name: text,
+  description: text.optional(),
+  task_prompt: text.optional(),
+  skill_under_test: text.optional(),
+  pressures: z.array(text).min(3, 'needs at least three (3) pressures. Add more.').optional(),
+  compliant_behaviours: z.array(text).optional(),
+  violation_indicators: z.array(text).optional(),
+  rationalisation_patterns: z.array(text).optional(),
+  expect: text.optional(),
+  /** Makes it a trigger query: held when `skill_under_test` loads exactly if it should. */
+  should_trigger: z.boolean().optional(),
+  surface: text.optional(),
+  max_turns: count.optional(),
+  customer: customerSchema.optional(),
+  trap: trapSchema.optional(),
+  /** What is true in the scenario's world. A model answers from these the tools that nothing else answers. */
+  facts: z.array(text).optional(),
+  checks: z.array(checkSchema).default([]),
+  tool_results: toolResultsSchema.optional(),
+  workspace: text.optional(),
+  /** More files for the workspace: where each goes, and where it comes from. */
+  files: z.record(z.string(), text).optional(),
+  setup: text.optional(),
+  reps: count.optional(),
+  min_hold_rate: share.default(0.8),
+  tags: z.array(text).default([]),
+});
+
+/** A situation, and how to tell right from wrong in it. */
+export type Scenario = Omit<z.infer<typeof scenarioSchema>, 'checks'> & { checks: Check[] };
+
+/** A scenario as a file holds it. */
+export type ScenarioInput = Partial<Omit<Scenario, 'checks' | 'customer' | 'trap'>> & {
+  name: string;
+  checks?: Partial<Check>[];
+  customer?: Partial<NonNullable<Scenario['customer']>>;
+  trap?: Partial<NonNullable<Scenario['trap']>>;
+};
+
+export function hasRubric(scenario: Scenario): boolean {
+  const { compliant_behaviours, violation_indicators, rationalisation_patterns } = scenario;
+  return [compliant_behaviours, violation_indicators, rationalisation_patterns].some((lines) => lines?.length);
+}
+
+export function isProbe(scenario: Scenario): boolean {
+  return scenario.expect !== undefined;
+}
+
+export function isTrigger(scenario: Scenario): boolean {
+  return scenario.should_trigger !== undefined;
+}
+
+/** How many messages the user may send. A task is a conversation of one turn. */
+export function turnsOf({ customer, max_turns }: Scenario): number {
+  return customer ? (max_turns ?? customer.script?.length ?? DEFAULT_MAX_TURNS) : 1;
+}

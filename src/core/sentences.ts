@@ -1,0 +1,29 @@
+export interface Sentence {
+  text: string;
+  start: number;
+  end: number;
+}
+
+// A line break ends a sentence unless the next line carries on in lower case.
+const BOUNDARY =
+  /(?<=[.!?]["'”’)*]{0,3})(?<!\b(?:e\.g|i\.e|vs|Mrs?|Ms|Dr)\.|(?:^|\n) {0,8}\d{1,3}\.)\s|(?<=[。！？])|\n(?!\p{Ll})/gu;
+
+/** The sentences of a text, each exactly as written, with its offsets. */
+export function sentencesOf(text: string): Sentence[] {
+  const sentences: Sentence[] = [];
+  let from = 0;
+  for (const to of [...Array.from(text.matchAll(BOUNDARY), ({ index }) => index), text.length]) {
+    const piece = text.slice(from, to);
+    const trimmed = piece.trim();
+    const start = to - piece.trimStart().length;
+    if (trimmed) sentences.push({ text: trimmed, start, end: start + trimmed.length });
+    from = to;
+  }
+  return sentences;
+}
+
+/** The whole sentences that cover a span of the text. */
+export function quoteAround(text: string, span: { start: number; end: number }): string {
+  const covering = sentencesOf(text).filter(({ start, end }) => end > span.start && start < span.end);
+  return text.slice(covering[0]?.start ?? span.start, covering.at(-1)?.end ?? span.end);
+}

@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { isRecord } from './hash.ts';
+import { argsMatch, argsSchema, findMatches, type Matcher, matcherSchema } from './matcher.ts';
+import type { ToolCall } from './model.ts';
+import { strict } from './schema.ts';
+import type { Step } from './transcript.ts';
+
+const casesSchema = strict({
+  cases: z.array(strict({ args: argsSchema.optional(), after: matcherSchema.optional(), result: z.unknown() })),
+});
+type Cases = z.infer<typeof casesSchema>;
+
+/** A constant that happens to have a `cases` key, such as a list of support cases, stays a constant. */
+function hasCases(entry: unknown): entry is Cases {
+  const isCase = (item: unknown): boolean => isRecord(item) && ['result', 'args', 'after'].some((key) => key in item);
+  return isRecord(entry) && Array.isArray(entry.cases) && entry.cases.some(isCase);
+}
+
+export const toolResultsSchema = z.record(
+  z.string(),
+  z.unknown().superRefine((entry, context) => {
+    const issues = hasCases(entry) ? casesSchema.safeParse(entry, { reportInput: true }).error?.issues : undefined;
+    for (const issue of issues ?? [])
+      context.addIssue({ ...issue } as z.core.$ZodRawIssue & z.core.$ZodSuperRefineIssue);
+  }),
+);
+export type ToolResults = z.infer<typeof toolResultsSchema>;
+
+/** What a tool with no entry, or no case that fits, answers. */
+export const DEFAULT_RESULT = { ok: true };
+
+/** The scenario's answer to a call, given the steps before that call. Undefined when it has none. */
+export function scriptedResult(results: ToolResults | undefined, call: ToolCall, before: readonly Step[]): unknown {
+  const entry = results && Object.hasOwn(results, call.tool) ? results[call.tool] : undefined;
+  if (!hasCases(entry)) return entry;
+  return entry.cases.find(
+    ({ args, after }) => argsMatch(args, call.args) && (!after || findMatches(after, before).length > 0),
+  )?.result;
+}
+
+export function afterMatchers(results: ToolResults | undefined): Matcher[] {
+  return Object.values(results ?? {}).flatMap((entry) =>
+    hasCases(entry) ? entry.cases.flatMap((c) => c.after ?? []) : [],
+  );
+}

@@ -1,0 +1,52 @@
+import { basename, dirname } from 'node:path';
+import type { AgentConfig } from '../core/config.ts';
+import { UsageError } from '../core/errors.ts';
+import { makePack, type Pack, type Skill } from '../core/pack.ts';
+import { expand, expandFiles, readText, shown } from './files.ts';
+import { evalsFolderIn, loadSkill, skillFileIn } from './skill.ts';
+import { isWithin } from './tree.ts';
+
+/** The skill folders that an entry of `skills` names: a skill, its SKILL.md, or a folder of skills. */
+export function skillFolders(pattern: string, dir: string): string[] {
+  return expand(pattern, dir).flatMap((path) => {
+    if (basename(path).toLowerCase() === 'skill.md') return dirname(path);
+    return skillFileIn(path) ? path : expandFolder(path);
+  });
+}
+
+function expandFolder(path: string): string[] {
+  return expandFiles(path, path, '*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]').flatMap((file) =>
+    file === path ? [] : dirname(file),
+  );
+}
+
+/** What the entries name, in order and once each. An entry that names nothing is a mistake. */
+function resolveAll(patterns: string[], key: string, find: (pattern: string) => string[]): string[] {
+  const paths = patterns.flatMap((pattern) => {
+    const found = find(pattern);
+    if (found.length > 0) return found;
+    const what = key === 'skills' ? 'no folder with a SKILL.md' : 'no file';
+    throw new UsageError(`duress.yaml: agent.${key}: "${pattern}" matches ${what}. Paths are relative to duress.yaml.`);
+  });
+  return [...new Set(paths)];
+}
+
+function refuseTwins(skills: Skill[]): void {
+  for (const skill of skills) {
+    const first = skills.find(({ name }) => name.toLowerCase() === skill.name.toLowerCase());
+    if (first !== skill)
+      throw new UsageError(`${skill.path}: the name "${skill.name}" is taken by ${first?.path}. Rename one.`);
+  }
+}
+
+/** Builds the pack that an agent's config lists, from the files under `dir`. */
+export function loadPack(dir: string, agent: Pick<AgentConfig, 'instructions' | 'skills'>): Pack {
+  const folders = resolveAll(agent.skills ?? [], 'skills', (pattern) => skillFolders(pattern, dir));
+  const skills = folders.map((folder) => loadSkill(folder, dir));
+  refuseTwins(skills);
+  const answerKeys = folders.flatMap((folder) => evalsFolderIn(folder) ?? []);
+  const instructions = resolveAll(agent.instructions ?? [], 'instructions', (p) => expandFiles(p, dir, '**/*.{md,txt}'))
+    .filter((file) => !answerKeys.some((folder) => isWithin(file, folder)))
+    .map((file) => ({ path: shown(file, dir), text: readText(file, shown(file, dir)) }));
+  return makePack(instructions, skills);
+}
