@@ -31,7 +31,7 @@ function binomialUpper(count: number, n: number, design: Design): number {
   const level = normalTail(normalBoundary(design));
   // One look is Clopper-Pearson. Over many looks its slack adds up, so the observed count is
   // given less than its full weight.
-  const ownWeight = design.last >= 2 * design.first ? 0.5 : 1;
+  const ownWeight = design.last >= 2 * design.first ? 0.85 : 1;
   let logChoose = 0;
   for (let i = 1; i <= count; i++) logChoose += Math.log((n - count + i) / i);
   return bisect(1, count / n, (rate) => {

@@ -57,7 +57,7 @@ export function scoreDeviation(summaries: Summary[], shift: number): number {
 }
 
 /**
- * The variance under shuffling of the arms, once `shift` is taken out. Yes/no data gets at least
+ * The variance under shuffling of the arms, once `shift` is taken out. Yes/no data gets
  * Miettinen and Nurminen's, which allows for failures that a small sample happened not to show.
  * At a shift of 0 the two are equal.
  */
@@ -65,13 +65,14 @@ function scoreVariance(summary: Summary, shift: number): number {
   const { baseCount, candidateCount, weight, difference, squares, twoValued } = summary;
   const n = baseCount + candidateCount;
   const shuffled = (weight * (squares + weight * (difference - shift) ** 2)) / (n - 1);
-  if (!twoValued || Math.abs(shift) >= twoValued.span) return shuffled;
+  if (!twoValued || Math.abs(shift) > twoValued.span) return shuffled;
   const { span, baseRate } = twoValued;
   const gap = shift / span;
   const candidate = likeliestRate(baseRate + difference / span, baseRate, baseCount / candidateCount, gap);
   const base = candidate - gap;
   const variance = (candidate * (1 - candidate)) / candidateCount + (base * (1 - base)) / baseCount;
-  return Math.max(shuffled, ((weight * span) ** 2 * variance * n) / (n - 1));
+  // Two values of a ratio or a count are seldom the only ones possible, so those keep the larger.
+  return Math.max(span === 1 ? 0 : shuffled, ((weight * span) ** 2 * variance * n) / (n - 1));
 }
 
 /** The likeliest candidate rate that is `gap` above the base's: Farrington and Manning's cubic. */
