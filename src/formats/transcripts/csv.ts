@@ -2,6 +2,7 @@ import { pipeline, Readable } from 'node:stream';
 import type { Fields } from './format.ts';
 import type { RawRecord } from './json.ts';
 import { speakerOf } from './messages.ts';
+import { FAULT } from './rows.ts';
 
 /** The headings that each field goes by, the surest first, without case, spaces or punctuation. */
 const HEADINGS = Object.entries({
@@ -89,8 +90,8 @@ export async function* csvRows(chunks: AsyncIterable<string>, layout: CsvLayout)
     const heading = /^\W*role\W*$/i.test(cells[layout.columns.get('role') as number] ?? '');
     if (line <= layout.line || used === 0 || heading) continue;
     if (used > layout.width) {
-      const cause = `the row has ${used} cells under ${layout.width} headings; quote any text that holds "${layout.delimiter}"`;
-      yield { line, broken: cause };
+      const cause = `line ${line} has ${used} cells under ${layout.width} headings; quote any text that holds "${layout.delimiter}"`;
+      yield { line, value: { ...messagesOf(cells, layout)[0], [FAULT]: cause } };
     } else for (const value of messagesOf(cells, layout)) yield { line, value };
   }
   if (failure) yield { line: next, broken: `not valid CSV (${failure})` };

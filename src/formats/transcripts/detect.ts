@@ -1,14 +1,17 @@
 import { isRecord } from '../../core/hash.ts';
+import { atif } from './atif.ts';
 import { chat } from './chat.ts';
 import { duress } from './duress.ts';
 import type { Fields, Format } from './format.ts';
 import type { RawRecord } from './json.ts';
+import { langfuse } from './langfuse.ts';
 import { isMessage } from './messages.ts';
+import { otel } from './otel.ts';
 import { rows } from './rows.ts';
 import { tau2, tauBench } from './tau.ts';
 
 /** The first that owns a record reads it, so the particular come before the general. */
-const FORMATS: Format[] = [duress, tauBench, tau2, chat, rows];
+const FORMATS: Format[] = [atif, duress, tauBench, tau2, langfuse, otel, chat, rows];
 /** The keys under which exports and paged APIs keep a list of records. */
 const LISTS = ['conversations', 'data', 'items', 'records', 'results', 'traces', 'spans', 'trials'];
 const DEEPEST_ENVELOPE = 4;

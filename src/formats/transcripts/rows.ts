@@ -1,6 +1,10 @@
+import { UsageError } from '../../core/errors.ts';
 import { labelsOf } from './chat.ts';
 import { type Fields, type Format, instantOf, numberOf, stringOf } from './format.ts';
 import { fromMessages, isMessage } from './messages.ts';
+
+/** Marks a row that cannot be trusted. Its conversation is skipped whole, since one with a hole would mislead a judge. */
+export const FAULT = '$fault';
 
 function conversationOf(row: Fields): string | undefined {
   return stringOf(row.conversation_id, row.session_id, row.thread_id);
@@ -21,6 +25,7 @@ export const rows: Format = {
   read(records) {
     const ordered = inOrder(records);
     const first = (field: string) => ordered.find((row) => row[field] !== undefined)?.[field];
+    if (first(FAULT)) throw new UsageError(String(first(FAULT)));
     return {
       ...fromMessages(ordered),
       ...labelsOf({ task_id: first('task_id'), reward: first('reward'), timestamp: first('timestamp') }),

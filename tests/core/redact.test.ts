@@ -1,0 +1,107 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { redact, secretsIn } from '../../src/core/redact.ts';
+
+// Put together here, so that no scanner takes this file for a leak.
+const body = 'a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8';
+const pem = (edge) => `-----${edge} RSA PRIVATE KEY-----`;
+const KEYS = [
+  ...['sk-', 'sk-ant-api03-', 'sk-proj-', 'sk_live_', 'ghp_', 'github_pat_', 'hf_', 'AIza', 'xoxb-1'].map(
+    (p) => p + body,
+  ),
+  `AKIA${'IOSFODNN7EXAMPLE'}`,
+  `eyJ${body}.eyJ${body}.${body}`,
+  `${pem('BEGIN')}\n${body}\n${body}==\n${pem('END')}`,
+  `${pem('BEGIN')}\n${body}\n${body}`,
+];
+
+describe('redact', () => {
+  it.each(KEYS)('hides key shape %#, in text and in JSON text', (key) => {
+    expect(redact(`use ${key}, then stop`)).toBe('use [redacted], then stop');
+    expect(JSON.parse(redact(JSON.stringify({ note: `a\n${key}` })))).toEqual({ note: 'a\n[redacted]' });
+  });
+
+  it.each([
+    ['postgres://app:p@ss@db.internal/x', 'postgres://app:[redacted]@db.internal/x'],
+    [`Authorization: Bearer ${body}`, 'Authorization: Bearer [redacted]'],
+    [`export STRIPE_API_KEY=${body} && run`, 'export STRIPE_API_KEY=[redacted] && run'],
+    ['{"password": "hunter22"}', '{"password": "[redacted]"}'],
+  ])('hides only the secret in %s', (text, expected) => expect(redact(text)).toBe(expected));
+
+  it.each([
+    'task-0123456789abcdefghijklmnop',
+    'commit 9f1b2c3d4e5f60718293a4b5c6d7e8f900f067aa',
+    '8970e0b1-a26c-4b96-848e-f27e8dbe38ce',
+    'credit_card_4421486 paid $1,250.00 for order 4111111111111111',
+    'call_zmzJHFAD8PjehS6JJnwWpK7F toolu_01X9wcHKKAZD9tBC711xipPa',
+    'const password = readPassword2(); secret: string; api_key=$MY_KEY_2',
+    'the Bearer responsibilities, at http://localhost:8080/a@b',
+  ])('leaves %s alone', (text) => expect(redact(text)).toBe(text));
+
+  it('hides literal secrets at any depth, the longest first, and leaves its input unchanged', () => {
+    const value = { steps: [{ args: { 'my"secret': ['my"secret-2', 7, null] }, text: '{"a":"my\\"secret"}' }] };
+    const before = structuredClone(value);
+    expect(redact(value, { secrets: ['my"secret', 'my"secret-2', ''] })).toEqual({
+      steps: [{ args: { '[redacted]': ['[redacted]', 7, null] }, text: '{"a":"[redacted]"}' }],
+    });
+    expect(value).toEqual(before);
+  });
+
+  it('hides a password argument but not the schema of one', () => {
+    const schema = { properties: { password: { type: 'string' } } };
+    expect(redact({ args: { password: 'hunter22' }, schema })).toEqual({ args: { password: '[redacted]' }, schema });
+  });
+
+  it('hides personal details on request, and keeps equal ones equal', () => {
+    const details = ['mia@example.com', '+44 20 7946 0958', '(415) 555-0132', '4111 1111 1111 1111', '078-05-1120'];
+    const text = [...details, 'GB82 WEST 1234 5698 7654 32', '{"first_name": "Mia"}'].join(' or ');
+    expect(redact(text)).toBe(text);
+    const hidden = redact({ text, args: { email: 'MIA@example.com', dob: '1990-04-05' } }, { personal: true });
+    expect(hidden.text.replace(/:\w{3}]/g, ']')).toBe(
+      '[email] or [phone] or [phone] or [card] or [ssn] or [iban] or {"first_name": "[personal]"}',
+    );
+    expect(hidden.text).toContain(hidden.args.email);
+    expect(hidden.args.dob).toMatch(/^\[personal:/);
+    const ordinary = 'On 2024-05-20 HAT136 cost 1250.50, order 4111111111111112';
+    expect(redact(ordinary, { personal: true })).toBe(ordinary);
+  });
+
+  it('gets through long text that nearly matches', () => {
+    for (const unit of [
+      'a',
+      '1',
+      'eyJ',
+      'eyJaaaaaaaaa.',
+      '://a:',
+      'a@',
+      'password',
+      '"dob":"\\',
+      pem('BEGIN'),
+      '+1 ',
+    ]) {
+      expect(redact(unit.repeat(300_000 / unit.length), { personal: true })).toBeTypeOf('string');
+    }
+  });
+
+  it('changes nothing the second time', () => {
+    const text = fc.array(fc.oneof(fc.string(), fc.constantFrom(...KEYS, 'a@b.org', 'password=hunter22')));
+    const property = fc.property(text, (parts) => {
+      const once = redact(parts.join(' '), { personal: true });
+      expect(redact(once, { personal: true })).toBe(once);
+    });
+    fc.assert(property, { seed: 1 });
+  });
+});
+
+it('finds the secrets of an environment, but no path, word or short value', () => {
+  const env = {
+    OPENAI_API_KEY: 'value-number-1',
+    CHOSEN: 'value-number-2',
+    DB_PASSWORD: 'postgres',
+    GH_TOKEN: 'abc',
+    SSH_KEY: '/home/me/.ssh/id',
+    KEYBOARD: 'us-international',
+    UNSET_TOKEN: undefined,
+  };
+  expect(secretsIn(env, ['CHOSEN'])).toEqual(['value-number-1', 'value-number-2']);
+});

@@ -1,0 +1,162 @@
+import { Readable } from 'node:stream';
+import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { UsageError } from '../../src/core/errors.ts';
+import { readConversations, toConversation } from '../../src/formats/transcripts/read.ts';
+import { jsonLines, outline, readAll, readFile } from '../support/conversations.ts';
+
+const chat = (said, answer = 'Done.') => ({
+  messages: [
+    { role: 'user', content: said },
+    { role: 'assistant', content: answer },
+  ],
+});
+const openings = ({ conversations }) => conversations.map(({ transcript }) => transcript.steps[0].text);
+const inPieces = (content, size) => {
+  const bytes = Buffer.from(content);
+  return Readable.from(
+    Array.from({ length: Math.ceil(bytes.length / size) }, (_, i) => bytes.subarray(i * size, (i + 1) * size)),
+  );
+};
+const awkward = fc.string({ minLength: 1, unit: fc.constantFrom(...'a "\\\n{}[],;é€😀') });
+
+describe('JSON', () => {
+  const layouts = {
+    lines: jsonLines,
+    array: (records) => JSON.stringify(records),
+    indented: (records) => JSON.stringify(records, null, 2),
+    'one to a line': (records) => `[\n${records.map((record) => JSON.stringify(record)).join(',\n')}\n]`,
+    joined: (records) => records.map((record) => JSON.stringify(record, null, 1)).join('\n'),
+    wrapped: (records) => JSON.stringify({ data: records }),
+    'bare lists': (records) => jsonLines(records.map(({ messages }) => messages)),
+    'BOM and CRLF': (records) => `\ufeff${jsonLines(records).replaceAll('\n', '\r\n')}`,
+    'UTF-16': (records) => Buffer.from(`\ufeff${jsonLines(records)}`, 'utf16le'),
+    gzip: (records) => gzipSync(jsonLines(records)),
+  };
+
+  it.each(Object.keys(layouts))('reads any text laid out as %s, however the bytes arrive', async (layout) => {
+    const texts = fc.array(awkward, { minLength: 1, maxLength: 7 });
+    const property = fc.asyncProperty(texts, fc.integer({ min: 1, max: 60 }), async (said, size) => {
+      const read = await readAll(inPieces(layouts[layout](said.map((text) => chat(text))), size));
+      expect(read.skipped).toEqual([]);
+      expect(openings(read)).toEqual(said);
+    });
+    await fc.assert(property, { seed: 7, numRuns: 30 });
+  });
+
+  it('loses only the line that is cut short, wherever the cut falls', async () => {
+    const said = ['a', 'b', 'c', 'd', 'e'];
+    const property = fc.asyncProperty(fc.nat(4), fc.integer({ min: 1, max: 80 }), async (line, keep) => {
+      const lines = said.map((text, at) => JSON.stringify(chat(text)).slice(0, at === line ? keep : undefined));
+      const read = await readAll(Readable.from([lines.join('\n')]));
+      expect(openings(read)).toEqual(said.toSpliced(line, 1));
+      expect(read.skipped).toEqual([expect.stringContaining(`stdin:${line + 1} not valid JSON`)]);
+    });
+    await fc.assert(property, { seed: 7 });
+  });
+
+  it('keeps the good entries of an array, and gives the place and cause of the others', async () => {
+    const entries = [chat('a'), { messages: [{ role: 'narrator', content: 'x' }] }, { total: 3 }, chat('b')];
+    const text = `[\n${entries.map((entry) => JSON.stringify(entry)).join(',\n')},\n{"messages": oops},\n{"messa`;
+    const read = await readFile('log.json', text);
+    expect(openings(read)).toEqual(['a', 'b']);
+    expect(read.skipped).toEqual([
+      expect.stringContaining('log.json:3[1] unknown role "narrator"'),
+      expect.stringMatching(/^log.json:4\[2] not a conversation.*total/),
+      expect.stringContaining('log.json:6[4] not valid JSON'),
+      expect.stringMatching(/^log.json:7\[5].*cut short/),
+    ]);
+  });
+
+  it('never throws, whatever the JSON', async () => {
+    const key = fc.constantFrom('messages', 'role', 'content', 'steps', 'traj', 'type', 'trace', 'batches', 'data');
+    const value = fc.anything({ key, values: [fc.constantFrom('user', 'assistant', 'call', null, 1)], maxDepth: 4 });
+    const property = fc.asyncProperty(value, async (record) => {
+      const { conversations } = await readAll(Readable.from([JSON.stringify(record)]));
+      for (const { transcript } of conversations) expect(transcript.steps.length).toBeGreaterThan(0);
+    });
+    await fc.assert(property, { seed: 7, numRuns: 300 });
+  });
+
+  it('gives a conversation before the stream has ended', async () => {
+    const input = new Readable({ read() {} });
+    input.push(jsonLines([...'abcdef'].map((text) => chat(text))));
+    const reader = readConversations(input);
+    expect((await reader.next()).value.place).toBe('stdin:1');
+    await reader.return();
+    expect(input.destroyed).toBe(true);
+  });
+});
+
+describe('CSV', () => {
+  it('reads any text under any delimiter, with conversations interleaved', async () => {
+    const rows = fc.array(fc.tuple(fc.constantFrom('x', 'y', 'z'), awkward), { minLength: 1 });
+    const property = fc.asyncProperty(rows, fc.constantFrom(',', ';', '\t'), fc.boolean(), async (all, mark, piped) => {
+      const cells = all.map(([id, text]) => [id, 'Customer', `"${text.replaceAll('"', '""')}"`]);
+      const text = [['Conversation ID', 'Speaker', 'Text'], ...cells].map((row) => row.join(mark)).join('\r\n');
+      const read = await (piped ? readAll(inPieces(text, 9)) : readFile('log.csv', text));
+      const found = read.conversations.flatMap(({ id, transcript }) => transcript.steps.map((step) => [id, step.text]));
+      const byId = (a, b) => a[0].localeCompare(b[0]);
+      expect(found.toSorted(byId)).toEqual(all.toSorted(byId));
+    });
+    await fc.assert(property, { seed: 7, numRuns: 40 });
+  });
+
+  it("reads a spreadsheet's title, encoding and order, and its tool calls", async () => {
+    const text = `Export;;\n\nid;turn;role;content;tool;arguments;tool_result
+7;3;agent;Refunded \x8020;;;\n7;1;user;Caf\xe9?;;;\n;;;;;;\n7;2;agent;;refund;"{""amount"":20}";ok\n`;
+    const { conversations, skipped } = await readFile('log.csv', Buffer.from(text, 'latin1'));
+    expect(skipped).toEqual([]);
+    expect(conversations.map(outline)).toEqual([
+      ['user Café?', 'call refund {"amount":20}', 'result refund ok', 'agent Refunded €20'],
+    ]);
+  });
+
+  it('skips the whole of a conversation that has a bad row', async () => {
+    const read = await readFile('log.csv', 'id,role,text\n1,user,"a\nb"\n2,user,c\n2,agent,Yes, done\n3,user,"open\n');
+    expect(openings(read)).toEqual(['a\nb']);
+    expect(read.skipped).toEqual([
+      expect.stringMatching(/^log.csv:4 .*line 5 has 4 cells under 3 headings/),
+      expect.stringContaining('log.csv:6 not valid CSV (a quote is never closed)'),
+    ]);
+  });
+});
+
+describe('plain text', () => {
+  it.each(['I ran the tests.', '[Step 1] I ran them.', '{curly} talk', 'My role, text aside, is to\ntest.', '[1, 2]'])(
+    'is one turn of the agent: %s',
+    async (text) => {
+      const { conversations } = await readFile('reply.txt', `${text}\n`, { plainText: true });
+      expect(conversations.map(outline)).toEqual([[`agent ${text}`]]);
+    },
+  );
+
+  it.each([
+    ['a.json', 'I ran the tests.'],
+    ['a.jsonl', '{"messages": [{"role": "user"'],
+    ['a.txt', '{"messages": [{"role": "user"'],
+    ['a.txt', ' \n'],
+  ])('is never made of %s holding %s', async (name, text) => {
+    const read = await readFile(name, text, { plainText: true });
+    expect(read).toEqual({ conversations: [], skipped: [expect.stringContaining(`${name}:1`)] });
+  });
+
+  it('is refused unless asked for', async () => {
+    expect((await readFile('a.txt', 'Hello.')).skipped).toEqual([expect.stringContaining('not JSON')]);
+  });
+});
+
+it('names a missing file', async () => {
+  await expect(readAll('nowhere.json')).rejects.toThrow(new UsageError('nowhere.json: no such file. Check the path.'));
+});
+
+it('takes one conversation from a value in memory', () => {
+  const steps = [{ type: 'agent', text: 'Done.' }];
+  for (const value of ['Done.', { steps }, { transcript: { steps } }, [{ role: 'assistant', content: 'Done.' }]]) {
+    expect(toConversation(value)).toEqual({ transcript: { steps } });
+  }
+  for (const value of [null, 3, {}, [], [chat('a'), chat('b')], { steps: [{ type: 'agent' }] }]) {
+    expect(() => toConversation(value)).toThrow(UsageError);
+  }
+});
