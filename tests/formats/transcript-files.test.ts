@@ -160,3 +160,22 @@ it('takes one conversation from a value in memory', () => {
     expect(() => toConversation(value)).toThrow(UsageError);
   }
 });
+
+it.each([
+  ['2025-03-14T23:59:00', '2025-03-15T01:01:00+01:00', '2025-03-14T23:59:00.000Z'],
+  ['14.03.2025 23:59', '15.03.2025 00:01', '2025-03-14T23:59:00.000Z'],
+  ['3/14/25 11:59 PM', '3/15/25 12:01 AM', '2025-03-14T23:59:00.000Z'],
+  ['45730.5', '45730.6', '2025-03-14T12:00:00.000Z'],
+  ['03/04/2025 23:59', '04/04/2025 00:01', undefined],
+])('puts a row at %s before one at %s', async (first, second, started) => {
+  const { conversations } = await readFile('log.csv', `time,role,text\n${second},agent,b\n${first},user,a\n`);
+  expect(conversations.map(outline)).toEqual([['user a', 'agent b']]);
+  expect(conversations[0].started_at).toBe(started);
+});
+
+it("reads Python's NaN as no value, and refuses a reward that is no number", async () => {
+  const body = '"messages": [{"role": "user", "content": "\\"NaN"}]';
+  const read = await readFile('log.jsonl', `{"reward": NaN, ${body}}\n{"reward": "#DIV/0!", ${body}}\n`);
+  expect(read.conversations).toEqual([{ transcript: { steps: [{ type: 'user', text: '"NaN' }] } }]);
+  expect(read.skipped).toEqual([expect.stringContaining('log.jsonl:2 the reward "#DIV/0!" is not a number')]);
+});

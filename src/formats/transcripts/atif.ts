@@ -1,8 +1,9 @@
 import { UsageError } from '../../core/errors.ts';
 import type { Step } from '../../core/transcript.ts';
 import { labelsOf } from './chat.ts';
-import { type Fields, type Format, fieldsOf, numberOf, recordsOf, stringOf, timeOf } from './format.ts';
+import { type Fields, type Format, fieldsOf, numberOf, recordsOf, stringOf } from './format.ts';
 import { contentText, messageSteps, paired, toolsOf } from './messages.ts';
+import { timeOf } from './time.ts';
 
 function resultSteps(result: Fields, calls: Step[]): Step[] {
   if (result.content === undefined || result.content === null) return [];

@@ -2,8 +2,9 @@ import type { Conversation } from '../../core/conversation.ts';
 import { UsageError } from '../../core/errors.ts';
 import { isRecord } from '../../core/hash.ts';
 import type { Usage } from '../../core/usage.ts';
-import { decoded, type Fields, type Format, fieldsOf, numberOf, recordsOf, stringOf, timeOf } from './format.ts';
+import { decoded, type Fields, type Format, fieldsOf, numberOf, recordsOf, stringOf } from './format.ts';
 import { contentText, fromMessages, isMessage, toolsOf } from './messages.ts';
+import { timeOf } from './time.ts';
 
 /** The messages of a request, under any of the names in use. */
 export function requestMessages(request: Fields): unknown[] | undefined {
@@ -44,13 +45,21 @@ function requestOf(record: Fields): Fields {
   return requestMessages(record) ? record : fieldsOf(request.body ?? request);
 }
 
+function rewardOf(value: unknown): number | undefined {
+  const word = String(value).trim().toLowerCase();
+  if (word === 'true' || word === 'false') return Number(word === 'true');
+  const reward = numberOf(value);
+  if (reward !== undefined || typeof value !== 'string' || /^(?:|-|n\/?a|nan|none|null)$/.test(word)) return reward;
+  throw new UsageError(`the reward ${JSON.stringify(value)} is not a number; correct it or leave it empty`);
+}
+
 /** The id, task and reward that a record keeps beside its messages. */
 export function labelsOf(record: Fields): Pick<Conversation, 'id' | 'task' | 'reward' | 'started_at'> {
   const all = { ...fieldsOf(record.metadata), ...record };
   return {
     id: stringOf(all.conversation_id, all.session_id, all.thread_id, all.id, all.custom_id),
     task: stringOf(all.task_id),
-    reward: typeof all.reward === 'boolean' ? Number(all.reward) : numberOf(all.reward),
+    reward: rewardOf(all.reward),
     started_at: timeOf(all.started_at ?? all.timestamp ?? all.created_at ?? all.created),
   };
 }

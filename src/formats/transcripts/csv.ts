@@ -28,6 +28,8 @@ export interface CsvLayout {
   /** The line of the headings. */
   line: number;
   width: number;
+  /** A space follows each delimiter. */
+  spaced: boolean;
   columns: Map<string, number>;
 }
 
@@ -43,7 +45,7 @@ export function csvLayout(head: string): CsvLayout | undefined {
       }
       // A line that starts with the delimiter is the head of a Markdown table.
       if (columns.has('role') && columns.has('content') && !line.startsWith('|')) {
-        return { delimiter, line: index + 1, width: cells.length, columns };
+        return { delimiter, line: index + 1, width: cells.length, spaced: line.includes(`${delimiter} `), columns };
       }
     }
   }
@@ -74,6 +76,7 @@ export async function* csvRows(chunks: AsyncIterable<string>, layout: CsvLayout)
     delimiter: layout.delimiter,
     record_delimiter: ['\r\n', '\n', '\r'],
     bom: true,
+    ltrim: layout.spaced && layout.delimiter !== '\t',
     relax_quotes: true,
     relax_column_count: true,
     skip_records_with_error: true,

@@ -38,7 +38,7 @@ export function stringOf(...values: unknown[]): string | undefined {
 /** The first value that is a number, or text that spells one. */
 export function numberOf(...values: unknown[]): number | undefined {
   return values
-    .map((value) => (typeof value === 'string' && value.trim() ? Number(value) : value))
+    .map((value) => (typeof value === 'string' && value.trim() ? Number(value.normalize('NFKC')) : value))
     .find((value): value is number => Number.isFinite(value));
 }
 
@@ -50,21 +50,4 @@ export function decoded(value: unknown): unknown {
   } catch {
     return value;
   }
-}
-
-/** Milliseconds since 1970, from ISO 8601 (UTC unless it says otherwise) or a count of seconds to nanoseconds. */
-export function instantOf(value: unknown): number | undefined {
-  let count = numberOf(value);
-  if (count !== undefined) {
-    while (count > 1e14) count /= 1000;
-    return count < 1e11 ? count * 1000 : count;
-  }
-  if (typeof value !== 'string' || !/^\d{4}-\d\d-\d\d/.test(value)) return undefined;
-  const zoneless = /^\S{10}[T ][\d:.]+$/.test(value);
-  return numberOf(Date.parse(zoneless ? `${value.replace(' ', 'T')}Z` : value));
-}
-
-export function timeOf(value: unknown): string | undefined {
-  const instant = instantOf(value);
-  return instant === undefined || instant < 0 ? undefined : new Date(instant).toISOString();
 }

@@ -10,6 +10,21 @@ export type RawRecord = {
 /** The most characters in one line, one entry of a top-level array, or one top-level object. */
 const LARGEST_RECORD = 256 * 2 ** 20;
 
+/** Python writes NaN and Infinity, which JSON lacks. They are read as null. */
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    if (!/NaN|Infinity/.test(text)) throw error;
+    let quoted = false;
+    const repaired = text.replace(/\\.|"|NaN|-?Infinity/g, (token) => {
+      if (token === '"') quoted = !quoted;
+      return quoted || /^["\\]/.test(token) ? token : 'null';
+    });
+    return JSON.parse(repaired);
+  }
+}
+
 /** The text of one record, which arrives in pieces. */
 class Pending {
   private text = '';
@@ -28,7 +43,7 @@ class Pending {
     this.size = 0;
     if (size > LARGEST_RECORD) return [{ line, index, broken: 'the record is over 256 MB; export it as JSON Lines' }];
     try {
-      return text ? [{ line, index, value: JSON.parse(text) }] : [];
+      return text ? [{ line, index, value: parse(text) }] : [];
     } catch (error) {
       // The parser's message quotes the text, which may hold a secret.
       return [{ line, index, broken: `not valid JSON (${messageOf(error).replace(/, (?:\.{3})?".*/s, '')})` }];
@@ -38,7 +53,7 @@ class Pending {
 
 function isWhole(line: string): boolean {
   try {
-    return typeof JSON.parse(line.trim()) === 'object';
+    return typeof parse(line.trim()) === 'object';
   } catch {
     return false;
   }

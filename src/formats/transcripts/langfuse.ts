@@ -1,8 +1,9 @@
 import { isRecord } from '../../core/hash.ts';
 import { UNMEASURED } from '../../core/usage.ts';
 import { replyMessages, requestMessages } from './chat.ts';
-import { decoded, type Fields, type Format, fieldsOf, instantOf, numberOf, recordsOf, stringOf } from './format.ts';
+import { decoded, type Fields, type Format, fieldsOf, numberOf, recordsOf, stringOf } from './format.ts';
 import { contentText, isMessage, toolsOf } from './messages.ts';
+import { instantOf } from './time.ts';
 import { fromSpans, type ModelCall, type Span } from './trace.ts';
 
 function isObservation(record: Fields): boolean {

@@ -1,6 +1,7 @@
 import { isRecord } from '../../core/hash.ts';
-import { decoded, type Fields, type Format, fieldsOf, instantOf, numberOf, recordsOf, stringOf } from './format.ts';
+import { decoded, type Fields, type Format, fieldsOf, numberOf, recordsOf, stringOf } from './format.ts';
 import { contentText, toolsOf } from './messages.ts';
+import { instantOf } from './time.ts';
 import { fromSpans, type ModelCall, type Span, type ToolRun } from './trace.ts';
 
 /** An OTLP AnyValue as plain JSON. */

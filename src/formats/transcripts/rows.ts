@@ -1,7 +1,8 @@
 import { UsageError } from '../../core/errors.ts';
 import { labelsOf } from './chat.ts';
-import { type Fields, type Format, instantOf, numberOf, stringOf } from './format.ts';
+import { type Fields, type Format, numberOf, stringOf } from './format.ts';
 import { fromMessages, isMessage } from './messages.ts';
+import { DATE_ORDERS, instantOf } from './time.ts';
 
 /** Marks a row that cannot be trusted. Its conversation is skipped whole, since one with a hole would mislead a judge. */
 export const FAULT = '$fault';
@@ -12,10 +13,13 @@ function conversationOf(row: Fields): string | undefined {
 
 /** By their numbers, or else their times, where every row has one. Ties keep the order of the file. */
 function inOrder(rows: Fields[]): Fields[] {
-  for (const rank of [(row: Fields) => numberOf(row.turn), (row: Fields) => instantOf(row.timestamp)]) {
-    if (rows.every((row) => rank(row) !== undefined)) return rows.toSorted((a, b) => Number(rank(a)) - Number(rank(b)));
-  }
-  return rows;
+  const complete = (ranks: (number | undefined)[]): ranks is number[] => !ranks.includes(undefined);
+  const span = (ranks: number[]) => ranks.reduce((a, b) => Math.max(a, b)) - ranks.reduce((a, b) => Math.min(a, b));
+  // 03/04/2025 has two readings, and the right one makes for the shorter conversation.
+  const times = DATE_ORDERS.map((order) => rows.map((row) => instantOf(row.timestamp, order))).filter(complete);
+  const ranks = [rows.map((row) => numberOf(row.turn)), ...times.sort((a, b) => span(a) - span(b))].find(complete);
+  const ranked = rows.map((row, index) => ({ row, rank: ranks?.[index] ?? index }));
+  return ranked.sort((a, b) => a.rank - b.rank).map(({ row }) => row);
 }
 
 /** A record for each message: a bare list of them, a line for each, or the rows of a CSV file. */

@@ -1,8 +1,9 @@
 import type { Conversation } from '../../core/conversation.ts';
 import { isRecord } from '../../core/hash.ts';
 import { labelsOf } from './chat.ts';
-import { type Fields, type Format, fieldsOf, numberOf, recordsOf, stringOf, timeOf } from './format.ts';
+import { type Fields, type Format, fieldsOf, numberOf, recordsOf, stringOf } from './format.ts';
 import { fromMessages, toolsOf } from './messages.ts';
+import { timeOf } from './time.ts';
 
 /** An entry of a tau-bench results file. */
 export const tauBench: Format = {

@@ -3,8 +3,8 @@ import { hashOf } from '../../core/hash.ts';
 import type { ToolDefinition } from '../../core/model.ts';
 import type { CallStep, Step } from '../../core/transcript.ts';
 import { addUsage, UNMEASURED, type Usage } from '../../core/usage.ts';
-import { timeOf } from './format.ts';
 import { argsOf, contentText, messageSteps, paired, splitInstructions } from './messages.ts';
+import { timeOf } from './time.ts';
 
 export interface ModelCall {
   input: unknown[];
