@@ -1,0 +1,61 @@
+import type { AgentSpec } from '../../core/config.ts';
+import { messageOf, UsageError } from '../../core/errors.ts';
+import type { Step } from '../../core/transcript.ts';
+import { UNMEASURED } from '../../core/usage.ts';
+import type { Prompts } from '../../models/prompts.ts';
+import type { Agent, Reply } from '../agent.ts';
+import { inlinePrompt } from '../delivery.ts';
+import { TIMED_OUT, withinSeconds } from '../time-limit.ts';
+import { type AgentRequest, chatMessages, readResponse } from './protocol.ts';
+
+/** The way to a user's own agent, for one trial. */
+export interface Connection {
+  ask(request: AgentRequest, signal: AbortSignal): Promise<unknown>;
+  close?(): Promise<void>;
+}
+
+function read(response: unknown, newId: () => string): Reply {
+  try {
+    return readResponse(response, newId);
+  } catch (error) {
+    const seen = JSON.stringify(response)?.slice(0, 200);
+    throw new Error(`its answer cannot be read, since ${messageOf(error)}. Answer {"reply": "…"}, not ${seen}`);
+  }
+}
+
+/** An agent that runs its own model and tools. It is sent the pack and the conversation, and reports what it did. */
+export function ownAgent(spec: AgentSpec, prompts: Prompts, connect: () => Connection): Agent {
+  const late = `The agent gave no reply in ${spec.timeout} s (agent.timeout).`;
+  // A server that hangs is an outage, not a limit that the agent ran into.
+  const timedOut: Reply = { steps: [], usage: UNMEASURED, ...(spec.type === 'http' ? { error: late } : { cut: late }) };
+  return {
+    needsWorkspace: false,
+    async start({ id, pack, workspace, signal }) {
+      const connection = connect();
+      const fixed = { trial: id, instructions: inlinePrompt(pack, prompts) ?? '' };
+      const steps: Step[] = [];
+      let calls = 0;
+      return {
+        async send(text) {
+          steps.push({ type: 'user', text });
+          const request = { ...fixed, messages: chatMessages(steps), ...(workspace && { workspace: workspace.dir }) };
+          try {
+            const response = await withinSeconds(spec.timeout, signal, (limit) => connection.ask(request, limit));
+            if (response === TIMED_OUT) return timedOut;
+            const reply = read(response, () => `call_${++calls}`);
+            steps.push(...reply.steps);
+            return reply;
+          } catch (error) {
+            if (error instanceof UsageError || signal.aborted) throw error;
+            return { steps: [], usage: UNMEASURED, error: `The agent failed: ${messageOf(error)}` };
+          }
+        },
+        async end() {
+          await connection.close?.();
+          // What such an agent passes on to its model cannot be seen from here.
+          return { read_all: null, skill_loaded: null };
+        },
+      };
+    },
+  };
+}
