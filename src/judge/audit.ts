@@ -1,0 +1,132 @@
+import { z } from 'zod';
+import { AUDIT_KINDS, type AuditKind, type Citation, gist, type Proof } from '../core/finding.ts';
+import type { Model } from '../core/model.ts';
+import { type Instruction, splitFrontMatter } from '../core/pack.ts';
+import { sentencesOf } from '../core/sentences.ts';
+import { ask } from '../models/ask.ts';
+import type { Prompts } from '../models/prompts.ts';
+
+export interface InstructionFault {
+  title: string;
+  proof: Extract<Proof, { source: 'audit' }>;
+}
+
+interface Candidate {
+  kind: AuditKind;
+  sentences: Citation[];
+}
+
+const MOST_OF_A_KIND = 10;
+const FEWEST_BUNDLED_ORDERS = 3;
+/** Shorter sentences, such as "Example:", repeat for good reason. */
+const FEWEST_REPEATED_WORDS = 5;
+
+/** Every sentence of the instructions, with its file and line. */
+export function citationsOf(documents: Instruction[]): Citation[] {
+  return documents.flatMap(({ path, text }) => {
+    let line = 1;
+    let counted = 0;
+    const bodyStart = text.length - splitFrontMatter(text).body.length;
+    return sentencesOf(text).flatMap(({ start, text: quote }) => {
+      line += text.slice(counted, start).split('\n').length - 1;
+      counted = start;
+      return start >= bodyStart && gist(quote) ? [{ path, line, quote }] : [];
+    });
+  });
+}
+
+/** The sentences under the numbers that a model cites them by. */
+export function numbered(sentences: Citation[]): string {
+  const heading = (index: number) =>
+    sentences[index]?.path === sentences[index - 1]?.path ? '' : `${sentences[index]?.path}\n`;
+  return sentences
+    .map(({ quote }, index) => `${heading(index)}[${index + 1}] ${quote.replace(/\s+/g, ' ')}`)
+    .join('\n');
+}
+
+function verbatimRepeats(sentences: Citation[]): Candidate[] {
+  const first = new Map<string, Citation>();
+  return sentences.flatMap((sentence): Candidate[] => {
+    const words = gist(sentence.quote);
+    const earlier = first.get(words);
+    if (!earlier) first.set(words, sentence);
+    const ordersSomething = /[.!。]\W*$/.test(sentence.quote) && words.split(' ').length >= FEWEST_REPEATED_WORDS;
+    return earlier && ordersSomething ? [{ kind: 'duplicate', sentences: [earlier, sentence] }] : [];
+  });
+}
+
+const pairs = z.array(z.object({ first: z.number(), second: z.number() }));
+const candidatesSchema = z.object({
+  conflict: pairs,
+  duplicate: pairs,
+  bundled: z.array(z.object({ sentence: z.number() })),
+});
+
+const confirmationSchema = z.object({
+  fault: z.string(),
+  orders: z.array(z.string()),
+  stands: z.boolean(),
+  message: z.string(),
+  expected: z.string(),
+});
+type Confirmation = z.infer<typeof confirmationSchema>;
+
+/** Keeps the candidates that cite real, distinct sentences, once each. */
+function verified(sentences: Citation[], answer: z.infer<typeof candidatesSchema>): Candidate[] {
+  const proposed = AUDIT_KINDS.flatMap((kind) =>
+    answer[kind].flatMap((entry): Candidate[] => {
+      const numbers = Object.values(entry).sort((a, b) => a - b);
+      const cited = [...new Set(numbers)].flatMap((number) => sentences[number - 1] ?? []);
+      const real = cited.length === numbers.length && !cited.some(({ quote }) => /^#+ /.test(quote));
+      return real ? [{ kind, sentences: cited }] : [];
+    }),
+  );
+  const named = (candidate: Candidate) => `${candidate.kind} ${candidate.sentences.map(({ quote }) => gist(quote))}`;
+  const distinct = [...new Map([...verbatimRepeats(sentences), ...proposed].map((one) => [named(one), one])).values()];
+  return AUDIT_KINDS.flatMap((kind) => distinct.filter((one) => one.kind === kind).slice(0, MOST_OF_A_KIND));
+}
+
+function flawOf(
+  { kind, sentences }: Candidate,
+  { fault, orders, message, expected }: Confirmation,
+): string | undefined {
+  if (![fault, message, expected].every(gist)) return 'Fill in "fault", "message" and "expected".';
+  const whole = gist(sentences[0]?.quote ?? '');
+  const quoted = [...new Set(orders.map(gist))].filter((order) => order && whole.includes(order));
+  const separate = quoted.filter((order) => !quoted.some((other) => other !== order && order.includes(other)));
+  if (kind !== 'bundled' || separate.length >= FEWEST_BUNDLED_ORDERS) return undefined;
+  return `"orders" needs ${FEWEST_BUNDLED_ORDERS} or more separate parts of the sentence, word for word.`;
+}
+
+/**
+ * Reads instructions for faults. The model names sentences by number, so that every quote is exact,
+ * and each candidate then has a look of its own, which must end in a case where it bites.
+ */
+export async function auditInstructions(
+  documents: Instruction[],
+  model: Model,
+  prompts: Prompts,
+): Promise<{ faults: InstructionFault[]; candidates: number }> {
+  const sentences = citationsOf(documents);
+  const system = prompts.render('audit-system', { instructions: numbered(sentences) });
+  const prompt = prompts.render('audit-list', { most: MOST_OF_A_KIND });
+  const candidates = verified(
+    sentences,
+    await ask(model, prompts, { system, prompt, schema: candidatesSchema, temperature: 0 }),
+  );
+  const faults: InstructionFault[] = [];
+  for (const candidate of candidates) {
+    const cited = candidate.sentences.map((sentence) => `[${sentences.indexOf(sentence) + 1}] ${sentence.quote}`);
+    const answer = await ask(model, prompts, {
+      system,
+      prompt: prompts.render('audit-confirm', { sentences: cited, [candidate.kind]: true }),
+      schema: confirmationSchema,
+      temperature: 0,
+      doubt: (given) => (given.stands ? flawOf(candidate, given) : undefined),
+    });
+    if (!answer.stands || flawOf(candidate, answer)) continue;
+    const { fault: title, message, expected } = answer;
+    faults.push({ title, proof: { source: 'audit', ...candidate, case: { message, expected } } });
+  }
+  return { faults, candidates: candidates.length };
+}
