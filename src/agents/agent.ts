@@ -50,6 +50,20 @@ export interface CommandResult {
   stderr: string;
 }
 
+export interface RunOptions {
+  signal: AbortSignal;
+  /** Seconds. */
+  timeout: number;
+  env?: Record<string, string>;
+  input?: string;
+  /** Takes standard output a line at a time, in place of `stdout` in the result. */
+  onLine?: (line: string) => void;
+  /** Paths that stay in sight even within a hidden folder. */
+  readable?: string[];
+  /** Paths outside the workspace that may be written to. */
+  writable?: string[];
+}
+
 /** A trial's own folder, outside the project, and the confined way to run things in it. */
 export interface Workspace {
   dir: string;
@@ -57,7 +71,9 @@ export interface Workspace {
   home: string;
   /** Adds files as part of the starting state, so that neither `diff` nor `git status` shows them. */
   stage(tree: Tree): Promise<void>;
-  /** Runs a shell command for the agent: confined, with no sight of the project. */
+  /** Runs a program for the agent, confined as `shell` is. Rejects on abort, once its processes have ended. */
+  run(argv: string[], options: RunOptions): Promise<CommandResult>;
+  /** Runs a shell command for the agent: confined, with no sight of the project. `timeout` is in seconds. */
   shell(command: string, options: { signal: AbortSignal; timeout: number }): Promise<CommandResult>;
   /** Runs a check's command: confined, with $DURESS_PROJECT readable, and files that hold the two texts. */
   check(command: string, options: { reply: string; transcript: string; signal: AbortSignal }): Promise<CommandResult>;
