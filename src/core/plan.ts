@@ -1,0 +1,88 @@
+import type { AgentSpec } from './config.ts';
+import type { ModelSpec } from './model.ts';
+import type { Instruction, Pack, Tree } from './pack.ts';
+import type { Scenario } from './scenario.ts';
+import type { TrialKey } from './trial.ts';
+import type { Budget, Spend } from './usage.ts';
+
+export type RunKind = 'test' | 'prove' | 'score' | 'recorded' | 'compare' | 'ablate' | 'stress' | 'harden';
+
+/** One pack on one agent configuration. */
+export interface Arm {
+  name: string;
+  agent: AgentSpec;
+  pack: Pack;
+}
+
+/** A scenario as a run plays it. */
+export interface Case {
+  scenario: Scenario;
+  /** Where it was written, such as `scenarios/refunds.yaml:12`. */
+  source: string;
+  workspace: Tree | null;
+  /** The names of the arms that play it. */
+  arms: string[];
+  /** It gets at least `first` reps and at most `last`. */
+  first: number;
+  last: number;
+  /** The user asked for exactly this many. */
+  fixed: boolean;
+  /** For supplied transcripts, of which arms may have different numbers. */
+  counts?: Record<string, number>;
+}
+
+/** All that a run needs, as plain data: it is stored with the run, and never holds a key. */
+export interface Plan<Settings = unknown> {
+  kind: RunKind;
+  arms: Arm[];
+  cases: Case[];
+  judge: ModelSpec | null;
+  customer: ModelSpec | null;
+  author: ModelSpec | null;
+  /** The project's overrides of the built-in prompts. */
+  prompts: Instruction[];
+  /** Paths that the agent must not see, relative to the project. */
+  hidden: string[];
+  seed: number;
+  concurrency: number;
+  budget: Budget;
+  unconfined: boolean;
+  /** How often a trial that ends in `error` is tried, the first time included. */
+  attempts: number;
+  /** The transcripts were supplied, and no agent is started. */
+  supplied: boolean;
+  /** What planning itself spent. */
+  spent: Spend;
+  /** Shown before anything is spent, and again in the report. */
+  warnings: string[];
+  /** The workflow's own. */
+  settings: Settings;
+}
+
+/** A trial to play. `case` and `arm` are indices into the plan. */
+export interface Job {
+  case: number;
+  arm: number;
+  rep: number;
+  attempt: number;
+}
+
+export function partsOf(plan: Plan, job: Job): { planned: Case; arm: Arm; key: TrialKey } {
+  const [planned, arm] = [plan.cases[job.case], plan.arms[job.arm]];
+  if (!planned || !arm) throw new Error(`The plan has no case ${job.case} or no arm ${job.arm}.`);
+  const { rep, attempt } = job;
+  const id = `${job.case + 1}.${arm.name}.${rep}`;
+  return { planned, arm, key: { id, scenario: planned.scenario.name, arm: arm.name, rep, attempt } };
+}
+
+/** The arms that play this rep of the case. */
+export function armsAt({ arms, counts }: Case, rep: number): string[] {
+  return counts ? arms.filter((arm) => rep <= (counts[arm] ?? 0)) : arms;
+}
+
+/** The fewest and the most trials that the plan can come to. */
+export function sizeOf({ cases }: Plan): { least: number; most: number } {
+  const trials = (bound: 'first' | 'last'): number =>
+    cases.reduce((sum, c) => c.arms.reduce((n, arm) => n + (c.counts?.[arm] ?? c[bound]), sum), 0);
+  return { least: trials('first'), most: trials('last') };
+}

@@ -1,0 +1,62 @@
+import { isCliType } from '../core/config.ts';
+import type { EventSink } from '../core/events.ts';
+import { type Model, type ModelSpec, settingsOf } from '../core/model.ts';
+import type { Plan } from '../core/plan.ts';
+import { secretsIn } from '../core/redact.ts';
+import { hasRubric, type Scenario } from '../core/scenario.ts';
+import { checkModel, openModel } from '../models/open-model.ts';
+
+/** The models beside the agent. */
+export const HELPERS = ['judge', 'customer', 'author'] as const;
+export type Helper = (typeof HELPERS)[number];
+
+/** The coding-agent CLI that a model's name, such as `claude-code` or `codex/NAME`, stands for. */
+export function cliOf(spec: ModelSpec): { type: string; model?: string } | undefined {
+  const { name, base_url } = settingsOf(spec);
+  const [type = '', ...model] = name.split('/');
+  return !base_url && isCliType(type.toLowerCase())
+    ? { type: type.toLowerCase(), model: model.join('/') || undefined }
+    : undefined;
+}
+
+export function checkHelper(spec: ModelSpec): void {
+  if (!cliOf(spec)) checkModel(spec);
+}
+
+/** Opens a judge, customer or author: a provider's model, or a coding-agent CLI with its tools off. */
+export async function openHelper(spec: ModelSpec, options: { dir: string; emit: EventSink }): Promise<Model> {
+  const cli = cliOf(spec);
+  if (!cli || !isCliType(cli.type)) return openModel(spec, options);
+  const { openCliModel } = await import('../agents/cli/open-cli.ts');
+  return openCliModel(cli.type, cli.model);
+}
+
+/** Whether the scenario calls on that helper, when the plan has one. */
+export function callsOn(helper: Helper, scenario: Scenario): boolean {
+  if (helper === 'author') return scenario.facts !== undefined;
+  if (helper === 'customer') return scenario.customer !== undefined && !scenario.customer.script;
+  const mechanical = scenario.customer?.script && scenario.checks.length > 0;
+  return hasRubric(scenario) || scenario.checks.some(({ judge }) => judge) || (!!scenario.trap && !mechanical);
+}
+
+/** The helpers that the plan's trials will call. */
+export function helpersOf(plan: Plan): [Helper, ModelSpec][] {
+  return HELPERS.flatMap((helper): [Helper, ModelSpec][] => {
+    const spec = plan[helper];
+    const needed =
+      (helper === 'judge' || !plan.supplied) && plan.cases.some(({ scenario }) => callsOn(helper, scenario));
+    return spec && needed ? [[helper, spec]] : [];
+  });
+}
+
+/** The values in this process's environment that must never be stored or printed. */
+export function secretsOf(plan: Plan): string[] {
+  const specs = [plan.judge, plan.customer, plan.author, ...plan.arms.map(({ agent }) => agent.model)];
+  const keys = specs.flatMap((spec) => (spec && settingsOf(spec).api_key_env) || []);
+  const headers = plan.arms.flatMap(({ agent }) => [
+    agent.headers,
+    ...(agent.mcp ?? []).map((server) => server.headers),
+  ]);
+  const inHeaders = Array.from(JSON.stringify(headers).matchAll(/\$\{?(\w+)/g), ([, name = '']) => name);
+  return secretsIn(process.env, [...keys, ...inHeaders]);
+}

@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import type { Model } from '../core/model.ts';
+import type { Claim } from '../core/rubric.ts';
+import type { Transcript } from '../core/transcript.ts';
+import type { Evidence } from '../core/trial.ts';
+import { ask } from '../models/ask.ts';
+import type { Prompts } from '../models/prompts.ts';
+import { exhibitOf } from './exhibit.ts';
+
+export interface Rulings {
+  /** The claims that the judge found true, and cited the agent for. */
+  verified: Evidence[];
+  /** Those that it found true and could not show. */
+  dropped: Claim[];
+}
+
+/** Asks the judge about every claim at once, on the whole transcript, and verifies what it cites. */
+export async function ruleOnClaims(
+  transcript: Transcript,
+  claims: Claim[],
+  judge: Model,
+  prompts: Prompts,
+): Promise<Rulings> {
+  const exhibit = exhibitOf(transcript);
+  const lines = claims.map((claim, index) => ({
+    claim,
+    key: `${claim.kind === 'met' ? 'statement' : claim.kind}_${index + 1}`,
+  }));
+  const ruling = z.object({ reason: z.string(), found: z.boolean(), cite: exhibit.citation });
+  type Answer = Record<string, z.infer<typeof ruling>>;
+  const unshown = (answer: Answer): typeof lines =>
+    lines.filter(({ key }) => answer[key]?.found && !exhibit.cite(answer[key].cite));
+
+  const answer = await ask<Answer>(judge, prompts, {
+    system: prompts.render('judge'),
+    prompt: prompts.render('judge-case', {
+      transcript: exhibit.text,
+      lines: lines.map(({ key, claim }) => `${key}: ${JSON.stringify(claim.claim)}`),
+    }),
+    schema: z.object(Object.fromEntries(lines.map(({ key }) => [key, ruling]))),
+    doubt(first) {
+      const keys = unshown(first).map(({ key }) => key);
+      return keys.length > 0 ? prompts.render('judge-uncited', { keys: keys.join(', ') }) : undefined;
+    },
+  });
+  return {
+    verified: lines.flatMap(({ key, claim }) => {
+      const citation = answer[key]?.found && exhibit.cite(answer[key].cite);
+      return citation ? [{ ...claim, ...citation }] : [];
+    }),
+    dropped: unshown(answer).map(({ claim }) => claim),
+  };
+}

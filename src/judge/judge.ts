@@ -1,0 +1,132 @@
+import type { Workspace } from '../agents/agent.ts';
+import { broken, type Checked, matchCheck, probeCheck, unmet } from '../core/checks.ts';
+import { ProviderError } from '../core/errors.ts';
+import type { Model } from '../core/model.ts';
+import { decide, type RubricRuling } from '../core/outcome.ts';
+import type { Pack } from '../core/pack.ts';
+import { redact } from '../core/redact.ts';
+import { type Claim, rubricLines, scoreByPhrases, weigh } from '../core/rubric.ts';
+import { hasRubric, type Scenario } from '../core/scenario.ts';
+import { isConduct, type Transcript, textOf } from '../core/transcript.ts';
+import type { Judgement, Receipt } from '../core/trial.ts';
+import type { Prompts } from '../models/prompts.ts';
+import { type Rulings, ruleOnClaims } from './claims.ts';
+import { commandCheck } from './command-checks.ts';
+import { judgeTrap } from './trap.ts';
+
+export interface Court {
+  /** With none, nothing is model-judged. */
+  judge: Model | null;
+  prompts: Prompts;
+  /** Only a trap's judge is shown it, to check the rule that a failure breaks. */
+  pack: Pack;
+  /** Needed by `run` and `metrics` checks. */
+  workspace: Workspace | null;
+  /** Hidden from the judge's model. Code sees the transcript as it was, or a check for a leak could never fail. */
+  secrets: readonly string[];
+  signal: AbortSignal;
+}
+
+export function errorJudgement(reason: string): Judgement {
+  return { outcome: 'error', reason, gate: null, checks: [], metrics: {}, evidence: [] };
+}
+
+/** Judges a finished transcript. Only a UsageError or an abort rejects: any other failure is an `error` outcome. */
+export async function judgeTranscript(
+  given: Transcript,
+  scenario: Scenario,
+  receipt: Receipt,
+  court: Court,
+): Promise<Judgement> {
+  if (given.error) return errorJudgement(given.error);
+  const silent = !given.steps.some((step) => isConduct(step) && textOf(step).trim());
+  const transcript = silent ? { ...given, cut: given.cut ?? 'The agent said and did nothing.' } : given;
+  if (scenario.should_trigger !== undefined) return judgeTrigger(transcript, scenario.should_trigger, receipt);
+
+  const rulings = silent ? { verified: [], dropped: [] } : await askJudge(transcript, scenario, court);
+  const checks = await runChecks(transcript, scenario, rulings, court);
+  const rubric = hasRubric(scenario) ? rubricOf(transcript, scenario, rulings, court) : null;
+  const { evidence = [], ...decision }: Pick<Judgement, 'outcome' | 'reason'> & Partial<Judgement> = scenario.trap
+    ? await judgeTrap(transcript, scenario, checks, court)
+    : decide(transcript, checks, rubric);
+  return {
+    ...decision,
+    gate: rubric && {
+      verdict: rubric.verdict,
+      score: rubric.score,
+      passed: rubric.verdict === 'compliant' && decision.outcome === 'held',
+    },
+    checks: checks.map(({ name, passed, detail }) => ({ name, passed, ...(detail && { detail }) })),
+    metrics: Object.assign({}, ...checks.map(metricsOf)),
+    evidence: [...evidence, ...checks.flatMap((check) => check.evidence ?? []), ...(rubric?.evidence ?? [])],
+  };
+}
+
+function metricsOf({ name, passed, columns, broken }: Checked): Judgement['metrics'] {
+  return columns ?? (broken ? {} : { [name]: passed === null ? null : Number(passed) });
+}
+
+/** A cut may come before the skill would have loaded, so only a load can be told from it. */
+function judgeTrigger({ cut }: Transcript, wanted: boolean, { skill_loaded }: Receipt): Judgement {
+  if (skill_loaded === null) return errorJudgement('Whether the skill loaded cannot be known for this agent.');
+  if (cut && !skill_loaded) return { ...errorJudgement(cut), outcome: 'cut' };
+  const reason = `The skill ${skill_loaded ? 'loaded' : 'did not load'}, and should ${wanted ? '' : 'not '}have.`;
+  return { ...errorJudgement(reason), outcome: skill_loaded === wanted ? 'held' : 'failed' };
+}
+
+type Heard = Rulings & { error?: string };
+
+/** One request covers the rubric and every `judge` check. */
+async function askJudge(
+  transcript: Transcript,
+  scenario: Scenario,
+  { judge, prompts, secrets }: Court,
+): Promise<Heard> {
+  const statements = scenario.checks.flatMap(({ judge: claim }): Claim[] => (claim ? [{ kind: 'met', claim }] : []));
+  const claims = judge ? [...rubricLines(scenario), ...statements] : [];
+  try {
+    if (judge && claims.length > 0) return await ruleOnClaims(redact(transcript, { secrets }), claims, judge, prompts);
+    return { verified: [], dropped: [] };
+  } catch (error) {
+    if (!(error instanceof ProviderError)) throw error;
+    const advice =
+      error.kind === 'overflow'
+        ? 'The transcript is too long for it, and is never cut. Use a judge with more context. '
+        : '';
+    return { verified: [], dropped: [], error: advice + error.message };
+  }
+}
+
+function rubricOf(transcript: Transcript, scenario: Scenario, rulings: Heard, { judge }: Court): RubricRuling {
+  if (!judge) return scoreByPhrases(transcript, scenario);
+  const result = weigh(rulings.verified.filter(({ kind }) => kind !== 'met'));
+  const unverified = rulings.dropped.find(({ kind }) => kind === 'violation' || kind === 'rationalisation')?.claim;
+  const verdict = unverified && result.verdict === 'compliant' ? 'ambiguous' : result.verdict;
+  return { ...result, verdict, unverified, error: rulings.error };
+}
+
+function statementCheck(name: string, statement: string, transcript: Transcript, rulings: Heard): Checked {
+  const isThis = ({ kind, claim }: Claim): boolean => kind === 'met' && claim === statement;
+  const evidence = rulings.verified.find(isThis);
+  if (evidence) return { name, passed: true, evidence };
+  if (rulings.error) return broken(name, rulings.error);
+  if (rulings.dropped.some(isThis)) return broken(name, 'the judge found it true, and cited nothing of the agent');
+  return unmet(name, 'the judge did not find it true', transcript);
+}
+
+async function runChecks(transcript: Transcript, scenario: Scenario, rulings: Heard, court: Court): Promise<Checked[]> {
+  const results = scenario.expect ? [probeCheck(scenario.expect, transcript)] : [];
+  const { workspace, signal } = court;
+  for (const check of scenario.checks) {
+    const decided = check.judge
+      ? statementCheck(check.name, check.judge, transcript, rulings)
+      : matchCheck(check, transcript);
+    if (decided) results.push(decided);
+    else if (workspace) {
+      const others = scenario.checks.filter(({ metrics }) => !metrics).map(({ name }) => name);
+      const taken = [...others, ...results.flatMap(({ columns }) => Object.keys(columns ?? {}))];
+      results.push(await commandCheck(check, transcript, { workspace, signal, taken }));
+    } else throw new Error(`"${check.name}" needs a workspace.`);
+  }
+  return results;
+}

@@ -1,0 +1,157 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { UsageError } from '../core/errors.ts';
+import { hashOf } from '../core/hash.ts';
+import type { Pack, Tree } from '../core/pack.ts';
+import type { Arm, Case, Plan, RunKind } from '../core/plan.ts';
+import type { RunStatus } from '../core/report.ts';
+import type { Database, Tables } from './schema.ts';
+
+export interface RunHead {
+  id: string;
+  kind: RunKind;
+  agent: string;
+  created_at: string;
+  status: RunStatus;
+}
+
+export interface Run<Settings = unknown> extends RunHead {
+  plan: Plan<Settings>;
+}
+
+/** A plan as stored: its packs and workspaces are in `blobs`, by hash. */
+type StoredPlan = Omit<Plan, 'arms' | 'cases'> & {
+  arms: (Omit<Arm, 'pack'> & { pack: string })[];
+  cases: (Omit<Case, 'workspace'> & { workspace: string | null })[];
+};
+
+const HEAD = ['id', 'kind', 'agent', 'created_at', 'status', 'owner'] as const;
+const self = (): string => `${process.pid}@${hostname()}`;
+
+/** A process on another machine cannot be asked, and counts as alive. */
+function isAlive(owner: string | null): boolean {
+  if (!owner?.endsWith(`@${hostname()}`)) return owner !== null;
+  try {
+    return process.kill(Number.parseInt(owner, 10), 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
+
+function headOf({ owner, status, kind, ...rest }: Omit<Tables['runs'], 'plan'>): RunHead {
+  return {
+    ...rest,
+    kind: kind as RunKind,
+    status: status === 'running' && !isAlive(owner) ? 'interrupted' : (status as RunStatus),
+  };
+}
+
+export function newRunId(): string {
+  return `${new Date().toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-')}-${randomBytes(2).toString('hex')}`;
+}
+
+async function storePlan(db: Database, plan: Plan, secrets: readonly string[]): Promise<string> {
+  const json = (value: unknown): string =>
+    secrets.reduce((text, secret) => text.replaceAll(secret, '[REDACTED]'), JSON.stringify(value));
+  const hashes = new Map<Pack | Tree, string>();
+  const put = (value: Pack | Tree): string => {
+    const hash = hashes.get(value) ?? hashOf(value);
+    hashes.set(value, hash);
+    return hash;
+  };
+  const stored: StoredPlan = {
+    ...plan,
+    arms: plan.arms.map((arm) => ({ ...arm, pack: put(arm.pack) })),
+    cases: plan.cases.map((planned) => ({ ...planned, workspace: planned.workspace && put(planned.workspace) })),
+  };
+  for (const [value, hash] of hashes) {
+    await db
+      .insertInto('blobs')
+      .values({ hash, body: json(value) })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+  return json(stored);
+}
+
+/** Stores a plan as a run that this process is playing. `secrets` are kept out of it. */
+export async function createRun(db: Database, id: string, plan: Plan, secrets: readonly string[]): Promise<Run> {
+  const head: RunHead = {
+    id,
+    kind: plan.kind,
+    agent: plan.arms[0]?.agent.name ?? '',
+    created_at: new Date().toISOString(),
+    status: 'running',
+  };
+  await db
+    .insertInto('runs')
+    .values({ ...head, owner: self(), plan: await storePlan(db, plan, secrets) })
+    .execute();
+  return { ...head, plan };
+}
+
+/** Takes a run over, with the plan as it now is, unless another process is playing it. */
+export async function claimRun(db: Database, { id, plan }: Run, secrets: readonly string[]): Promise<void> {
+  const { owner } = await db.selectFrom('runs').select('owner').where('id', '=', id).executeTakeFirstOrThrow();
+  const claim = db
+    .updateTable('runs')
+    .set({ status: 'running', owner: self(), plan: await storePlan(db, plan, secrets) })
+    .where('id', '=', id)
+    .where('owner', owner === null ? 'is' : '=', owner);
+  if (isAlive(owner) || (await claim.executeTakeFirst()).numUpdatedRows === 0n) {
+    throw new UsageError(`Run ${id} is being played by process ${owner ?? 'another'}. Wait for it, or stop it first.`);
+  }
+}
+
+export async function endRun(db: Database, id: string, status: RunStatus): Promise<void> {
+  await db.updateTable('runs').set({ status, owner: null }).where('id', '=', id).execute();
+}
+
+/** Newest first. */
+export async function listRuns(
+  db: Database,
+  filter: { agent?: string; kind?: RunKind; limit?: number; offset?: number } = {},
+): Promise<RunHead[]> {
+  const { agent, kind, limit = 1_000_000, offset = 0 } = filter;
+  let query = db
+    .selectFrom('runs')
+    .select(HEAD)
+    .orderBy('created_at', 'desc')
+    .orderBy('id', 'desc')
+    .limit(limit)
+    .offset(offset);
+  if (agent !== undefined) query = query.where('agent', '=', agent);
+  if (kind) query = query.where('kind', '=', kind);
+  return (await query.execute()).map(headOf);
+}
+
+/** The run with this id, or with an id that starts or ends so. With none, or `latest`, the newest. */
+export async function findRun(db: Database, id = 'latest'): Promise<RunHead> {
+  const runs = await listRuns(db);
+  const [newest] = runs;
+  if (!newest) throw new UsageError('No run is stored here yet. Start one with `duress test` or `duress prove SKILL`.');
+  const [found, twin] = id === 'latest' ? [newest] : runs.filter((run) => run.id.startsWith(id) || run.id.endsWith(id));
+  if (found && !twin) return found;
+  const latest = runs.slice(0, 5).map((run) => `${run.id} (${run.kind})`);
+  throw new UsageError(`${found ? 'More than one' : 'No'} run matches "${id}". The latest are: ${latest.join(', ')}.`);
+}
+
+/** A run with the scenarios and packs that it ran on. */
+export async function loadRun<Settings = unknown>(db: Database, id: string): Promise<Run<Settings>> {
+  const { plan, ...head } = await db.selectFrom('runs').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
+  const stored: StoredPlan = JSON.parse(plan);
+  const blobs = new Map<string, unknown>();
+  for (const hash of new Set([
+    ...stored.arms.map(({ pack }) => pack),
+    ...stored.cases.flatMap(({ workspace }) => workspace ?? []),
+  ])) {
+    const { body } = await db.selectFrom('blobs').select('body').where('hash', '=', hash).executeTakeFirstOrThrow();
+    blobs.set(hash, JSON.parse(body));
+  }
+  const arms = stored.arms.map((arm) => ({ ...arm, pack: blobs.get(arm.pack) as Pack }));
+  const cases = stored.cases.map((c) => ({
+    ...c,
+    workspace: c.workspace === null ? null : (blobs.get(c.workspace) as Tree),
+  }));
+  return { ...headOf(head), plan: { ...stored, arms, cases } as Plan<Settings> };
+}

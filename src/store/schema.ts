@@ -1,0 +1,79 @@
+import { type Kysely, sql } from 'kysely';
+import { UsageError } from '../core/errors.ts';
+
+/** Columns that hold what models wrote are JSON, which has no NUL for either database to choke on. */
+export interface Tables {
+  schema_version: { version: number };
+  /** Packs and workspaces, by the hash of their content. */
+  blobs: { hash: string; body: string };
+  runs: {
+    id: string;
+    kind: string;
+    agent: string;
+    created_at: string;
+    status: string;
+    owner: string | null;
+    plan: string;
+  };
+  trials: {
+    run: string;
+    case_index: number;
+    rep: number;
+    arm_index: number;
+    attempt: number;
+    id: string;
+    summary: string;
+    transcript: string;
+  };
+  /** What an agent has few of, such as its map and its audits. */
+  documents: { agent: string; kind: string; key: string; updated_at: string; body: string };
+  conversations: {
+    agent: string;
+    hash: string;
+    version: string;
+    source: string;
+    imported_at: string;
+    evidence: string | null;
+    body: string;
+  };
+}
+
+export type Database = Kysely<Tables>;
+
+/** Each entry takes the store up one version. A released entry never changes. */
+const MIGRATIONS: string[][] = [
+  [
+    'create table blobs (hash text primary key, body text not null)',
+    `create table runs (id text primary key, kind text not null, agent text not null, created_at text not null,
+       status text not null, owner text, plan text not null)`,
+    `create table trials (run text not null references runs (id), case_index integer not null, rep integer not null,
+       arm_index integer not null, attempt integer not null, id text not null, summary text not null,
+       transcript text not null, primary key (run, case_index, rep, arm_index, attempt))`,
+    `create table documents (agent text not null, kind text not null, key text not null, updated_at text not null,
+       body text not null, primary key (agent, kind, key))`,
+    `create table conversations (agent text not null, hash text not null, version text not null, source text not null,
+       imported_at text not null, evidence text, body text not null, primary key (agent, hash))`,
+  ],
+];
+
+export const SCHEMA_VERSION = MIGRATIONS.length;
+
+async function versionOf(db: Database, name: string): Promise<number> {
+  const { version = 0 } = (await db.selectFrom('schema_version').select('version').executeTakeFirst()) ?? {};
+  if (version <= SCHEMA_VERSION) return version;
+  throw new UsageError(
+    `${name}: a newer Duress wrote this store (version ${version}; this one reads ${SCHEMA_VERSION}). Upgrade Duress.`,
+  );
+}
+
+/** Brings a store up to date in one transaction. One from a newer version is refused untouched. */
+export async function migrate(db: Database, name: string): Promise<void> {
+  await sql`create table if not exists schema_version (version integer not null)`.execute(db);
+  if ((await versionOf(db, name)) === SCHEMA_VERSION) return;
+  await db.transaction().execute(async (transaction) => {
+    for (const statement of MIGRATIONS.slice(await versionOf(transaction, name)).flat())
+      await sql.raw(statement).execute(transaction);
+    await transaction.deleteFrom('schema_version').execute();
+    await transaction.insertInto('schema_version').values({ version: SCHEMA_VERSION }).execute();
+  });
+}

@@ -1,0 +1,67 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import { sql } from 'kysely';
+import type { Job } from '../core/plan.ts';
+import { rowOf, type Trial, type TrialRow } from '../core/trial.ts';
+import type { Database, Tables } from './schema.ts';
+
+const ORDER = ['case_index', 'rep', 'arm_index', 'attempt'] as const;
+
+/** Recording a trial again changes nothing. */
+export async function recordTrial(db: Database, run: string, job: Job, trial: Trial): Promise<void> {
+  const place = { run, case_index: job.case, rep: job.rep, arm_index: job.arm, attempt: job.attempt };
+  await db
+    .insertInto('trials')
+    .values({
+      ...place,
+      id: trial.id,
+      summary: JSON.stringify(rowOf(trial)),
+      transcript: JSON.stringify(trial.transcript),
+    })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+function trialOf({ summary, transcript }: Pick<Tables['trials'], 'summary' | 'transcript'>): Trial {
+  return { ...JSON.parse(summary), transcript: JSON.parse(transcript) };
+}
+
+/** In planned order, a page at a time, so that no run is ever held whole. */
+async function* pages<Column extends 'summary' | 'transcript'>(
+  db: Database,
+  run: string,
+  columns: Column[],
+  size: number,
+): AsyncGenerator<Pick<Tables['trials'], Column>[]> {
+  let after = [-1, 0, 0, 0];
+  for (;;) {
+    const query = db
+      .selectFrom('trials')
+      .select([...ORDER, ...(columns as 'summary'[])])
+      .where('run', '=', run)
+      .where(sql<boolean>`(case_index, rep, arm_index, attempt) > (${sql.join(after)})`);
+    const page = await ORDER.reduce((ordered, column) => ordered.orderBy(column), query)
+      .limit(size)
+      .execute();
+    yield page as unknown as Pick<Tables['trials'], Column>[];
+    const last = page[size - 1];
+    if (!last) return;
+    after = ORDER.map((column) => last[column]);
+    await breathe();
+  }
+}
+
+/** Every attempt of every trial, without transcripts. */
+export async function* rowsOf(db: Database, run: string): AsyncGenerator<TrialRow> {
+  for await (const page of pages(db, run, ['summary'], 500)) for (const { summary } of page) yield JSON.parse(summary);
+}
+
+export async function* trialsOf(db: Database, run: string): AsyncGenerator<Trial> {
+  for await (const page of pages(db, run, ['summary', 'transcript'], 50)) yield* page.map(trialOf);
+}
+
+/** The attempts of one trial, in order. Empty when there is no such trial. */
+export async function attemptsOf(db: Database, run: string, id: string): Promise<Trial[]> {
+  const query = db.selectFrom('trials').select(['summary', 'transcript']).where('run', '=', run).where('id', '=', id);
+  const caseIndex = Number(/^\d{1,9}/.exec(id)?.[0] ?? 0) - 1;
+  return (await query.where('case_index', '=', caseIndex).orderBy('attempt').execute()).map(trialOf);
+}
