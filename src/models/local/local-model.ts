@@ -1,7 +1,91 @@
-import { UsageError } from '../../core/errors.ts';
+import { setMaxListeners } from 'node:events';
+import { messageOf, ProviderError } from '../../core/errors.ts';
 import type { EventSink } from '../../core/events.ts';
-import type { Model, ModelSettings } from '../../core/model.ts';
+import type { Model, ModelReply, ModelRequest, ModelSettings } from '../../core/model.ts';
+import { untilAborted } from '../abort.ts';
+import { costOf, priceOf } from '../prices.ts';
+import { createPrompts, type Prompts } from '../prompts.ts';
+import { historyOf, readBoundReply, replySchema } from './dialogue.ts';
+import { grammarOf } from './grammar.ts';
+import { modelFile } from './model-file.ts';
+import { loadRuntime, type Runtime, startLlama } from './runtime.ts';
+import { sourceOf } from './source.ts';
 
-export async function localModel(name: string, _s: ModelSettings, _dir: string, _emit: EventSink): Promise<Model> {
-  throw new UsageError(`local/${name}: the local provider is not built yet.`);
+const DEFAULT_TEMPERATURE = 0.7;
+const DEFAULT_MAX_TOKENS = 1024;
+
+/** One copy of each file serves every role that names it. */
+const loaded = new Map<string, { runtime: Promise<Runtime>; users: number }>();
+
+let queue: Promise<unknown> = Promise.resolve();
+
+/** One job at a time in the process: several at once are no faster, since one takes every core. */
+function inTurn<T>(work: () => Promise<T>): Promise<T> {
+  const result = queue.then(work);
+  queue = result.catch(() => {});
+  return result;
+}
+
+/** A model that runs in this process. `name` is what follows `local/`. */
+export async function localModel(
+  name: string,
+  settings: ModelSettings,
+  { dir, emit, prompts = createPrompts() }: { dir: string; emit: EventSink; prompts?: Prompts },
+): Promise<Model> {
+  const llama = await startLlama();
+  const path = await modelFile(sourceOf(name), dir, emit);
+  const shared = loaded.get(path) ?? { runtime: loadRuntime(llama, path), users: 0 };
+  loaded.set(path, shared);
+  shared.users++;
+  const runtime = await shared.runtime.catch((error: unknown) => {
+    loaded.delete(path);
+    throw error;
+  });
+  let closed = false;
+
+  async function answer(request: ModelRequest): Promise<ModelReply> {
+    const { tools = [], role = 'agent', signal } = request;
+    const deadline = performance.now() + (settings.timeout ?? Infinity) * 1000;
+    function checkpoint(): void {
+      signal?.throwIfAborted();
+      if (closed) throw new ProviderError('outage', `${settings.name} has been closed.`);
+      if (performance.now() < deadline) return;
+      throw new ProviderError('outage', `${settings.name} timed out after ${settings.timeout} s. Raise its timeout.`);
+    }
+    checkpoint();
+    const schema = tools.length > 0 ? replySchema(tools, request.schema) : request.schema;
+    const { text, finish, usage } = await runtime.complete({
+      role,
+      history: historyOf(request, prompts),
+      grammar: schema && grammarOf(schema),
+      maxTokens: settings.max_output_tokens ?? request.maxTokens ?? DEFAULT_MAX_TOKENS,
+      temperature: settings.temperature ?? request.temperature ?? DEFAULT_TEMPERATURE,
+      contextTokens: settings.context_tokens,
+      checkpoint,
+    });
+    return {
+      message: tools.length > 0 ? readBoundReply(text) : { role: 'assistant', text },
+      finish,
+      usage: { ...usage, cost: costOf(usage, priceOf(settings)) },
+      model: name,
+    };
+  }
+
+  return {
+    generate(request) {
+      if (request.signal) setMaxListeners(0, request.signal);
+      const reply = inTurn(() => answer(request)).catch((error: unknown) => {
+        if (error instanceof ProviderError) throw error;
+        throw new ProviderError('rejected', `${settings.name} failed: ${messageOf(error)}`, { cause: error });
+      });
+      return untilAborted(reply, request.signal);
+    },
+    async close() {
+      if (closed) return;
+      closed = true;
+      if (--shared.users > 0) return;
+      loaded.delete(path);
+      await inTurn(runtime.dispose);
+    },
+  };
 }

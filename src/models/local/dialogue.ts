@@ -1,0 +1,52 @@
+import type { ChatHistoryItem } from 'node-llama-cpp';
+import type { AssistantMessage, JsonSchema, Message, ModelRequest, ToolDefinition } from '../../core/model.ts';
+import type { Prompts } from '../prompts.ts';
+
+/** With tools, each reply is one call or plain words. Small models narrate a call unless they are bound to this. */
+export function replySchema(tools: ToolDefinition[], words: JsonSchema = { type: 'string' }): JsonSchema {
+  const calls = tools.map(({ name, parameters }) => ({
+    properties: { tool: { const: name }, args: { type: 'object', ...parameters } },
+    required: ['tool', 'args'],
+  }));
+  return { anyOf: [...calls, { properties: { reply: words }, required: ['reply'] }] };
+}
+
+/** Spaced as the grammar spaces it, so that the model's earlier turns match what is already evaluated. */
+function spaced(value: unknown): string {
+  return JSON.stringify(value, null, 1).replace(/,\n */g, ', ').replace(/\n */g, '');
+}
+
+function turnOf(message: Message, bound: boolean, prompts: Prompts): ChatHistoryItem {
+  if (message.role === 'user') return { type: 'user', text: message.text };
+  if (message.role === 'tool') {
+    const { tool, text: result, error = false } = message;
+    return { type: 'user', text: prompts.render('local-tool-result', { tool, result, error }) };
+  }
+  const { text, calls = [] } = message;
+  const words = text || calls.length === 0 ? [bound ? spaced({ reply: text }) : text] : [];
+  return { type: 'model', response: [[...words, ...calls.map(({ tool, args }) => spaced({ tool, args }))].join('\n')] };
+}
+
+/** The request as plain turns, which any chat template can show, ending where the model is to go on. */
+export function historyOf({ system, messages, tools = [] }: ModelRequest, prompts: Prompts): ChatHistoryItem[] {
+  const listed = tools.map(({ name, description, parameters }) => `${name}: ${description} ${spaced(parameters)}`);
+  const instructions = tools.length > 0 ? prompts.render('local-tools', { system, tools: listed }) : system;
+  return [
+    ...(instructions ? [{ type: 'system', text: instructions } as const] : []),
+    ...messages.map((message) => turnOf(message, tools.length > 0, prompts)),
+    { type: 'model', response: [] },
+  ];
+}
+
+/** Reads a reply that was bound to `replySchema`. One that was cut off keeps its words, and makes no call. */
+export function readBoundReply(text: string): AssistantMessage {
+  const [, words] = /^\{"reply": "((?:[^"\\]|\\u[\da-fA-F]{4}|\\[^u])*)/.exec(text) ?? [];
+  try {
+    if (words !== undefined) return { role: 'assistant', text: JSON.parse(`"${words}"`) };
+    const { reply, tool, args } = JSON.parse(text);
+    if (tool === undefined) return { role: 'assistant', text: JSON.stringify(reply) };
+    return { role: 'assistant', text: '', calls: [{ id: `call_${crypto.randomUUID().slice(0, 8)}`, tool, args }] };
+  } catch {
+    return { role: 'assistant', text: '' };
+  }
+}
