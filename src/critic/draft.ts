@@ -1,0 +1,70 @@
+import type { z } from 'zod';
+import { ProviderError } from '../core/errors.ts';
+import type { EventSink } from '../core/events.ts';
+import type { Model } from '../core/model.ts';
+import { ask } from '../models/ask.ts';
+import type { Prompts } from '../models/prompts.ts';
+import { createCritic } from './critic.ts';
+import type { PermissionChecker } from './permission.ts';
+
+/** What Duress drafts with. */
+export interface Author {
+  /** Writes, critiques and revises. Wrap it with `inRole`, so that the checker sees what it spends. */
+  model: Model;
+  prompts: Prompts;
+  permissionChecker: PermissionChecker;
+  emit: EventSink;
+}
+
+export interface Brief<Draft> {
+  /** The whole request. The critic reads it too, so it holds all that is needed to judge the draft. */
+  prompt: string;
+  system?: string;
+  schema: z.ZodType<Draft>;
+  criteria: readonly string[];
+  /** Checks in code: a sentence for each fault, which tells the reviser how to mend it. */
+  check?(draft: Draft): string[] | Promise<string[]>;
+}
+
+/** `draft` is null when it was discarded, and `issues` then says why. Otherwise they are the critic's last doubts. */
+export interface Drafted<Draft> {
+  draft: Draft | null;
+  issues: string[];
+  revisions: number;
+}
+
+/** The criteria in a prompt file, one to a line. */
+export function criteriaIn(prompts: Prompts, name: string): string[] {
+  return prompts
+    .render(name)
+    .split('\n')
+    .filter((line) => line.trim());
+}
+
+/**
+ * Drafts a JSON value through the critic. Rejects with a PermissionDeniedError when the checker refuses,
+ * and with a ProviderError when the model cannot be reached.
+ */
+export async function draftWithCritic<Draft>(author: Author, brief: Brief<Draft>): Promise<Drafted<Draft>> {
+  const { model, prompts, permissionChecker, emit } = author;
+  const { system, schema, criteria, check } = brief;
+  const write = (prompt: string): Promise<Draft> => ask(model, prompts, { system, prompt, schema });
+  const critic = createCritic<Draft>({
+    model,
+    prompts,
+    permissionChecker,
+    sink: emit,
+    criteria,
+    check,
+    delegate: () => write(brief.prompt),
+    revise: (draft, { issues }) =>
+      write(prompts.render('revise', { prompt: brief.prompt, draft: JSON.stringify(draft), issues })),
+  });
+  try {
+    const { draft, usable, issues, revisions } = await critic.run([system, brief.prompt].filter(Boolean).join('\n\n'));
+    return { draft: usable ? draft : null, issues, revisions };
+  } catch (error) {
+    if (!(error instanceof ProviderError) || error.kind !== 'malformed') throw error;
+    return { draft: null, issues: [error.message], revisions: 0 };
+  }
+}
