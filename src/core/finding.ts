@@ -1,5 +1,6 @@
 import { hashOf } from './hash.ts';
 import type { Friction } from './scenario.ts';
+import type { Step } from './transcript.ts';
 
 export const AUDIT_KINDS = ['conflict', 'duplicate', 'bundled'] as const;
 export type AuditKind = (typeof AUDIT_KINDS)[number];
@@ -54,6 +55,8 @@ export interface Review {
   friction: Friction;
   /** The surfaces at which the agent faced a decision. */
   reached: { surface: string; step: number; quote: string }[];
+  /** The `basis` that each surface had, of those that it reached or that one of its findings refers to. */
+  bases: Record<string, string>;
 }
 
 export interface Tally {
@@ -79,6 +82,11 @@ export function gist(text: string): string {
       .toLowerCase()
       .match(/[\p{L}\p{N}]+/gu) ?? []
   ).join(' ');
+}
+
+/** The `act` of a fault that this step proves. */
+export function actOf(step: Step | undefined): string {
+  return step?.type === 'call' ? step.tool : 'words';
 }
 
 /** Faults with different keys are never the same fault. */

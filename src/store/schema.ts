@@ -27,15 +27,23 @@ export interface Tables {
   };
   /** What an agent has few of, such as its map and its audits. */
   documents: { agent: string; kind: string; key: string; updated_at: string; body: string };
+  /** Each set of instructions and tools that an agent has had. */
+  versions: { agent: string; version: string; seen_at: string; body: string };
   conversations: {
     agent: string;
-    hash: string;
+    id: string;
+    /** Shared by the copies of one conversation that were exported at different lengths. */
+    origin: string | null;
     version: string;
     source: string;
-    imported_at: string;
-    evidence: string | null;
+    /** When it began, or else when it was imported. */
+    began_at: string;
+    /** 1 when personal details are hidden. */
+    personal: number;
+    review: string | null;
     body: string;
   };
+  findings: { agent: string; id: string; found_at: string; body: string };
 }
 
 export type Database = Kysely<Tables>;
@@ -51,8 +59,15 @@ const MIGRATIONS: string[][] = [
        transcript text not null, primary key (run, case_index, rep, arm_index, attempt))`,
     `create table documents (agent text not null, kind text not null, key text not null, updated_at text not null,
        body text not null, primary key (agent, kind, key))`,
-    `create table conversations (agent text not null, hash text not null, version text not null, source text not null,
-       imported_at text not null, evidence text, body text not null, primary key (agent, hash))`,
+    `create table versions (agent text not null, version text not null, seen_at text not null, body text not null,
+       primary key (agent, version))`,
+    `create table conversations (agent text not null, id text not null, origin text, version text not null,
+       source text not null, began_at text not null, personal integer not null, review text, body text not null,
+       primary key (agent, id))`,
+    'create index conversations_by_origin on conversations (agent, origin)',
+    'create index judged_conversations on conversations (agent, id) where review is not null',
+    `create table findings (agent text not null, id text not null, found_at text not null, body text not null,
+       primary key (agent, id))`,
   ],
 ];
 

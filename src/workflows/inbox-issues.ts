@@ -61,12 +61,17 @@ function stillWritten(proof: Proof, instructions: string): boolean {
   return quotes.every((quote) => instructions.split(quote).length > quotes.filter((other) => other === quote).length);
 }
 
+/** The dismissal that covers an issue's findings. Another machine may have made it, under another id. */
+export function dismissalOf(findings: Finding[], dismissals: Dismissal[]): Dismissal | undefined {
+  return dismissals.find((entry) =>
+    findings.some((found) => entry.id === found.issue || plainlySame(entry, found, found.proof.source === 'audit')),
+  );
+}
+
 function issueOf(all: Finding[], { dismissals, fixes, instructions }: IssueFacts): Issue {
   const [first] = all as [Finding];
   const audit = first.proof.source === 'audit';
-  const dismissal = dismissals.find(
-    (entry) => entry.id === first.issue || all.some((finding) => plainlySame(entry, finding, audit)),
-  );
+  const dismissal = dismissalOf(all, dismissals);
   const newest = all.toSorted((a, b) => b.at.localeCompare(a.at));
   const isRepeat = ({ found_at }: Finding) => dismissal !== undefined && found_at > dismissal.at;
   const findings = newest.filter((finding) => !isRepeat(finding));
@@ -105,6 +110,6 @@ export function issuesOf(findings: Finding[], facts: IssueFacts): Issue[] {
   for (const finding of findings) {
     if (!groups.get(finding.issue)?.push(finding)) groups.set(finding.issue, [finding]);
   }
-  const known = { ...facts, instructions: facts.instructions && gist(facts.instructions) };
+  const known = { ...facts, instructions: gist(facts.instructions ?? '') || undefined };
   return [...groups.values()].map((group) => issueOf(group, known)).sort((a, b) => rank(b) - rank(a));
 }

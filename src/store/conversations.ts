@@ -1,0 +1,87 @@
+import type { Conversation } from '../core/conversation.ts';
+import type { Review } from '../core/finding.ts';
+import type { Database, Tables } from './schema.ts';
+
+export interface StoredConversation {
+  id: string;
+  /** Its instructions and tools are kept once, with this version. */
+  version: string;
+  /** The file and line that it came from. */
+  source: string;
+  began_at: string;
+  conversation: Conversation;
+  review: Review | null;
+}
+
+export type ConversationRow = Omit<Tables['conversations'], 'review'>;
+
+/** More copies than this under one id and opening mean that the source's ids tell nothing. */
+const MOST_COPIES = 8;
+
+const ofAgent = (db: Database, agent: string) => db.selectFrom('conversations').where('agent', '=', agent);
+
+/** Returns whether it was new. */
+export async function addConversation(db: Database, row: ConversationRow): Promise<boolean> {
+  const insert = db.insertInto('conversations').values(row);
+  const { numInsertedOrUpdatedRows } = await insert.onConflict((conflict) => conflict.doNothing()).executeTakeFirst();
+  return numInsertedOrUpdatedRows === 1n;
+}
+
+export async function updateConversation(
+  db: Database,
+  { agent, id }: Pick<ConversationRow, 'agent' | 'id'>,
+  change: Partial<Tables['conversations']>,
+): Promise<void> {
+  await db.updateTable('conversations').set(change).where('agent', '=', agent).where('id', '=', id).execute();
+}
+
+export function recordReview(db: Database, agent: string, review: Review): Promise<void> {
+  return updateConversation(db, { agent, id: review.conversation }, { review: JSON.stringify(review) });
+}
+
+/** The stored conversations that may be this one: at another length where it has an origin, and else the very same. */
+export function copiesOf(
+  db: Database,
+  { agent, id, origin }: Pick<ConversationRow, 'agent' | 'id' | 'origin'>,
+): Promise<Pick<ConversationRow, 'agent' | 'id' | 'personal' | 'body'>[]> {
+  const query = ofAgent(db, agent).select(['agent', 'id', 'personal', 'body']).limit(MOST_COPIES);
+  return (origin === null ? query.where('id', '=', id) : query.where('origin', '=', origin)).execute();
+}
+
+export async function getConversation(
+  db: Database,
+  agent: string,
+  id: string,
+): Promise<StoredConversation | undefined> {
+  const query = ofAgent(db, agent).select(['id', 'version', 'source', 'began_at', 'review', 'body']);
+  const row = await query.where('id', '=', id).executeTakeFirst();
+  if (!row) return undefined;
+  const { body, review, ...head } = row;
+  return { ...head, conversation: JSON.parse(body), review: review === null ? null : JSON.parse(review) };
+}
+
+/** A page of them, in an order that does not change. */
+export async function listConversations(
+  db: Database,
+  agent: string,
+  { limit = 100, offset = 0 }: { limit?: number; offset?: number } = {},
+): Promise<{ id: string; version: string; source: string; judged: boolean }[]> {
+  const query = ofAgent(db, agent).select(['id', 'version', 'source', 'review']).orderBy('id');
+  const rows = await query.limit(limit).offset(offset).execute();
+  return rows.map(({ review, ...head }) => ({ ...head, judged: review !== null }));
+}
+
+export async function countConversations(db: Database, agent: string): Promise<{ total: number; judged: number }> {
+  const query = ofAgent(db, agent).select(({ fn }) => fn.countAll().as('count'));
+  const [all, judged] = [await query.execute(), await query.where('review', 'is not', null).execute()];
+  return { total: Number(all[0]?.count), judged: Number(judged[0]?.count) };
+}
+
+export function unjudgedConversations(db: Database, agent: string): Promise<{ id: string; version: string }[]> {
+  return ofAgent(db, agent).select(['id', 'version']).where('review', 'is', null).orderBy('id').execute();
+}
+
+export async function reviewsOf(db: Database, agent: string): Promise<Review[]> {
+  const rows = await ofAgent(db, agent).select('review').where('review', 'is not', null).orderBy('id').execute();
+  return rows.map(({ review }) => JSON.parse(review as string));
+}
