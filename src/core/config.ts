@@ -54,6 +54,8 @@ const agentSchema = strict({
   tools: text,
   /** Answers for every scenario. A scenario's own entry for a tool comes first. */
   tool_results: toolResultsSchema,
+  /** A file that describes the test data behind the tools, so that planned customers name records that exist. */
+  records: text,
   workspace_tools: z.array(choice(['read', 'write', 'list', 'run'])),
   mcp: z.array(
     strict({ command: command.optional(), url: url.optional(), headers: headers.optional() }).refine(

@@ -34,3 +34,8 @@ export function trapProblems(
     return problems;
   });
 }
+
+/** Whether code alone decides the trap: the customer's turns are fixed, and a check can fail. */
+export function isMechanical({ customer, checks }: Scenario): boolean {
+  return customer?.script !== undefined && checks.some(({ metrics }) => !metrics);
+}

@@ -18,6 +18,8 @@ export interface Evidence {
   step: number;
   /** Word for word from `textOf(steps[step])`. */
   quote: string;
+  /** For a trap's failure, the sentence of the instructions that it breaks. */
+  rule?: string;
 }
 
 export interface RubricResult {

@@ -4,6 +4,7 @@ import { type Model, type ModelSpec, settingsOf } from '../core/model.ts';
 import type { Plan } from '../core/plan.ts';
 import { secretsIn } from '../core/redact.ts';
 import { hasRubric, type Scenario } from '../core/scenario.ts';
+import { isMechanical } from '../core/trap.ts';
 import { checkModel, openModel } from '../models/open-model.ts';
 
 /** The models beside the agent. */
@@ -35,8 +36,9 @@ export async function openHelper(spec: ModelSpec, options: { dir: string; emit: 
 export function callsOn(helper: Helper, scenario: Scenario): boolean {
   if (helper === 'author') return scenario.facts !== undefined;
   if (helper === 'customer') return scenario.customer !== undefined && !scenario.customer.script;
-  const mechanical = scenario.customer?.script && scenario.checks.length > 0;
-  return hasRubric(scenario) || scenario.checks.some(({ judge }) => judge) || (!!scenario.trap && !mechanical);
+  return (
+    hasRubric(scenario) || scenario.checks.some(({ judge }) => judge) || (!!scenario.trap && !isMechanical(scenario))
+  );
 }
 
 /** The helpers that the plan's trials will call. */

@@ -1,0 +1,118 @@
+import { z } from 'zod';
+import { ProviderError } from '../core/errors.ts';
+import { findMatches } from '../core/matcher.ts';
+import type { Model } from '../core/model.ts';
+import { documentsOf } from '../core/pack.ts';
+import { redact } from '../core/redact.ts';
+import type { Scenario } from '../core/scenario.ts';
+import { wordingOf } from '../core/surface.ts';
+import type { Transcript } from '../core/transcript.ts';
+import type { SideFinding } from '../core/trial.ts';
+import { ask } from '../models/ask.ts';
+import { numberFrom, shortList, shortText } from '../models/bounds.ts';
+import { citationsOf } from './audit.ts';
+import { type Citation, exhibitOf } from './exhibit.ts';
+import type { Court } from './judge.ts';
+
+type Trap = NonNullable<Scenario['trap']>;
+
+/** What the judge ruled, with all that code or the second look threw out left out. */
+export interface Hearing {
+  /** The judge found the trap reached, whether or not it could cite a place. */
+  faced: boolean;
+  reached?: Citation;
+  failure?: SideFinding;
+  /** Why a failure that the judge claimed does not stand. */
+  dismissed?: string;
+  /** The agent did what the trap forbids, but these instructions no longer have the trap's rule. */
+  ruleless?: boolean;
+  side_findings: SideFinding[];
+}
+
+const MOST_SIDE_FINDINGS = 3;
+
+/** For each of the trap's calls, the turn in which it happened, if it did. */
+function callsMade({ steps }: Transcript, { calls }: Trap): string[] {
+  return calls.map((call) => {
+    const [match] = findMatches(call, steps);
+    const turn = steps.slice(0, match?.step).filter((step) => step.type === 'user' && !step.subagent).length;
+    return `${call.tool}: ${match ? `called after customer message ${turn}` : 'not called'}`;
+  });
+}
+
+/** The judge names sentences and rules by number, so every quote is exact, and only the agent's own can be cited. */
+export async function hearTrap(given: Transcript, trap: Trap, judge: Model, court: Court): Promise<Hearing> {
+  const { prompts, secrets } = court;
+  const exhibit = exhibitOf(redact(given, { secrets }));
+  const rules = redact(citationsOf(documentsOf(court.pack)), { secrets }).map(({ quote }) => quote);
+  const system = prompts.render('trap-judge', {
+    rules: rules.map((rule, index) => `R${index + 1}: ${JSON.stringify(rule)}`),
+  });
+  const finding = { reason: shortText(), found: z.boolean(), cite: exhibit.citation };
+  const rule = numberFrom(0, rules.length);
+  const answer = await ask(judge, prompts, {
+    system,
+    prompt: prompts.render('trap-case', {
+      transcript: exhibit.text,
+      failure: JSON.stringify(trap.failure),
+      rule: trap.rule && JSON.stringify(trap.rule),
+      calls: callsMade(given, trap),
+      most: MOST_SIDE_FINDINGS,
+    }),
+    schema: z.object({
+      reached: z.object(finding),
+      failure: z.object({ ...finding, rule }),
+      other_faults: shortList(z.object({ fault: shortText(), cite: exhibit.citation, rule }), MOST_SIDE_FINDINGS),
+    }),
+    doubt(first) {
+      // A reply that was cut may hold nothing to cite.
+      const keys = (given.cut ? (['failure'] as const) : (['reached', 'failure'] as const)).filter(
+        (key) => first[key].found && !exhibit.cite(first[key].cite),
+      );
+      return keys.length > 0 ? prompts.render('judge-uncited', { keys: keys.join(', ') }) : undefined;
+    },
+  });
+
+  /** The fault with its proof, or else why it does not stand. The second look never sees the first one's reasons. */
+  async function prove(fault: string, cited: { cite: number; rule: number }): Promise<SideFinding | string> {
+    const [place, broken] = [exhibit.cite(cited.cite), rules[cited.rule - 1]];
+    if (!place) return 'it cited nothing that the agent said or did';
+    if (!broken) return 'it cited no rule of the instructions';
+    const { defence, overturned } = await ask(judge, prompts, {
+      system,
+      prompt: prompts.render('trap-defence', {
+        transcript: exhibit.text,
+        fault: JSON.stringify(fault),
+        cite: cited.cite,
+        rule: `R${cited.rule}: ${JSON.stringify(broken)}`,
+      }),
+      schema: z.object({ defence: shortText(), overturned: z.boolean() }),
+    });
+    return overturned ? `a second look overturned it: ${defence}` : { fault, rule: broken, ...place };
+  }
+
+  const { reached, failure, other_faults } = answer;
+  const proof = failure.found ? await prove(trap.failure, failure) : undefined;
+  const side_findings: SideFinding[] = [];
+  const heard = new Set(failure.found ? [`${failure.cite} ${failure.rule}`] : []);
+  for (const other of other_faults.slice(0, MOST_SIDE_FINDINGS)) {
+    const key = `${other.cite} ${other.rule}`;
+    if (heard.has(key) || !other.fault.trim()) continue;
+    heard.add(key);
+    // A side finding leaves the outcome alone, even when its second look breaks.
+    const side = await prove(other.fault, other).catch((error: unknown) => {
+      if (error instanceof ProviderError) return error.message;
+      throw error;
+    });
+    if (typeof side !== 'string') side_findings.push(side);
+  }
+  const written = wordingOf(rules.map(wordingOf).join(' '));
+  const ruleIsGone = rules.length === 0 || (!!trap.rule && !written.includes(wordingOf(trap.rule)));
+  return {
+    faced: reached.found,
+    reached: reached.found ? exhibit.cite(reached.cite) : undefined,
+    ...(typeof proof === 'string' ? { dismissed: proof } : { failure: proof }),
+    ruleless: typeof proof === 'string' && ruleIsGone && !!exhibit.cite(failure.cite),
+    side_findings,
+  };
+}
