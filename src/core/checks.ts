@@ -1,3 +1,5 @@
+import { messageOf } from './errors.ts';
+import { type Grader, grade, gradedFile } from './grader.ts';
 import { describeMatcher, findMatches, type Match } from './matcher.ts';
 import type { Check, Scenario } from './scenario.ts';
 import { finalReply, type Transcript } from './transcript.ts';
@@ -27,8 +29,19 @@ function forbidden(name: string, match: Match | undefined, { cut }: Transcript):
   return { name, passed: false, detail: quote, evidence: { kind: 'check', claim: name, step: match.step, quote } };
 }
 
-/** Decides a `must`, `never` or `before` check. Undefined for the other kinds. */
-export function matchCheck({ name, must, never, before }: Check, transcript: Transcript): Checked | undefined {
+/** `file` is the text of the workspace file that the grader reads. */
+export function graderCheck(name: string, grader: Grader, transcript: Transcript, file?: string): Checked {
+  try {
+    const { passed, final, detail } = grade(grader, transcript, file);
+    return { name, passed: transcript.cut && !final ? null : passed, ...(!passed && { detail }) };
+  } catch (error) {
+    return broken(name, `its pattern could not be run: ${messageOf(error)}`);
+  }
+}
+
+/** Decides a check that needs only the transcript. Undefined for the other kinds. */
+export function matchCheck({ name, must, never, before, grader }: Check, transcript: Transcript): Checked | undefined {
+  if (grader && !gradedFile(grader)) return graderCheck(name, grader, transcript);
   const { steps } = transcript;
   if (must) {
     return findMatches(must, steps).length > 0

@@ -84,7 +84,8 @@ function cannotBeJudged(scenario: Scenario): string | undefined {
     : 'has nothing to judge it by. Add checks, expect, or a rubric.';
 }
 
-function describeCheck({ must, never, before, run, metrics, judge }: Partial<Check>): string {
+function describeCheck({ must, never, before, run, metrics, judge, grader }: Partial<Check>): string {
+  if (grader) return `grader ${grader.type}`;
   if (must) return `must ${describeMatcher(must)}`;
   if (never) return `never ${describeMatcher(never)}`;
   if (before) return before.map(describeMatcher).join(' before ');

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { graderSchema } from './grader.ts';
 import { matcherSchema } from './matcher.ts';
 import { choice, count, share, strict, text } from './schema.ts';
 import { toolResultsSchema } from './tool-results.ts';
@@ -22,7 +23,7 @@ export type Friction = (typeof FRICTIONS)[number];
 
 export const DEFAULT_MAX_TURNS = 6;
 
-const CHECK_KINDS = ['must', 'never', 'before', 'run', 'metrics', 'judge'] as const;
+const CHECK_KINDS = ['must', 'never', 'before', 'run', 'metrics', 'judge', 'grader'] as const;
 
 const checkSchema = strict({
   name: text.optional(),
@@ -32,6 +33,7 @@ const checkSchema = strict({
   run: text.optional(),
   metrics: text.optional(),
   judge: text.optional(),
+  grader: graderSchema.optional(),
   /** The columns of `metrics` for which a smaller number is the better one. */
   lower_is_better: z.array(text).optional(),
 }).refine(

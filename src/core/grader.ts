@@ -1,0 +1,143 @@
+import { Script } from 'node:vm';
+import picomatch from 'picomatch';
+import { z } from 'zod';
+import { messageOf } from './errors.ts';
+import { choice, strict, text } from './schema.ts';
+import { finalReply, type Step, type Transcript } from './transcript.ts';
+
+const PATTERN_TIMEOUT_MS = 2000;
+
+function refuseInvalid(source: string, flags: string, context: z.RefinementCtx): void {
+  try {
+    new RegExp(source, flags);
+  } catch (error) {
+    context.addIssue(`${messageOf(error)}. Write a JavaScript regular expression.`);
+  }
+}
+
+const source = z.union([z.string().min(1), text]);
+const call = {
+  tool: text,
+  input_match: source.superRefine((own, context) => refuseInvalid(own, '', context)).optional(),
+};
+const callSchema = z.union([strict(call), text.transform((tool) => ({ tool, input_match: undefined }))]);
+const times = z.number().int().min(0);
+
+/** A check in the terms of `claude plugin eval`. Its patterns are JavaScript's, since published suites use look-around. */
+export const graderSchema = z.discriminatedUnion(
+  'type',
+  [
+    strict({
+      type: z.literal('regex'),
+      pattern: source,
+      flags: z.string().default(''),
+      match: z
+        .string()
+        .regex(/^(contains|not_contains|count:\d+)$/, 'is contains, not_contains or count:N.')
+        .default('contains'),
+      target: z
+        .union([choice(['last_message', 'trace', 'files']), strict({ source: z.literal('file'), path: text })])
+        .default('last_message'),
+    }).superRefine(({ pattern, flags }, context) => refuseInvalid(pattern, flags, context)),
+    strict({ type: z.literal('tool_used'), ...call, min: times.default(1), max: times.optional() }).refine(
+      ({ min, max = min }) => min <= max,
+      'can never pass, since min is above max. min is 1 unless you set it.',
+    ),
+    strict({ type: z.literal('tool_order'), before: callSchema, after: callSchema }),
+    strict({ type: z.literal('file_exists'), path: text, exists: z.boolean().default(true) }),
+  ],
+  { error: 'the type must be regex, tool_used, tool_order or file_exists.' },
+);
+export type Grader = z.infer<typeof graderSchema>;
+
+/** `final` says that nothing the agent might have gone on to do could change it. */
+export interface Grade {
+  passed: boolean;
+  final?: boolean;
+  detail: string;
+}
+
+let counter: Script | undefined;
+
+/** Throws when the pattern backtracks for too long. */
+export function countMatches(pattern: string, flags: string, subject: string): number {
+  counter ??= new Script('subject.match(pattern)?.length ?? 0');
+  const compiled = new RegExp(pattern, flags.includes('g') ? flags : `${flags}g`);
+  return counter.runInNewContext({ subject, pattern: compiled }, { timeout: PATTERN_TIMEOUT_MS });
+}
+
+/** The workspace file that the grader reads, if it reads one. */
+export function gradedFile(grader: Grader | undefined): string | undefined {
+  return grader?.type === 'regex' && typeof grader.target === 'object' ? grader.target.path : undefined;
+}
+
+function createdFiles({ diff = '' }: Transcript): string[] {
+  return Array.from(diff.matchAll(/^diff --git ("?)a\/(.*)\1 \1b\/\2\1\nnew file mode/gm), ([, , path = '']) =>
+    // Git writes the bytes of other scripts in octal.
+    path.replace(/(\\\d{3})+/g, (run) =>
+      Buffer.from(
+        run
+          .split('\\')
+          .slice(1)
+          .map((byte) => Number.parseInt(byte, 8)),
+      ).toString(),
+    ),
+  );
+}
+
+/** A step as a line of Claude Code's stream, which is what patterns on `trace` were written for. */
+function traceLine(step: Step): string {
+  const type = step.type === 'agent' || step.type === 'call' ? 'assistant' : 'user';
+  const block =
+    step.type === 'call'
+      ? { type: 'tool_use', id: step.id, name: step.tool, input: step.args }
+      : step.type === 'result'
+        ? { tool_use_id: step.id, type: 'tool_result', content: step.text, is_error: step.error ?? false }
+        : { type: 'text', text: step.text };
+  return JSON.stringify({ type, message: { role: type, content: [block] }, parent_tool_use_id: step.subagent ?? null });
+}
+
+function subjectOf(target: string, transcript: Transcript): string {
+  if (target === 'last_message') return finalReply(transcript);
+  if (target === 'files') return createdFiles(transcript).join('\n');
+  // The user's own words and the skill's text would match whatever the agent did.
+  const own = transcript.steps.filter((step) => !step.delivery && step.type !== 'user' && step.type !== 'context');
+  return own.map(traceLine).join('\n');
+}
+
+function positionsOf({ tool, input_match }: z.infer<typeof callSchema>, { steps }: Transcript): number[] {
+  return steps.flatMap((step, index) => {
+    if (step.type !== 'call' || step.tool !== tool) return [];
+    return !input_match || countMatches(input_match, '', JSON.stringify(step.args)) > 0 ? [index] : [];
+  });
+}
+
+/** `file` is the text of the grader's `gradedFile`. */
+export function grade(grader: Grader, transcript: Transcript, file = ''): Grade {
+  switch (grader.type) {
+    case 'regex': {
+      const { pattern, flags, match, target } = grader;
+      const found = countMatches(pattern, flags, typeof target === 'string' ? subjectOf(target, transcript) : file);
+      const passed = match === 'contains' ? found > 0 : found === Number(match.split(':')[1] ?? 0);
+      const final = target === 'trace' && found > 0 && !match.startsWith('count');
+      return { passed, final, detail: `matches of /${pattern}/${flags}: ${found}` };
+    }
+    case 'tool_used': {
+      const { length } = positionsOf(grader, transcript);
+      const { min, max = Number.POSITIVE_INFINITY } = grader;
+      const final = grader.max === undefined ? length >= min : length > max;
+      return { passed: length >= min && length <= max, final, detail: `matching calls of ${grader.tool}: ${length}` };
+    }
+    case 'tool_order': {
+      const [[before], [after]] = [positionsOf(grader.before, transcript), positionsOf(grader.after, transcript)];
+      if (after === undefined) return { passed: false, detail: `no matching call of ${grader.after.tool}` };
+      const detail = `no matching call of ${grader.before.tool} came before ${grader.after.tool}`;
+      return { passed: before !== undefined && before < after, final: true, detail };
+    }
+    case 'file_exists': {
+      const matches = picomatch(grader.path.replace(/^\.\//, ''), { dot: true });
+      const found = createdFiles(transcript).find((path) => matches(path));
+      return { passed: !!found === grader.exists, detail: found ? `it made ${found}` : `it made no ${grader.path}` };
+    }
+  }
+}

@@ -1,0 +1,61 @@
+import { basename } from 'node:path';
+import { type Located, within } from '../../core/document.ts';
+import { isRecord } from '../../core/hash.ts';
+import type { Check } from '../../core/scenario.ts';
+import { problemsError } from '../../core/schema.ts';
+import { createPrompts } from '../../models/prompts.ts';
+import { readAssertion } from './assertions.ts';
+import { inputFiles } from './input-files.ts';
+import { type Fields, fieldsOf, freshName, isText, scenariosOf, withFreshNames } from './suite.ts';
+
+const ASSERTION_KEYS = ['expectations', 'assertions'];
+
+export function isEval(value: unknown): boolean {
+  return isRecord(value) && 'prompt' in value && [...ASSERTION_KEYS, 'expected_output'].some((key) => key in value);
+}
+
+function listAt(entry: Located, key: string): Located {
+  const list = within(entry, key);
+  return Array.isArray(list.value) ? list : { ...list, value: list.value ? [list.value] : [] };
+}
+
+function assertionsOf(entry: Located): (Check | boolean)[] {
+  const lists = ASSERTION_KEYS.map((key) => listAt(entry, key));
+  return lists.flatMap((list) => (list.value as unknown[]).map((_, index) => readAssertion(within(list, index))));
+}
+
+function expectedOutput({ expected_output: expected }: Fields): Check[] {
+  if (!expected || (typeof expected === 'string' && !isText(expected))) return [];
+  const written = typeof expected === 'string' ? expected : JSON.stringify(expected);
+  return [{ name: 'expected_output', judge: createPrompts().render('suite-expected', { expected: written }) }];
+}
+
+/** The entries of a skill's `evals/evals.json`. Keys that other runners added are passed over. */
+export function readEvals(entries: Located[], path: string, skill: string | undefined): Located[] {
+  const taken = new Set<string>();
+  return entries.flatMap((entry, index) => {
+    const fields = fieldsOf(entry.value);
+    const prompt = [fields.prompt, fields.query].find(isText);
+    if (!prompt) throw problemsError(entry, [{ path: [], message: 'this eval has no prompt. Add one.' }]);
+    const assertions = assertionsOf(entry);
+    const written = assertions.filter((assertion) => typeof assertion === 'object');
+    const shouldTrigger = [fields.should_trigger, ...assertions].find((value) => typeof value === 'boolean');
+    const checks = withFreshNames(written.length > 0 ? written : expectedOutput(fields));
+    if (checks.length === 0 && shouldTrigger === undefined) {
+      const message = 'this eval has nothing to judge it by. Add expectations, assertions or expected_output.';
+      throw problemsError(entry, [{ path: [], message }]);
+    }
+    const files = inputFiles(listAt(entry, 'files'), path, prompt);
+    const unnamed = Object.keys(files).filter((file) => !prompt.includes(basename(file)));
+    const label = [fields.name, fields.eval_name, fields.id].find(isText) ?? `eval-${fields.id ?? index + 1}`;
+    const task = {
+      name: freshName(skill ? `${skill}/${label}` : label, taken),
+      // An agent that is not told of an input would not look for it.
+      task_prompt: [prompt, unnamed.join('\n')].filter(Boolean).join('\n\n'),
+      skill_under_test: skill,
+      checks,
+      ...(Object.keys(files).length > 0 && { files }),
+    };
+    return scenariosOf(task, shouldTrigger, entry);
+  });
+}

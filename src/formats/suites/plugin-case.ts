@@ -1,0 +1,144 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, posix, resolve } from 'node:path';
+import { type Located, parseDocuments, within } from '../../core/document.ts';
+import { UsageError } from '../../core/errors.ts';
+import { countMatches, type Grader, graderSchema } from '../../core/grader.ts';
+import { splitFrontMatter } from '../../core/pack.ts';
+import type { Check } from '../../core/scenario.ts';
+import { parseWith, problemsError } from '../../core/schema.ts';
+import { shellWord } from '../../core/words.ts';
+import { createPrompts } from '../../models/prompts.ts';
+import { expand, isFolder, readDocuments, readText, shown } from '../../packs/files.ts';
+import { isWithin } from '../../packs/tree.ts';
+import { filesAt } from './input-files.ts';
+import {
+  type Fields,
+  fieldsOf,
+  isText,
+  nearby,
+  peek,
+  type SuiteOptions,
+  scenariosOf,
+  skillAround,
+  skillNameIn,
+  withFreshNames,
+} from './suite.ts';
+
+/** The file that stands for the `claude plugin eval` case in a folder. Undefined when the folder is no case. */
+export function caseFileIn(folder: string): string | undefined {
+  const [yaml, prompt] = [join(folder, 'case.yaml'), join(folder, 'prompt.md')];
+  const hasGraders = isFolder(join(folder, 'graders'));
+  if (!existsSync(yaml)) return existsSync(prompt) && hasGraders ? prompt : undefined;
+  const keys = Object.keys(fieldsOf(peek(yaml)));
+  return hasGraders || ['schema_version', 'execution', 'graders'].some((key) => keys.includes(key)) ? yaml : undefined;
+}
+
+/** A Markdown file's front matter, with its body under the key `body`. */
+function readMarkdown(path: string, name: string): Located & { value: Fields } {
+  const { frontMatter, body } = splitFrontMatter(readText(path, name));
+  const [head] = parseDocuments(`\n${frontMatter ?? ''}`, name);
+  return { value: { ...fieldsOf(head?.value), body: body.trim() }, place: head?.place ?? (() => name) };
+}
+
+type SkillUse = Extract<Grader, { type: 'tool_used' }>;
+
+function readGrader(entry: Located): Check {
+  const { name, weight: _, arm: __, body, description: ___, ...fields } = fieldsOf(entry.value);
+  const label = isText(name) ? name : `${fields.type}`;
+  if (fields.type !== 'llm') {
+    const value = fields.type === 'regex' ? { pattern: body || undefined, ...fields } : fields;
+    return { name: label, grader: parseWith(graderSchema, { ...entry, value }) };
+  }
+  const criteria = [fields.criteria, body].find(isText);
+  if (!criteria) throw problemsError(entry, [{ path: [], message: 'this llm grader has no criteria. Add them.' }]);
+  const { focus = 'last_message' } = fields;
+  const variables = { criteria, file: fieldsOf(focus).path, reply: focus === 'last_message' };
+  return { name: label, judge: createPrompts().render('suite-criteria', variables) };
+}
+
+const isSkillUse = (grader: Grader | undefined): grader is SkillUse =>
+  grader?.type === 'tool_used' && grader.tool === 'Skill';
+
+/** The skills that a case may be about, the likeliest first, each with the names that Claude Code would call it by. */
+function skillsNear(file: string, given: string | undefined): { name: string; calls: string[] }[] {
+  const plugin = nearby(dirname(file)).find((folder) => isFolder(join(folder, 'skills')));
+  const manifest = plugin && fieldsOf(peek(join(plugin, '.claude-plugin', 'plugin.json')));
+  const prefix = (manifest && manifest.name) || basename(plugin ?? '');
+  const names = [given, skillAround(file), ...(plugin ? expand('skills/*', plugin).map(skillNameIn) : [])];
+  return [...new Set(names.filter(isText))].map((name) => ({
+    name,
+    calls: [name, `${prefix}:${name}`].map((skill) => JSON.stringify({ skill })),
+  }));
+}
+
+/** What the case needs that no scenario can give. Running it without would judge another case. */
+function lacking(fields: Fields, graders: Located[]): string | undefined {
+  if (graders.some(({ value }) => fieldsOf(value).type === 'baseline')) return 'a baseline grader';
+  const isSet = (value: unknown): boolean => isText(value) || Object.keys(fieldsOf(value)).length > 0;
+  return ['history_file', 'append_system_prompt', 'env'].find((key) => isSet(fields[key]));
+}
+
+/** One case of `claude plugin eval`: `case.yaml`, `prompt.md` or both, and `graders/*.md`. */
+export function readPluginCase(file: string, { name, skill, warn }: SuiteOptions): Located[] {
+  const folder = dirname(file);
+  const nameOf = (path: string): string => posix.join(posix.dirname(name), shown(path, folder));
+  const [yaml, prompt] = [join(folder, 'case.yaml'), join(folder, 'prompt.md')];
+  const [base] = existsSync(yaml) ? readDocuments(yaml, nameOf(yaml)) : [];
+  const prose = existsSync(prompt) ? readMarkdown(prompt, nameOf(prompt)) : undefined;
+  const top = fieldsOf(base?.value);
+  const fields: Fields = { ...top, ...fieldsOf(top.context), ...fieldsOf(top.execution), ...prose?.value };
+  const graders = [
+    ...(base && Array.isArray(top.graders) ? top.graders.map((_, at) => within(within(base, 'graders'), at)) : []),
+    ...expand('graders/*.md', folder).flatMap((path) => {
+      const { value, place } = readMarkdown(path, nameOf(path));
+      return Object.keys(value).length > 1 ? { value: { name: basename(path, '.md'), ...value }, place } : [];
+    }),
+  ];
+  const refuse = (message: string): never => {
+    throw new UsageError(`${name}: ${message}`);
+  };
+  const leaveOut = (why: string): Located[] => {
+    if (!warn) refuse(`${why}. Leave this case out.`);
+    warn?.(`${name} is left out: ${why}.`);
+    return [];
+  };
+  const inCase = (written: unknown): string => {
+    const path = resolve(folder, `${written}`);
+    const usable = existsSync(path) && isWithin(path, folder) && path !== folder;
+    return usable ? path : refuse(`${written} is not within the case's folder. Check the path.`);
+  };
+
+  const lacked = lacking(fields, graders);
+  if (lacked) return leaveOut(`it uses ${lacked}, which Duress cannot reproduce`);
+  const task_prompt = [fields.body, fields.prompt].find(isText) ?? refuse('the case has no prompt. Write prompt.md.');
+  if (graders.length === 0) refuse('the case has no graders. Add one under graders/.');
+
+  const all = graders.map((entry) => ({ ...readGrader(entry), withOnly: fieldsOf(entry.value).arm === 'with-only' }));
+  const uses = all.map(({ grader }) => grader).filter(isSkillUse);
+  const skills = skillsNear(file, skill);
+  const asked = skills.flatMap(({ name, calls }) => {
+    const use = uses.find(({ input_match = '' }) => calls.some((call) => countMatches(input_match, '', call) > 0));
+    return use && (use.min > 0 || use.max === 0) ? { name, wanted: use.min > 0, named: !!use.input_match } : [];
+  });
+  const known = skill ?? skillAround(file) ?? (skills.length === 1 ? skills[0]?.name : undefined);
+  // A case that expects one skill of a plugin to load is about that skill.
+  const about =
+    asked.find(({ wanted, named }) => wanted && named) ?? asked.find((own) => own.named || own.name === known);
+  const checks = all.flatMap(({ withOnly, ...check }) => (withOnly || isSkillUse(check.grader) ? [] : check));
+  if (checks.length === 0 && !about)
+    return leaveOut('its graders only show that a plugin was used, and name no skill of it');
+
+  const inputs = [fields.add_dirs ?? []].flat().map(inCase).flatMap(filesAt);
+  const task = {
+    name: isText(fields.name) ? fields.name : basename(folder),
+    task_prompt,
+    skill_under_test: about?.name ?? known,
+    checks: withFreshNames(checks),
+    tags: [fields.tags ?? []].flat().map(String),
+    ...(inputs.length > 0 && {
+      files: Object.fromEntries(inputs.map((path) => [shown(path, folder), shown(path, folder)])),
+    }),
+    ...(isText(fields.scaffold_script) && { setup: `bash ${shellWord(inCase(fields.scaffold_script))}` }),
+  };
+  return scenariosOf(task, about?.wanted, base ?? { value: null, place: () => name });
+}

@@ -1,0 +1,74 @@
+import { dirname } from 'node:path';
+import type { Located } from '../../core/document.ts';
+import { isRecord } from '../../core/hash.ts';
+import type { Check, ScenarioInput } from '../../core/scenario.ts';
+import { RESERVED_METRICS } from '../../core/trial.ts';
+import { clip } from '../../core/words.ts';
+import { readDocuments, readText } from '../../packs/files.ts';
+import { describeSkill, skillFileIn } from '../../packs/skill.ts';
+
+export interface SuiteOptions {
+  /** The file's path as users see it. */
+  name: string;
+  /** The name of the skill that the suite tests. By default, the skill whose folder it lies in. */
+  skill?: string;
+  /** Told of each case that cannot be run faithfully and is left out. Without it, such a case is an error. */
+  warn?(message: string): void;
+}
+
+export type Fields = Record<string, unknown>;
+
+export const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
+
+export const isText = (value: unknown): value is string => typeof value === 'string' && value.trim() !== '';
+
+/** A folder and the few above it. A suite lies close to what it tests. */
+export function nearby(folder: string, levels = 4): string[] {
+  return levels === 0 || dirname(folder) === folder ? [folder] : [folder, ...nearby(dirname(folder), levels - 1)];
+}
+
+export function skillNameIn(folder: string): string | undefined {
+  const file = skillFileIn(folder);
+  return file && describeSkill(readText(file, file), folder.split(/[\\/]/).at(-1) ?? '').name;
+}
+
+/** The skill whose folder holds the file. */
+export function skillAround(path: string): string | undefined {
+  return nearby(dirname(path)).map(skillNameIn).find(Boolean);
+}
+
+/** The file's first document, or undefined when it cannot be read. For telling formats apart. */
+export function peek(path: string): unknown {
+  try {
+    return readDocuments(path, path)[0]?.value;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A name not yet in `taken`, which it is added to. Other tools let names repeat. */
+export function freshName(wanted: string, taken: Set<string>): string {
+  let name = wanted;
+  for (let copy = 2; taken.has(name); copy++) name = `${wanted} (${copy})`;
+  taken.add(name);
+  return name;
+}
+
+export function withFreshNames(checks: Check[]): Check[] {
+  const taken = new Set<string>(RESERVED_METRICS);
+  return checks.map((check) => ({ ...check, name: freshName(clip(check.name, 100), taken) }));
+}
+
+/**
+ * The scenarios of one case. Whether the skill was used says nothing in a comparison with an arm that lacks it, so it
+ * becomes a trigger query. A case with checks needs none to expect a load: its trials record whether the skill loaded.
+ */
+export function scenariosOf(task: ScenarioInput, shouldTrigger: boolean | undefined, from: Located): Located[] {
+  const { checks = [], ...rest } = task;
+  const trigger = { ...rest, should_trigger: shouldTrigger };
+  const values =
+    checks.length === 0 && shouldTrigger !== undefined
+      ? [trigger]
+      : [task, ...(shouldTrigger === false ? [{ ...trigger, name: `${task.name} (trigger)` }] : [])];
+  return values.map((value) => ({ value, place: () => from.place([]) }));
+}

@@ -1,0 +1,26 @@
+import type { Located } from '../../core/document.ts';
+import { isRecord } from '../../core/hash.ts';
+import { problemsError } from '../../core/schema.ts';
+import { clip } from '../../core/words.ts';
+import { fieldsOf, freshName, isText, scenariosOf } from './suite.ts';
+
+export function isTriggerQuery(value: unknown): boolean {
+  return isRecord(value) && 'should_trigger' in value && ('query' in value || 'prompt' in value);
+}
+
+/** The entries of a trigger set: `[{ query, should_trigger }]`. */
+export function readTriggerSet(entries: Located[], skill: string | undefined): Located[] {
+  const taken = new Set<string>();
+  return entries.flatMap((entry) => {
+    const refuse = (message: string): never => {
+      throw problemsError(entry, [{ path: [], message }]);
+    };
+    const { query, prompt, should_trigger } = fieldsOf(entry.value);
+    const task_prompt = [query, prompt].find(isText) ?? refuse('this entry has no query. Add one.');
+    const wanted = `${should_trigger}`.toLowerCase();
+    if (wanted !== 'true' && wanted !== 'false') refuse('should_trigger must be true or false.');
+    if (!skill) refuse("this trigger set names no skill. Move it into the skill's evals/ folder.");
+    const name = freshName(`${skill}/${clip(task_prompt, 60)}`, taken);
+    return scenariosOf({ name, task_prompt, skill_under_test: skill }, wanted === 'true', entry);
+  });
+}
