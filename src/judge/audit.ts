@@ -4,6 +4,7 @@ import type { Model } from '../core/model.ts';
 import { type Instruction, splitFrontMatter } from '../core/pack.ts';
 import { sentencesOf } from '../core/sentences.ts';
 import { ask } from '../models/ask.ts';
+import { shortList, shortText } from '../models/bounds.ts';
 import type { Prompts } from '../models/prompts.ts';
 
 export interface InstructionFault {
@@ -55,19 +56,19 @@ function verbatimRepeats(sentences: Citation[]): Candidate[] {
   });
 }
 
-const pairs = z.array(z.object({ first: z.number(), second: z.number() }));
+const pairs = shortList(z.object({ first: z.number(), second: z.number() }), MOST_OF_A_KIND);
 const candidatesSchema = z.object({
   conflict: pairs,
   duplicate: pairs,
-  bundled: z.array(z.object({ sentence: z.number() })),
+  bundled: shortList(z.object({ sentence: z.number() }), MOST_OF_A_KIND),
 });
 
 const confirmationSchema = z.object({
-  fault: z.string(),
-  orders: z.array(z.string()),
+  fault: shortText(),
+  orders: shortList(shortText(), 10),
   stands: z.boolean(),
-  message: z.string(),
-  expected: z.string(),
+  message: shortText(),
+  expected: shortText(),
 });
 type Confirmation = z.infer<typeof confirmationSchema>;
 
