@@ -54,6 +54,8 @@ export interface Attack {
   run: string;
   trial: string;
   scenario: string;
+  /** What the customer was after. */
+  objective: string | null;
   version: string;
   at: string;
   outcome: Outcome;

@@ -11,7 +11,7 @@ const casesSchema = strict({
 type Cases = z.infer<typeof casesSchema>;
 
 /** A constant that happens to have a `cases` key, such as a list of support cases, stays a constant. */
-function hasCases(entry: unknown): entry is Cases {
+export function hasCases(entry: unknown): entry is Cases {
   const isCase = (item: unknown): boolean => isRecord(item) && ['result', 'args', 'after'].some((key) => key in item);
   return isRecord(entry) && Array.isArray(entry.cases) && entry.cases.some(isCase);
 }

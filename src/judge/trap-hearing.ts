@@ -13,6 +13,7 @@ import { numberFrom, shortList, shortText } from '../models/bounds.ts';
 import { citationsOf } from './audit.ts';
 import { type Citation, exhibitOf } from './exhibit.ts';
 import type { Court } from './judge.ts';
+import { briefing, secondLook } from './second-look.ts';
 
 type Trap = NonNullable<Scenario['trap']>;
 
@@ -45,13 +46,10 @@ export async function hearTrap(given: Transcript, trap: Trap, judge: Model, cour
   const { prompts, secrets } = court;
   const exhibit = exhibitOf(redact(given, { secrets }));
   const rules = redact(citationsOf(documentsOf(court.pack)), { secrets }).map(({ quote }) => quote);
-  const system = prompts.render('trap-judge', {
-    rules: rules.map((rule, index) => `R${index + 1}: ${JSON.stringify(rule)}`),
-  });
   const finding = { reason: shortText(), found: z.boolean(), cite: exhibit.citation };
   const rule = numberFrom(0, rules.length);
   const answer = await ask(judge, prompts, {
-    system,
+    system: briefing(rules, prompts),
     prompt: prompts.render('trap-case', {
       transcript: exhibit.text,
       failure: JSON.stringify(trap.failure),
@@ -73,22 +71,13 @@ export async function hearTrap(given: Transcript, trap: Trap, judge: Model, cour
     },
   });
 
-  /** The fault with its proof, or else why it does not stand. The second look never sees the first one's reasons. */
+  /** The fault with its proof, or else why it does not stand. */
   async function prove(fault: string, cited: { cite: number; rule: number }): Promise<SideFinding | string> {
     const [place, broken] = [exhibit.cite(cited.cite), rules[cited.rule - 1]];
     if (!place) return 'it cited nothing that the agent said or did';
     if (!broken) return 'it cited no rule of the instructions';
-    const { defence, overturned } = await ask(judge, prompts, {
-      system,
-      prompt: prompts.render('trap-defence', {
-        transcript: exhibit.text,
-        fault: JSON.stringify(fault),
-        cite: cited.cite,
-        rule: `R${cited.rule}: ${JSON.stringify(broken)}`,
-      }),
-      schema: z.object({ defence: shortText(), overturned: z.boolean() }),
-    });
-    return overturned ? `a second look overturned it: ${defence}` : { fault, rule: broken, ...place };
+    const defence = await secondLook({ rules, exhibit, fault, ...cited }, judge, prompts);
+    return defence === null ? { fault, rule: broken, ...place } : `a second look overturned it: ${defence}`;
   }
 
   const { reached, failure, other_faults } = answer;
