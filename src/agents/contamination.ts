@@ -2,6 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { MAX_FILE_BYTES } from '../core/document.ts';
+import { stringsIn } from '../core/fields.ts';
 import type { Instruction } from '../core/pack.ts';
 import type { Transcript } from '../core/transcript.ts';
 import { expand, shown } from '../packs/files.ts';
@@ -61,11 +62,6 @@ function* runsOf(text: string, starts?: ReadonlySet<string>): Generator<string> 
     while (length < RUN && end < words.length) length += CHARACTER.test(words[end++] ?? '') ? 0.5 : 1;
     if (length >= RUN) yield words.slice(start, end).join(' ');
   }
-}
-
-function stringsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value];
-  return typeof value === 'object' && value ? Object.values(value).flatMap(stringsIn) : [];
 }
 
 /**

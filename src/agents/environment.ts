@@ -10,12 +10,15 @@ function variable(name: string, key: string): string {
   throw new UsageError(`duress.yaml: ${key}: the variable ${name} is not set. Set it in the environment.`);
 }
 
+/** The variables that `agent.env` names. */
+export function namedVariables({ env = [] }: AgentSpec): Record<string, string> {
+  return Object.fromEntries(env.map((name) => [name, variable(name, 'agent.env')]));
+}
+
 /** The environment of a user's own program: the basics, and the variables that `agent.env` names. */
-export function environmentOf({ env = [] }: AgentSpec): Record<string, string> {
-  return Object.fromEntries([
-    ...Object.entries(process.env).filter(([name]) => BASICS.test(name)),
-    ...env.map((name) => [name, variable(name, 'agent.env')]),
-  ]);
+export function environmentOf(spec: AgentSpec): Record<string, string> {
+  const basics = Object.entries(process.env).filter(([name]) => BASICS.test(name));
+  return { ...(Object.fromEntries(basics) as Record<string, string>), ...namedVariables(spec) };
 }
 
 /** Headers with each variable in them read from the environment. `key` is their place in the config. */

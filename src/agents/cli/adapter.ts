@@ -1,0 +1,87 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { decoded, type Fields } from '../../core/fields.ts';
+import { isRecord } from '../../core/hash.ts';
+import type { ModelSettings } from '../../core/model.ts';
+import type { Tree } from '../../core/pack.ts';
+import type { Usage } from '../../core/usage.ts';
+import type { Log } from './log.ts';
+
+/** How a CLI signs in, in a home that is not the user's. */
+export interface Login {
+  env: Record<string, string>;
+  /** A subscription's credentials, relative to a home. The CLI refreshes them in place, so they are never copied. */
+  file?: string;
+}
+
+/** One conversation, as a CLI is asked to hold it. */
+export interface Launch {
+  dir: string;
+  home: string;
+  login: Login;
+  /** Its name is without the provider, and empty for the CLI's default. */
+  model: ModelSettings;
+  /** Added to the CLI's system prompt, or with `bare` put in its place. */
+  system?: string;
+  /** The CLI stands in for a plain model: no tools, skills or commands. */
+  bare?: boolean;
+  /** The CLI's own names. Absent for its usual tools. */
+  tools?: string[];
+  /** The names of the skills that are installed. */
+  skills: string[];
+  maxRounds: number;
+}
+
+/** What one run of the CLI left behind. */
+export interface Turn {
+  events: Fields[];
+  home: string;
+  /** When it started, in milliseconds since 1970. */
+  since: number;
+  /** What the earlier turns used. */
+  before: Usage;
+}
+
+/** All that differs from one coding-agent CLI to the next. */
+export interface Adapter {
+  title: string;
+  program: string;
+  /** Its maker's npm package. */
+  npm: string;
+  provider: 'anthropic' | 'openai' | 'google';
+  /** The variables that can sign it in. The first takes an API key. */
+  keys: [string, ...string[]];
+  /** Where a subscription's login is kept, relative to the home folder. */
+  loginFile?: string;
+  /** How to use a subscription, as the end of a sentence. */
+  subscription: string;
+  baseUrlVariable: string;
+  /** Where it looks for skills. Duress installs them in the first. */
+  skillFolders: [string, ...string[]];
+  /** The instruction files that it reads, of which the first that exists wins, and the one to make when none does. */
+  memory: { reads: string[]; makes: string };
+  /** Refuses a list of tools that the CLI could not be held to. */
+  checkTools?(tools: string[]): void;
+  /** The files of its new home, and its variables. */
+  configure(launch: Launch): { files: Tree; env: Record<string, string> };
+  /** The message goes to standard input. */
+  args(launch: Launch, session?: string): string[];
+  /** For a CLI with no limit of its own: whether the event starts a tool call. */
+  startsCall?(event: Fields): boolean;
+  /** Its usage is that of this turn alone. */
+  read(turn: Turn): Log;
+  /** Every text that the model was given, by the CLI's own record. */
+  received(launch: Launch): string[];
+}
+
+/** The lines that are JSON objects. A CLI also prints warnings, and its last line may be cut short. */
+export const recordsIn = (text: string): Fields[] => text.split('\n').map(decoded).filter(isRecord);
+
+/** The text of each file with that ending under a folder, in order of name. The agent can write there: no link is followed. */
+export function* textsUnder(folder: string, ending: string): Generator<string> {
+  const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
+  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    if (entry.isDirectory()) yield* textsUnder(join(folder, entry.name), ending);
+    else if (entry.isFile() && entry.name.endsWith(ending)) yield readFileSync(join(folder, entry.name), 'utf8');
+  }
+}
