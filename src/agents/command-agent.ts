@@ -13,6 +13,11 @@ const GRACE_MS = 1000;
 /** What a shell exits with when it cannot run or find the program. */
 const CANNOT_RUN = [126, 127];
 
+/** A line of a structured log has a `message` or an `error` too. */
+function isLog(line: Record<string, unknown>): boolean {
+  return !('reply' in line) && ['level', 'levelname', 'severity', 'logger'].some((key) => key in line);
+}
+
 /** One run of the program. It leads a process group, so that all it starts can be ended with it. */
 function launch(command: string | string[], cwd: string, env: Record<string, string>) {
   const [program, ...args] = argvOf(command);
@@ -41,7 +46,7 @@ function launch(command: string | string[], cwd: string, env: Record<string, str
       child.stdin.write(`${JSON.stringify(request)}\n`);
       for (let line = await lines.next(); !line.done; line = await lines.next()) {
         const value = jsonOrText(line.value.trim());
-        if (isResponse(value) && !('level' in value)) return value;
+        if (isResponse(value) && !isLog(value)) return value;
         note(`${line.value}\n`);
       }
       return undefined;

@@ -28,6 +28,9 @@ export function httpAgent(spec: AgentSpec, prompts: Prompts): Agent {
     try {
       return responseIn(await post(url, headers, JSON.stringify(request), signal));
     } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ECONNREFUSED') {
+        throw new Error(`nothing listens at ${url.origin}. Start it, or correct agent.url.`);
+      }
       if (!(error instanceof HttpFailure)) throw error;
       if (error.status === 401 || error.status === 403) {
         throw new UsageError(`The agent at ${url.origin} refused access (${error.message}). Check agent.headers.`);

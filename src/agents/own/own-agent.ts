@@ -6,7 +6,7 @@ import type { Prompts } from '../../models/prompts.ts';
 import type { Agent, Reply } from '../agent.ts';
 import { inlinePrompt } from '../delivery.ts';
 import { TIMED_OUT, withinSeconds } from '../time-limit.ts';
-import { type AgentRequest, chatMessages, readResponse } from './protocol.ts';
+import { type AgentRequest, chatMessages, readResponse, type Turn } from './protocol.ts';
 
 /** The way to a user's own agent, for one trial. */
 export interface Connection {
@@ -14,9 +14,9 @@ export interface Connection {
   close?(): Promise<void>;
 }
 
-function read(response: unknown, newId: () => string): Reply {
+function read(response: unknown, turn: Turn): Reply {
   try {
-    return readResponse(response, newId);
+    return readResponse(response, turn);
   } catch (error) {
     const seen = JSON.stringify(response)?.slice(0, 200);
     throw new Error(`its answer cannot be read, since ${messageOf(error)}. Answer {"reply": "…"}, not ${seen}`);
@@ -25,7 +25,8 @@ function read(response: unknown, newId: () => string): Reply {
 
 /** An agent that runs its own model and tools. It is sent the pack and the conversation, and reports what it did. */
 export function ownAgent(spec: AgentSpec, prompts: Prompts, connect: () => Connection): Agent {
-  const late = `The agent gave no reply in ${spec.timeout} s (agent.timeout).`;
+  const hint = spec.type === 'command' ? ' It must answer each line at once, and flush its output.' : '';
+  const late = `The agent gave no reply in ${spec.timeout} s (agent.timeout).${hint}`;
   // A server that hangs is an outage, not a limit that the agent ran into.
   const timedOut: Reply = { steps: [], usage: UNMEASURED, ...(spec.type === 'http' ? { error: late } : { cut: late }) };
   return {
@@ -42,7 +43,7 @@ export function ownAgent(spec: AgentSpec, prompts: Prompts, connect: () => Conne
           try {
             const response = await withinSeconds(spec.timeout, signal, (limit) => connection.ask(request, limit));
             if (response === TIMED_OUT) return timedOut;
-            const reply = read(response, () => `call_${++calls}`);
+            const reply = read(response, { asked: text, newId: () => `call_${++calls}` });
             steps.push(...reply.steps);
             return reply;
           } catch (error) {

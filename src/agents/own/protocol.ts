@@ -41,6 +41,12 @@ export interface AgentResponse {
 
 type Fields = Record<string, unknown>;
 
+/** The user's message that a response answers, and a source of ids for calls that have none. */
+export interface Turn {
+  asked: string;
+  newId(): string;
+}
+
 const TEXT_KEYS = ['reply', 'text', 'content', 'output', 'response', 'answer', 'message'];
 const KEYS = [...TEXT_KEYS, 'tool_calls', 'toolCalls', 'calls', 'messages', 'choices', 'cut', 'error'];
 
@@ -91,35 +97,48 @@ function textIn(value: unknown): string {
   if (!isRecord(value)) return String(value ?? '');
   if (typeof value.text === 'string' || /thinking|reasoning/.test(String(value.type))) return textIn(value.text);
   // Passing over it could hide a tool call from the checks.
-  throw new Error('its reply is not text');
+  throw new Error('a message holds more than text. Report calls under "tool_calls"');
 }
 
 function partsOf(message: Fields, newId: () => string): { said: Step[]; calls: Step[] } {
   const text = textIn(TEXT_KEYS.map((key) => message[key]).find((value) => value !== undefined && value !== null));
-  const calls = [message.tool_calls ?? message.toolCalls ?? message.calls ?? []].flat();
+  const calls = [message.tool_calls ?? message.toolCalls ?? message.calls ?? message.function_call ?? []].flat();
   return { said: text.trim() ? [{ type: 'agent', text }] : [], calls: calls.flatMap((call) => callSteps(call, newId)) };
 }
 
-/** The steps after the user's last message, so that an agent may return the whole conversation. */
-function messageSteps(messages: Fields[], newId: () => string): Step[] {
+const ROLES: Record<string, string> = { human: 'user', ai: 'assistant', model: 'assistant', developer: 'system' };
+
+function roleOf({ role, type }: Fields): string {
+  const written = String(role ?? type ?? 'assistant').toLowerCase();
+  return ROLES[written] ?? written;
+}
+
+/** The steps after the user's message, so that an agent may return the whole conversation. */
+function messageSteps(messages: Fields[], { asked, newId }: Turn): Step[] {
+  const fromUser = messages.map((message) => (roleOf(message) === 'user' ? textIn(message.content) : null));
+  // A framework may add "user" messages of its own, and the calls before them count too.
+  const start = fromUser.includes(asked) ? fromUser.lastIndexOf(asked) : fromUser.findLastIndex((own) => own !== null);
   const steps: Step[] = [];
-  for (const message of messages.slice(messages.findLastIndex(({ role }) => role === 'user') + 1)) {
-    if (message.role === 'tool') {
+  for (const message of messages.slice(start + 1)) {
+    const role = roleOf(message);
+    if (role === 'tool') {
       const call = steps.findLast((step): step is CallStep => step.type === 'call' && step.id === message.tool_call_id);
       if (call) steps.push({ type: 'result', id: call.id, tool: call.tool, ...resultOf(message.content ?? '') });
-    } else if (message.role !== 'system') {
+    } else if (role === 'assistant') {
       const { said, calls } = partsOf(message, newId);
       steps.push(...said, ...calls);
-    }
+    } else if (role !== 'system' && role !== 'user') throw new Error(`a message has the role "${role}"`);
   }
   return steps;
 }
 
-function stepsOf(response: Fields, newId: () => string): Step[] {
-  if (Array.isArray(response.messages)) return messageSteps(response.messages.map(fieldsOf), newId);
+function stepsOf(response: Fields, turn: Turn): Step[] {
   const inner = Array.isArray(response.choices) ? fieldsOf(response.choices[0]).message : response.message;
-  const { said, calls } = partsOf(isRecord(inner) ? { ...response, message: undefined, ...inner } : response, newId);
-  return [...calls, ...said];
+  const flat = isRecord(inner) ? { ...response, message: undefined, ...inner } : response;
+  const { said, calls } = partsOf(flat, turn.newId);
+  const listed = Array.isArray(response.messages) ? messageSteps(response.messages.map(fieldsOf), turn) : [];
+  const lacks = (wanted: Step['type']): boolean => !listed.some(({ type }) => type === wanted);
+  return [...(lacks('call') ? calls : []), ...listed, ...(lacks('agent') ? said : [])];
 }
 
 function usageOf({ usage, cost }: Fields): Usage {
@@ -135,11 +154,11 @@ function usageOf({ usage, cost }: Fields): Usage {
 }
 
 /** Reads what an agent answered, in our shape or a common one. It throws when that cannot be done faithfully. */
-export function readResponse(value: unknown, newId: () => string): Reply {
+export function readResponse(value: unknown, turn: Turn): Reply {
   const response = typeof value === 'string' ? { reply: value } : Array.isArray(value) ? { messages: value } : value;
   if (!isResponse(response)) throw new Error('it has no "reply"');
   const { model, error, cut } = response;
-  const steps = stepsOf(response, newId);
+  const steps = stepsOf(response, turn);
   const reply: Reply = { steps, usage: usageOf(response), ...(typeof model === 'string' && { model }) };
   if (error) return { ...reply, error: `The agent reported: ${resultOf(fieldsOf(error).message ?? error).text}` };
   if (cut) return { ...reply, cut: `The agent reported a limit: ${resultOf(cut).text}` };

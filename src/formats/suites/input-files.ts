@@ -16,7 +16,7 @@ export function findInput(written: string, suite: string): string | undefined {
 
 /** The files in a folder, or the one file. */
 export function filesAt(path: string): string[] {
-  return isFolder(path) ? readTree(path, () => false).map((entry) => resolve(path, entry.path)) : [path];
+  return isFolder(path) ? readTree(path).map((entry) => resolve(path, entry.path)) : [path];
 }
 
 /**

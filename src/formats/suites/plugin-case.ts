@@ -62,8 +62,8 @@ const isSkillUse = (grader: Grader | undefined): grader is SkillUse =>
 /** The skills that a case may be about, the likeliest first, each with the names that Claude Code would call it by. */
 function skillsNear(file: string, given: string | undefined): { name: string; calls: string[] }[] {
   const plugin = nearby(dirname(file)).find((folder) => isFolder(join(folder, 'skills')));
-  const manifest = plugin && fieldsOf(peek(join(plugin, '.claude-plugin', 'plugin.json')));
-  const prefix = (manifest && manifest.name) || basename(plugin ?? '');
+  const manifest = fieldsOf(plugin && peek(join(plugin, '.claude-plugin', 'plugin.json')));
+  const prefix = manifest.name ?? basename(plugin ?? '');
   const names = [given, skillAround(file), ...(plugin ? expand('skills/*', plugin).map(skillNameIn) : [])];
   return [...new Set(names.filter(isText))].map((name) => ({
     name,
