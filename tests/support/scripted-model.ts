@@ -13,6 +13,8 @@ function completion(answer, model) {
   const message = { role: 'assistant', content, ...(calls.length > 0 && { tool_calls }) };
   return {
     id: 'scripted',
+    object: 'chat.completion',
+    created: 1,
     model: answer.model ?? model,
     choices: [{ index: 0, message, finish_reason: finish ?? (calls.length > 0 ? 'tool_calls' : 'stop') }],
     usage: usage ?? { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 },
