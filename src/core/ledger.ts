@@ -95,6 +95,6 @@ export class Ledger {
   }
 }
 
-export function tally(values: Values): { held: number; n: number } {
+export function tally(values: Readonly<Values>): { held: number; n: number } {
   return { held: values.filter((value) => value === 1).length, n: values.filter((value) => value !== null).length };
 }

@@ -55,6 +55,8 @@ export interface Plan<Settings = unknown> {
   spent: Spend;
   /** Shown before anything is spent, and again in the report. */
   warnings: string[];
+  /** Why the run cannot be trusted, whatever its trials show. */
+  distrust?: string;
   /** The workflow's own. */
   settings: Settings;
 }

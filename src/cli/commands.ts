@@ -1,0 +1,18 @@
+import type { Command } from 'commander';
+import type { Io } from './io.ts';
+import { proveCommand } from './prove.ts';
+import { reportCommand } from './report.ts';
+import { resumeCommand } from './resume.ts';
+import { scoreCommand } from './score.ts';
+import { testCommand } from './test.ts';
+import { validateCommand } from './validate.ts';
+
+/** In the order of the help. A command's file imports its workflow only when it runs. */
+export const COMMANDS: ((program: Command, io: Io) => void)[] = [
+  validateCommand,
+  testCommand,
+  proveCommand,
+  scoreCommand,
+  reportCommand,
+  resumeCommand,
+];

@@ -1,0 +1,34 @@
+import type { StoredRun } from '../workflows/stored-run.ts';
+import type { Screen } from './layout.ts';
+
+/** Gives a run as text, a piece at a time. */
+export type Format = (stored: StoredRun, screen: Screen) => AsyncIterable<string>;
+
+/** Each loads its renderer when it is asked for, so that the command starts fast. */
+export const FORMATS = {
+  async *terminal({ report }, screen) {
+    yield (await import('./terminal.ts')).terminalReport(report, screen);
+  },
+  async *json({ report }) {
+    yield `${JSON.stringify(report, null, 2)}\n`;
+  },
+  async *jsonl({ rows }) {
+    for await (const row of rows()) yield `${JSON.stringify(row)}\n`;
+  },
+  async *atif({ run, report, trials }) {
+    const { toAtif } = await import('../formats/transcripts/to-atif.ts');
+    for await (const { transcript, id, scenario, arm, rep, attempt, outcome, model, usage } of trials()) {
+      const trajectory = toAtif(transcript, {
+        id: `${run.id}.${id}.${attempt}`,
+        agent: report.agent.name,
+        version: report.agent.version,
+        model: model ?? undefined,
+        usage: usage.agent,
+        extra: { scenario, arm, rep, outcome },
+      });
+      yield `${JSON.stringify(trajectory)}\n`;
+    }
+  },
+} satisfies Record<string, Format>;
+
+export type FormatName = keyof typeof FORMATS;

@@ -1,0 +1,140 @@
+import { type Ledger, tally } from '../core/ledger.ts';
+import type { Case, Plan } from '../core/plan.ts';
+import type { Comparison } from '../core/report.ts';
+import { isTrigger } from '../core/scenario.ts';
+import type { TrialRow } from '../core/trial.ts';
+import { listOf, plural } from '../core/words.ts';
+import type { Difference } from '../stats/difference.ts';
+import { type ProveData, type ProveStatus, proveScenario, proveScenarios, type ScenarioProof } from '../stats/prove.ts';
+import type { Conclusion, Rule } from './rules.ts';
+
+export interface ProveSettings {
+  skill: string;
+  require?: 'all-proven';
+}
+
+function dataOf(planned: Case, ledger: Ledger): ProveData {
+  const { first, last, scenario } = planned;
+  const [red, green] = [ledger.values(planned, 'red'), ledger.values(planned, 'green')];
+  return { red, green, minHoldRate: scenario.min_hold_rate, first, last };
+}
+
+/** Trigger queries have no red arm, and prove nothing. */
+function comparedCases(plan: Plan): Case[] {
+  return plan.cases.filter(({ scenario }) => !isTrigger(scenario));
+}
+
+/** Green's failures in a scenario, by whether the skill had reached the agent. */
+interface Failures {
+  unloaded: number;
+  partial: number;
+  other: number;
+}
+
+async function greenFailures(rows: AsyncIterable<TrialRow>): Promise<Map<string, Failures>> {
+  const failures = new Map<string, Failures>();
+  for await (const { arm, outcome, scenario, skill_loaded, read_all } of rows) {
+    if (arm !== 'green' || outcome !== 'failed') continue;
+    const own = failures.get(scenario) ?? { unloaded: 0, partial: 0, other: 0 };
+    own[skill_loaded === false ? 'unloaded' : read_all === 0 ? 'partial' : 'other']++;
+    failures.set(scenario, own);
+  }
+  return failures;
+}
+
+function diagnose({ unloaded, partial, other }: Failures, { settings, supplied }: Plan<ProveSettings>): string {
+  const of = (count: number): string => `${count} of green's ${plural(unloaded + partial + other, 'failure')}`;
+  if (unloaded >= Math.max(partial, other)) {
+    return `The skill never loaded in ${of(unloaded)}. Make its description say when to use it.`;
+  }
+  if (partial >= other) return `The pack was read only in part in ${of(partial)}. Shorten it, or deliver it inline.`;
+  const fix = supplied ? 'Close the loopholes that they show.' : `Close the loopholes: duress harden ${settings.skill}`;
+  return `The agent had the skill and ignored it in ${of(other)}. ${fix}`;
+}
+
+function adviceFor(
+  proof: ScenarioProof,
+  data: ProveData,
+  failures: Failures | undefined,
+  plan: Plan<ProveSettings>,
+): string | null {
+  if (proof.status === 'proven') return null;
+  if (proof.status === 'no_red') {
+    return (
+      'The agent holds without the skill, so this is no evidence for it. Make it harder: add pressures, ' +
+      'make the shortcut easy and the right way costly, and take any hint of the rule out of the prompt.'
+    );
+  }
+  if (proof.status === 'not_green' && failures) return diagnose(failures, plan);
+  if (!tally(data.red).n || !tally(data.green).n) return 'An arm has no trial that held or failed.';
+  const { reps_needed } = proof.comparison;
+  const more = reps_needed ? `About ${reps_needed} reps would settle it.` : 'More reps may settle it.';
+  return failures && failures.unloaded + failures.partial > 0 ? `${more} ${diagnose(failures, plan)}` : more;
+}
+
+function comparisonOf(scenario: string | null, difference: Difference): Comparison {
+  return { base: 'red', candidate: 'green', scenario, metric: 'held', ...difference };
+}
+
+function verdictOf(
+  named: (status: ProveStatus) => string[],
+  data: ProveData[],
+  pooled: boolean,
+  { skill, require }: ProveSettings,
+): Pick<Conclusion, 'result' | 'headline'> {
+  const [red, green] = (['red', 'green'] as const).map((arm) => {
+    const { held, n } = tally(data.flatMap((own) => own[arm]));
+    return `${held} of ${n}`;
+  });
+  const [total, proven] = [data.length, named('proven').length];
+  const figures = `the agent held in ${green} trials with ${skill} and in ${red} without it`;
+  if (named('not_green').length > 0) {
+    return {
+      result: 'fail',
+      headline: `Not green: with ${skill}, the agent still fails ${listOf(named('not_green'))}.`,
+    };
+  }
+  if (require && proven < total) {
+    return {
+      result: 'inconclusive',
+      headline: `Not all proven (${proven} of ${plural(total, 'scenario')}): ${figures}.`,
+    };
+  }
+  if (proven > 0 || pooled) {
+    const scope =
+      total === 1 ? '' : proven > 0 ? ` in ${proven} of ${total} scenarios` : ` over ${total} scenarios pooled`;
+    return { result: 'pass', headline: `Proven${scope}: ${figures}.` };
+  }
+  if (total === 0)
+    return { result: 'inconclusive', headline: `Undecided: ${skill} has only trigger queries, which prove nothing.` };
+  const label = named('no_red').length === total ? 'No red, so no evidence' : 'Undecided';
+  return { result: 'inconclusive', headline: `${label}: ${figures}.` };
+}
+
+/** Red before green. */
+export const proveRule: Rule<ProveSettings> = {
+  enough: (planned, ledger, plan) => proveScenario(dataOf(planned, ledger), comparedCases(plan).length).decided,
+
+  async conclude(ledger, plan, rows) {
+    const cases = comparedCases(plan);
+    const data = cases.map((planned) => dataOf(planned, ledger));
+    const { scenarios: proofs, pooled } = proveScenarios(data);
+    const failures = await greenFailures(rows());
+    const nameAt = (index: number): string => cases[index]?.scenario.name ?? '';
+    const named = (status: ProveStatus): string[] =>
+      proofs.flatMap((p, index) => (p.status === status ? nameAt(index) : []));
+    return {
+      ...verdictOf(named, data, pooled.proven, plan.settings),
+      scenarios: plan.cases.map((planned) => {
+        const proof = proofs[cases.indexOf(planned)];
+        if (!proof) return { status: null };
+        const advice = adviceFor(proof, dataOf(planned, ledger), failures.get(planned.scenario.name), plan);
+        return { status: proof.status, advice, intervals: { red: proof.red, green: proof.green } };
+      }),
+      comparisons: [
+        comparisonOf(null, pooled.comparison),
+        ...proofs.map(({ comparison }, index) => comparisonOf(nameAt(index), comparison)),
+      ],
+    };
+  },
+};

@@ -1,0 +1,92 @@
+import { basename, dirname, resolve } from 'node:path';
+import { UsageError } from '../core/errors.ts';
+import { findSkill, isNamed, makePack, type Pack, type Skill } from '../core/pack.ts';
+import { isTrigger } from '../core/scenario.ts';
+import { suggest } from '../core/suggest.ts';
+import { isFolder } from '../packs/files.ts';
+import { loadPack } from '../packs/load-pack.ts';
+import { loadSkill, skillFileIn } from '../packs/skill.ts';
+import { type Launched, launch } from './launch.ts';
+import { makePlan, playable, type RunOptions, repsOf } from './plan.ts';
+import { agentSpecOf, openProject, type Project } from './project.ts';
+import type { ProveSettings } from './prove-rule.ts';
+import { loadScenarios, type Written, withTags } from './scenarios.ts';
+
+export interface ProveOptions extends RunOptions {
+  /** Pass only when every scenario is proven. */
+  require?: 'all-proven';
+  /** Only scenarios with one of these tags. */
+  tags?: string[];
+}
+
+/** Fewer reps than this can decide nothing. */
+export const PROVE_REPS = 3;
+const TRIGGER_REPS = 3;
+const USUAL_FOLDERS = ['skills', '.claude/skills', '.agents/skills'];
+
+/** The skill that the user means, by its path or its name, and the pack with and without it. */
+export function resolveSkill(project: Project, wanted: string): { skill: Skill; green: Pack; red: Pack } {
+  const pack = loadPack(project.dir, project.agent);
+  const path = resolve(project.cwd, wanted);
+  const load = (folders: string[]): Skill | undefined => {
+    const folder = folders.find(skillFileIn);
+    return folder === undefined ? undefined : loadSkill(folder, project.dir);
+  };
+  const skill =
+    load([basename(path).toLowerCase() === 'skill.md' ? dirname(path) : path]) ??
+    findSkill(pack, wanted) ??
+    load(USUAL_FOLDERS.map((folder) => resolve(project.dir, folder, wanted)));
+  if (!skill) {
+    const names = pack.skills.map(({ name }) => name);
+    const cause = isFolder(path) ? 'this folder has no SKILL.md' : 'no such skill or folder';
+    const fix = names.length > 0 ? suggest(basename(path), names) : 'Name a folder that holds a SKILL.md.';
+    throw new UsageError(`${wanted}: ${cause}. ${fix}`);
+  }
+  const isIt = ({ name }: Skill): boolean => name.toLowerCase() === skill.name.toLowerCase();
+  const skills = pack.skills.some(isIt) ? pack.skills.map((own) => (isIt(own) ? skill : own)) : [...pack.skills, skill];
+  // An `instructions` glob may take in the skill's own files, which would hand them to red.
+  const own = [skill.path, ...skill.files.map(({ path }) => `${dirname(skill.path)}/${path}`)];
+  const others = pack.instructions.filter(({ path }) => !own.includes(path));
+  return {
+    skill,
+    green: makePack(pack.instructions, skills),
+    red: makePack(
+      others,
+      skills.filter((other) => other !== skill),
+    ),
+  };
+}
+
+/** The scenarios whose `skill_under_test` is the skill, and those kept in its `evals/` folder. */
+export function scenariosOfSkill(project: Project, skill: Skill, pack: Pack): Written[] {
+  const all = loadScenarios(project, { ...pack, skills: [skill] });
+  const own = all.filter((written) => written.skill || isNamed(skill, written.scenario.skill_under_test ?? ''));
+  if (own.length > 0) return own;
+  throw new UsageError(
+    `${skill.path}: no scenario tests this skill. Write one with "skill_under_test: ${skill.name}" in scenarios/ ` +
+      "or in the skill's evals/ folder. `duress init` writes a first one.",
+  );
+}
+
+/** Runs a skill's scenarios without it (`red`) and with it (`green`). `skill` is its folder or its name. */
+export async function prove<Options extends ProveOptions = Omit<ProveOptions, 'dryRun'>>(
+  skill: string,
+  options: Options = {} as Options,
+): Promise<Launched<Options>> {
+  const project = openProject(options);
+  const { skill: found, red, green } = resolveSkill(project, skill);
+  const agent = await agentSpecOf(project);
+  const { written, warnings } = playable(withTags(scenariosOfSkill(project, found, green), options.tags), { agent });
+  if (written.length === 0) throw new UsageError(warnings.join('\n'));
+  const cases = written.map((own) =>
+    isTrigger(own.scenario)
+      ? { ...own, ...repsOf(own, { reps: options.reps ?? own.scenario.reps ?? TRIGGER_REPS }, 0), arms: ['green'] }
+      : { ...own, ...repsOf(own, options, PROVE_REPS) },
+  );
+  const arms = [
+    { name: 'red', agent, pack: red },
+    { name: 'green', agent, pack: green },
+  ];
+  const settings: ProveSettings = { skill: found.name, require: options.require };
+  return launch(project, makePlan(project, options, { kind: 'prove', arms, cases, warnings, settings }), options);
+}

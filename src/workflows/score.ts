@@ -1,0 +1,103 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Readable } from 'node:stream';
+import type { Conversation } from '../core/conversation.ts';
+import { UsageError } from '../core/errors.ts';
+import type { Plan } from '../core/plan.ts';
+import { tokensOf } from '../core/usage.ts';
+import { listOf } from '../core/words.ts';
+import type { Played } from '../engine/trial.ts';
+import { readConversations } from '../formats/transcripts/read.ts';
+import { expandFiles, shown } from '../packs/files.ts';
+import { loadPack } from '../packs/load-pack.ts';
+import { type Launched, launch } from './launch.ts';
+import { makePlan, type RunOptions } from './plan.ts';
+import { openProject, type Project, withDefaults } from './project.ts';
+import type { ProveSettings } from './prove-rule.ts';
+import { selectScenarios, type Written } from './scenarios.ts';
+
+export interface ScoreOptions extends Omit<RunOptions, 'reps' | 'maxReps'> {
+  /** Files, folders or globs. `-` is `stdin`. */
+  transcripts?: string[];
+  /** Transcripts from without and with the skill, to conclude on as `prove` does. */
+  red?: string[];
+  green?: string[];
+  stdin?: Readable;
+}
+
+export function playedOf({ transcript, usage, model }: Conversation, source?: string): Played {
+  return { transcript, model, source, tokens: tokensOf(usage), cost: usage?.cost };
+}
+
+/** A transcript that cannot be read is an error here: leaving it out would change the verdict. */
+async function readPlayed(patterns: string[], { cwd }: Project, stdin: Readable | undefined): Promise<Played[]> {
+  const played: Played[] = [];
+  for (const pattern of patterns) {
+    const sources = pattern === '-' ? [stdin ?? process.stdin] : expandFiles(pattern, cwd, '**/*');
+    if (sources.length === 0) {
+      throw new UsageError(
+        `${pattern}: ${existsSync(resolve(cwd, pattern)) ? 'an empty folder' : 'no such file'}. Check the path.`,
+      );
+    }
+    for (const source of sources) {
+      const name = typeof source === 'string' ? shown(source, cwd) : 'stdin';
+      const before = played.length;
+      for await (const result of readConversations(source, { name, plainText: true })) {
+        if ('skipped' in result) throw new UsageError(`${result.place}: ${result.skipped}. Fix it, or leave it out.`);
+        played.push(playedOf(result.conversation, result.place));
+      }
+      if (played.length === before) throw new UsageError(`${name}: there is no transcript in it. Leave it out.`);
+    }
+  }
+  return played;
+}
+
+/** A plan that judges these transcripts, by arm, and starts no agent. */
+export function suppliedPlan<Settings>(
+  project: Project,
+  options: RunOptions,
+  written: Written,
+  played: Record<string, Played[]>,
+  rule: Pick<Plan<Settings>, 'kind' | 'settings'>,
+): Plan<Settings> {
+  const [agent, pack] = [withDefaults(project), loadPack(project.dir, project.agent)];
+  const counts = Object.fromEntries(Object.entries(played).map(([arm, own]) => [arm, own.length]));
+  const reps = Math.max(...Object.values(counts));
+  return makePlan(project, options, {
+    ...rule,
+    supplied: true,
+    arms: Object.keys(played).map((name) => ({ name, agent, pack })),
+    cases: [{ ...written, first: reps, last: reps, fixed: true, counts }],
+  });
+}
+
+function filesByArm({ transcripts = [], red = [], green = [] }: ScoreOptions): Record<string, string[]> {
+  if (red.length + green.length === 0) {
+    if (transcripts.length > 0) return { supplied: transcripts };
+    throw new UsageError('Name a transcript to score: duress score SCENARIO TRANSCRIPT…');
+  }
+  if (transcripts.length > 0) throw new UsageError(`${transcripts[0]}: put it after --red or --green, or drop those.`);
+  if (red.length === 0 || green.length === 0) throw new UsageError('--red and --green go together. Give both.');
+  return { red, green };
+}
+
+/** Judges supplied transcripts by one scenario, which is named by its file or its name. */
+export async function score<Options extends ScoreOptions>(
+  scenario: string,
+  options: Options,
+): Promise<Launched<Options>> {
+  const project = openProject(options);
+  const files = filesByArm(options);
+  const [written, ...more] = selectScenarios(project, loadPack(project.dir, project.agent), [scenario]);
+  if (!written) throw new UsageError(`${scenario}: there is no scenario in it. Write one.`);
+  if (more.length > 0) {
+    const names = listOf([written, ...more].map((own) => own.scenario.name));
+    throw new UsageError(`${scenario}: it holds several scenarios (${names}). Give the name of one in its place.`);
+  }
+  const played: Record<string, Played[]> = {};
+  for (const [arm, patterns] of Object.entries(files)) played[arm] = await readPlayed(patterns, project, options.stdin);
+  const settings: ProveSettings = { skill: written.scenario.skill_under_test ?? 'the skill' };
+  const plan = suppliedPlan(project, options, written, played, { kind: files.red ? 'prove' : 'score', settings });
+  const arms = Object.values(played);
+  return launch(project, plan, options, { supply: (job) => arms[job.arm]?.[job.rep - 1] as Played });
+}
