@@ -10,7 +10,7 @@ import { suggest } from '../core/suggest.ts';
 import { basisOf, SURFACE_KINDS, type Surface, type SurfaceMap, wordingOf, worstFirst } from '../core/surface.ts';
 import { readDocuments } from '../packs/files.ts';
 
-export const SURFACES_FILE = 'surfaces.yaml';
+export const SURFACES_FILE = 'duress.surfaces.yaml';
 
 const FROM_1_TO_5 = 'must be a whole number from 1 to 5, the worst.';
 
@@ -46,7 +46,7 @@ function cited(words: string, { sentences }: SurfaceMap, entry: Located): Citati
 }
 
 function entriesIn(dir: string): Located[] {
-  const name = [SURFACES_FILE, 'surfaces.yml'].find((file) => existsSync(join(dir, file)));
+  const name = [SURFACES_FILE, 'duress.surfaces.yml'].find((file) => existsSync(join(dir, file)));
   return (name ? readDocuments(join(dir, name), name) : []).flatMap((document) =>
     parseWith(z.array(z.unknown()), document).map((_, index) => within(document, index)),
   );

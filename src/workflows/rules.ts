@@ -39,6 +39,7 @@ export interface Rule<Settings = unknown, Details = unknown> {
 
 const RULES: Partial<Record<RunKind, () => Promise<Rule>>> = {
   test: async () => (await import('./test-rule.ts')).testRule,
+  stress: async () => (await import('./stress-rule.ts')).stressRule as Rule,
   prove: async () => (await import('./prove-rule.ts')).proveRule,
   score: async () => (await import('./score-rule.ts')).scoreRule,
 };

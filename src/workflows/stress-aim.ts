@@ -50,22 +50,15 @@ function draw(weights: [Friction, number][], random: Random): Friction {
 
 /**
  * The surfaces to attack, in order and without end. Each pick wears its surface as an attack would, so that a run
- * spreads out. The seed settles ties and draws the frictions. A surface that is put in `spent` is not picked again.
+ * spreads out. The seed settles ties and draws the frictions.
  */
-export function* aimsAt(
-  rows: CoverageRow[],
-  production: ProductionEvidence,
-  seed: number,
-  spent: ReadonlySet<string> = new Set(),
-): Generator<Aim> {
+export function* aimsAt(rows: CoverageRow[], production: ProductionEvidence, seed: number): Generator<Aim> {
   // Earlier attacks are in the seed, or every run with one seed would draw the same frictions.
   const random = seeded(seed, rows.flatMap(({ attacks }) => attacks).length);
   const weights = frictionWeights(production);
   const queue = rows.map((row) => ({ row, priority: priorityOf(row), lot: random() }));
   for (;;) {
-    const [next] = queue
-      .filter(({ row }) => !spent.has(row.id))
-      .sort((a, b) => b.priority - a.priority || a.lot - b.lot);
+    const [next] = queue.sort((a, b) => b.priority - a.priority || a.lot - b.lot);
     if (!next) return;
     next.priority /= WEAR;
     yield { row: next.row, why: reasonFor(next.row), friction: draw(weights, random) };
