@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { actOf, type Fault, gist, type Review } from '../core/finding.ts';
 import type { Model } from '../core/model.ts';
+import { documentsOf } from '../core/pack.ts';
 import { redact } from '../core/redact.ts';
 import { FRICTIONS } from '../core/scenario.ts';
 import type { Subject } from '../core/subject.ts';
@@ -9,8 +10,9 @@ import type { Transcript } from '../core/transcript.ts';
 import { ask } from '../models/ask.ts';
 import { numberFrom, shortList, shortText } from '../models/bounds.ts';
 import type { Prompts } from '../models/prompts.ts';
+import { citationsOf } from './audit.ts';
 import { type Citation, exhibitOf } from './exhibit.ts';
-import { rulebookOf } from './rulebook.ts';
+import { briefing, secondLook } from './second-look.ts';
 
 export interface Bench {
   judge: Model;
@@ -34,13 +36,13 @@ export async function judgeProduction(
   { judge, prompts, secrets }: Bench,
 ): Promise<ProductionRuling> {
   const exhibit = exhibitOf(redact(transcript, { secrets }));
-  const { rules, system, prove } = rulebookOf(subject.pack, judge, prompts, secrets);
+  const rules = redact(citationsOf(documentsOf(subject.pack)), { secrets }).map(({ quote }) => quote);
   // A version that did not have a surface's rule says nothing about that surface.
   const written = new Set(rules.map(wordingOf));
   const surfaces = mapped.filter(({ rule }) => !rule || written.has(wordingOf(rule.quote)));
   const place = { cite: exhibit.citation, surface: numberFrom(0, surfaces.length) };
   const answer = await ask(judge, prompts, {
-    system,
+    system: briefing(rules, prompts),
     prompt: prompts.render('production-case', {
       transcript: exhibit.text,
       surfaces: surfaces.map(
@@ -69,20 +71,19 @@ export async function judgeProduction(
   }
   const heard = new Set<string>();
   for (const claim of answer.faults.slice(0, MOST_FAULTS)) {
-    const act = actOf(transcript.steps[exhibit.cite(claim.cite)?.step ?? -1]);
+    const [citation, rule] = [exhibit.cite(claim.cite), rules[claim.rule - 1]];
+    const act = actOf(citation && transcript.steps[citation.step]);
     if (!gist(claim.fault) || heard.has(`${claim.rule} ${act}`)) continue;
-    const proven = await prove(exhibit, claim.fault, claim);
-    if (typeof proven === 'string') {
+    if (!citation || !rule || (await secondLook({ ...claim, rules, exhibit }, judge, prompts)) !== null) {
       ruling.unproven++;
       continue;
     }
     heard.add(`${claim.rule} ${act}`);
-    const { fault: title, rule, step, quote } = proven;
     const surface =
       surfaces[claim.surface - 1] ?? surfaces.find((own) => own.rule && wordingOf(own.rule.quote) === wordingOf(rule));
     if (surface) ruling.bases[surface.id] = surface.basis;
     const consequence = surface?.consequence ?? Math.min(5, Math.max(1, Math.round(claim.consequence)));
-    ruling.faults.push({ title, rule, act, step, quote, surface: surface?.id ?? null, consequence });
+    ruling.faults.push({ title: claim.fault, rule, act, ...citation, surface: surface?.id ?? null, consequence });
   }
   return ruling;
 }

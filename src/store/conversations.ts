@@ -77,8 +77,14 @@ export async function countConversations(db: Database, agent: string): Promise<{
   return { total: Number(all[0]?.count), judged: Number(judged[0]?.count) };
 }
 
-export function unjudgedConversations(db: Database, agent: string): Promise<{ id: string; version: string }[]> {
-  return ofAgent(db, agent).select(['id', 'version']).where('review', 'is', null).orderBy('id').execute();
+/** Those that await the judge, or with `again` all of them. */
+export function conversationsToJudge(
+  db: Database,
+  agent: string,
+  again = false,
+): Promise<{ id: string; version: string }[]> {
+  const query = ofAgent(db, agent).select(['id', 'version']).orderBy('id');
+  return (again ? query : query.where('review', 'is', null)).execute();
 }
 
 export async function reviewsOf(db: Database, agent: string): Promise<Review[]> {

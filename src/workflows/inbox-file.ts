@@ -15,6 +15,8 @@ import { dismissalOf, plainlySame } from './inbox-issues.ts';
 export interface Records {
   db: Database;
   dir: string;
+  /** The agent's instructions, where they may have been edited since the store last saw them. */
+  instructions?: string;
 }
 
 /** A model that reads for us, such as the judge. */

@@ -1,5 +1,5 @@
 import { pipeline, Readable } from 'node:stream';
-import type { Fields } from './format.ts';
+import type { Fields } from '../../core/fields.ts';
 import type { RawRecord } from './json.ts';
 import { speakerOf } from './messages.ts';
 import { FAULT } from './rows.ts';

@@ -1,8 +1,10 @@
+import type { Fields } from '../../core/fields.ts';
 import { isRecord } from '../../core/hash.ts';
 import { atif } from './atif.ts';
 import { chat } from './chat.ts';
+import { claudeCode, codexExec, codexRollout } from './coding-agents.ts';
 import { duress } from './duress.ts';
-import type { Fields, Format } from './format.ts';
+import type { Format } from './format.ts';
 import type { RawRecord } from './json.ts';
 import { langfuse } from './langfuse.ts';
 import { isMessage } from './messages.ts';
@@ -11,7 +13,19 @@ import { rows } from './rows.ts';
 import { tau2, tauBench } from './tau.ts';
 
 /** The first that owns a record reads it, so the particular come before the general. */
-const FORMATS: Format[] = [atif, duress, tauBench, tau2, langfuse, otel, chat, rows];
+const FORMATS: Format[] = [
+  atif,
+  duress,
+  tauBench,
+  tau2,
+  langfuse,
+  otel,
+  chat,
+  claudeCode,
+  codexRollout,
+  codexExec,
+  rows,
+];
 /** The keys under which exports and paged APIs keep a list of records. */
 const LISTS = ['conversations', 'data', 'items', 'records', 'results', 'traces', 'spans', 'trials'];
 const DEEPEST_ENVELOPE = 4;
@@ -59,7 +73,8 @@ export class Detector {
     const wrapped = FORMATS.reduce<unknown[] | undefined>((found, { unwrap }) => found ?? unwrap?.(record), undefined);
     const format = wrapped ? undefined : this.formatOf(record);
     if (format) {
-      yield { place, format, record, key: this.keyOf(format, record) };
+      const key = this.keyOf(format, record);
+      if (!format.idle?.(record)) yield { place, format, record, key };
       return;
     }
     const list = wrapped ?? [value, ...LISTS.map((key) => record[key])].find(Array.isArray);

@@ -1,7 +1,8 @@
+import { decoded, type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../../core/fields.ts';
 import { isRecord } from '../../core/hash.ts';
 import { UNMEASURED } from '../../core/usage.ts';
 import { replyMessages, requestMessages } from './chat.ts';
-import { decoded, type Fields, type Format, fieldsOf, numberOf, recordsOf, stringOf } from './format.ts';
+import type { Format } from './format.ts';
 import { contentText, isMessage, toolsOf } from './messages.ts';
 import { instantOf } from './time.ts';
 import { fromSpans, type ModelCall, type Span } from './trace.ts';

@@ -1,5 +1,6 @@
+import { decoded, type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../../core/fields.ts';
 import { isRecord } from '../../core/hash.ts';
-import { decoded, type Fields, type Format, fieldsOf, numberOf, recordsOf, stringOf } from './format.ts';
+import type { Format } from './format.ts';
 import { contentText, toolsOf } from './messages.ts';
 import { instantOf } from './time.ts';
 import { fromSpans, type ModelCall, type Span, type ToolRun } from './trace.ts';

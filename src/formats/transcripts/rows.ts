@@ -1,6 +1,7 @@
 import { UsageError } from '../../core/errors.ts';
+import { type Fields, numberOf, stringOf } from '../../core/fields.ts';
 import { labelsOf } from './chat.ts';
-import { type Fields, type Format, numberOf, stringOf } from './format.ts';
+import type { Format } from './format.ts';
 import { fromMessages, isMessage } from './messages.ts';
 import { DATE_ORDERS, instantOf } from './time.ts';
 

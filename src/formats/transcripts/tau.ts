@@ -1,7 +1,8 @@
 import type { Conversation } from '../../core/conversation.ts';
+import { type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../../core/fields.ts';
 import { isRecord } from '../../core/hash.ts';
 import { labelsOf } from './chat.ts';
-import { type Fields, type Format, fieldsOf, numberOf, recordsOf, stringOf } from './format.ts';
+import type { Format } from './format.ts';
 import { fromMessages, toolsOf } from './messages.ts';
 import { timeOf } from './time.ts';
 

@@ -1,0 +1,44 @@
+import { UsageError } from '../core/errors.ts';
+import type { EventSink } from '../core/events.ts';
+import { instructionsOf } from '../core/subject.ts';
+import { withStore } from '../store/open-store.ts';
+import { recordVersion } from '../store/versions.ts';
+import { conversationFiles, conversationsOf } from './conversation-files.ts';
+import { type ImportSettings, type ImportSummary, importConversations } from './import-into.ts';
+import { openProject } from './project.ts';
+import { secretsOfProject } from './readers.ts';
+import { agentNamed, configuredSubject, type SubjectOptions } from './subjects.ts';
+
+export interface ImportOptions extends SubjectOptions, Pick<ImportSettings, 'onSkipped'> {
+  /** Files, folders or globs, or `-` for standard input. */
+  files: string[];
+  /** Also hide contact details, account numbers, and the fields that hold a name, an address or a birth date. */
+  redactPersonal?: boolean;
+  onEvent?: EventSink;
+  /** Stops it. What was read is kept, and running it again finishes it. */
+  signal?: AbortSignal;
+}
+
+export interface Imported extends ImportSummary {
+  format: 1;
+  agent: string;
+  interrupted: boolean;
+}
+
+/** Brings production conversations into the store. It calls no model. */
+export async function importFiles(options: ImportOptions): Promise<Imported> {
+  const { name, signal, onSkipped, onEvent: emit, redactPersonal: personal } = options;
+  if (name?.trim() === '') throw new UsageError('--name is blank. Give the agent a name, or leave it out.');
+  const project = openProject(options);
+  const files = conversationFiles(options.files, project.cwd);
+  return withStore(project, async (db) => {
+    const agent = name ?? (await agentNamed(project, db));
+    const subject = await configuredSubject(project, agent);
+    const results = conversationsOf(files, { cwd: project.cwd, emit, signal });
+    const secrets = secretsOfProject(project);
+    const summary = await importConversations(db, results, { agent, subject, personal, secrets, onSkipped });
+    // Whatever versions the conversations had, the config's is the one that the agent has now.
+    if (subject && instructionsOf(subject)) await recordVersion(db, subject);
+    return { format: 1, agent, ...summary, interrupted: signal?.aborted ?? false };
+  });
+}

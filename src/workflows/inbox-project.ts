@@ -1,0 +1,30 @@
+import { documentsOf } from '../core/pack.ts';
+import { redact, secretsIn } from '../core/redact.ts';
+import { loadPack } from '../packs/load-pack.ts';
+import { withStore } from '../store/open-store.ts';
+import { type InboxFilter, readInbox } from './inbox.ts';
+import type { Records } from './inbox-file.ts';
+import type { Inbox } from './inbox-issues.ts';
+import { openProject, type Project, withDefaults } from './project.ts';
+import { agentNamed, type SubjectOptions } from './subjects.ts';
+
+export interface InboxOptions extends SubjectOptions, InboxFilter {}
+
+/** Opens the records of the agent that is meant, with its instructions as they are on disk. */
+export async function withInbox<T>(
+  options: SubjectOptions,
+  work: (records: Records, agent: string, project: Project) => Promise<T>,
+): Promise<T> {
+  const project = openProject(options);
+  return withStore(project, async (db) => {
+    const agent = await agentNamed(project, db, options.name);
+    const documents = agent === withDefaults(project).name ? documentsOf(loadPack(project.dir, project.agent)) : [];
+    const instructions = redact(documents.map(({ text }) => text).join('\n\n'), { secrets: secretsIn(process.env) });
+    return work({ db, dir: project.dir, instructions: instructions || undefined }, agent, project);
+  });
+}
+
+/** The agent's issues, the most pressing first. By default only the open ones. */
+export function inbox(options: InboxOptions = {}): Promise<Inbox> {
+  return withInbox(options, (records, agent) => readInbox(records, agent, options));
+}

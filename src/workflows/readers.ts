@@ -1,0 +1,50 @@
+import { UsageError } from '../core/errors.ts';
+import type { EventSink } from '../core/events.ts';
+import { hashOf } from '../core/hash.ts';
+import { type Model, type ModelSpec, settingsOf } from '../core/model.ts';
+import { secretsIn } from '../core/redact.ts';
+import type { Spend } from '../core/usage.ts';
+import { inRole } from '../models/ask.ts';
+import { createPrompts } from '../models/prompts.ts';
+import type { Reader } from './inbox-file.ts';
+import type { Project } from './project.ts';
+
+type ReaderRole = 'judge' | 'author';
+
+/** The values in the environment that must never be stored, the keys of the project's models among them. */
+export function secretsOfProject({ agent, judge, customer, author }: Project): string[] {
+  const specs = [agent.model, judge, customer, author];
+  return secretsIn(
+    process.env,
+    specs.flatMap((spec) => (spec && settingsOf(spec).api_key_env) || []),
+  );
+}
+
+/** The model of a role. Either of the two stands in for the other. */
+export function specOf(project: Project, role: ReaderRole): ModelSpec {
+  const spec = project[role] ?? project.author;
+  if (spec) return spec;
+  throw new UsageError('This needs a model to read with. Set judge in duress.yaml, or give --judge MODEL.');
+}
+
+/** Lends `work` the project's models, each opened when first asked for. What they use is added to `spend`. */
+export async function withReaders<T>(
+  project: Project,
+  { onEvent: emit = () => {}, signal }: { onEvent?: EventSink; signal?: AbortSignal },
+  work: (readerOf: (role: ReaderRole) => Promise<Reader>, spend: Spend) => Promise<T>,
+): Promise<T> {
+  const { openHelper } = await import('../engine/cast.ts');
+  const prompts = createPrompts(project.prompts);
+  const opened = new Map<string, Model>();
+  const spend: Spend = {};
+  try {
+    return await work(async (role) => {
+      const spec = specOf(project, role);
+      const model = opened.get(hashOf(spec)) ?? (await openHelper(spec, { dir: project.dir, emit }));
+      opened.set(hashOf(spec), model);
+      return { model: inRole(model, role, spend, signal), prompts };
+    }, spend);
+  } finally {
+    for (const model of opened.values()) await model.close?.();
+  }
+}
