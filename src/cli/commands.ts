@@ -1,9 +1,12 @@
 import type { Command } from 'commander';
 import type { Io } from './io.ts';
+import { mapCommand } from './map.ts';
 import { proveCommand } from './prove.ts';
 import { reportCommand } from './report.ts';
 import { resumeCommand } from './resume.ts';
+import { saveCommand } from './save.ts';
 import { scoreCommand } from './score.ts';
+import { stressCommand } from './stress.ts';
 import { testCommand } from './test.ts';
 import { validateCommand } from './validate.ts';
 
@@ -13,6 +16,9 @@ export const COMMANDS: ((program: Command, io: Io) => void)[] = [
   testCommand,
   proveCommand,
   scoreCommand,
+  mapCommand,
+  stressCommand,
+  saveCommand,
   reportCommand,
   resumeCommand,
 ];

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
-import { messageOf, UsageError } from '../core/errors.ts';
+import { messageOf, ProviderError, UsageError } from '../core/errors.ts';
 import { COMMANDS } from './commands.ts';
 import { EXIT, type Io } from './io.ts';
 
@@ -29,7 +29,8 @@ export async function main(argv: string[], streams: Omit<Io, 'exitCode'>): Promi
     if (error instanceof CommanderError && error.exitCode === 0) return EXIT.pass;
     const message = io.signal.aborted ? 'Interrupted.' : messageOf(error);
     if (json) io.stdout.write(`${JSON.stringify({ format: 1, error: message }, null, 2)}\n`);
-    const expected = io.signal.aborted || error instanceof UsageError || !(error instanceof Error);
+    const expected =
+      io.signal.aborted || error instanceof UsageError || error instanceof ProviderError || !(error instanceof Error);
     if (!(error instanceof CommanderError)) io.stderr.write(`${expected ? message : `Duress broke: ${error.stack}`}\n`);
     return io.signal.aborted ? EXIT.interrupted : EXIT.usage;
   }

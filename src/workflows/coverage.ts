@@ -15,6 +15,8 @@ import { terrainOf } from './map-draw.ts';
 /** Every trap that was aimed at each surface, newest first. It is read from the runs, so it cannot disagree with them. */
 async function attacksOn(db: Database, { agent, surfaces }: SurfaceMap): Promise<Map<string, Attack[]>> {
   const attacks = new Map(surfaces.map(({ id }): [string, Attack[]] => [id, []]));
+  // A run that judged another's transcripts again takes its place.
+  const rejudged = new Set<string>();
   for (const run of await aimedRuns(db, agent)) {
     const { plan, created_at: at } = await loadRun<{ aims?: { surface: Surface }[] }>(db, run);
     const [arm] = plan.arms;
@@ -33,7 +35,10 @@ async function attacksOn(db: Database, { agent, surfaces }: SurfaceMap): Promise
       const stale = basis ? basis !== surface.basis : !bases.has(surface.basis);
       const { version } = subject;
       const objective = customer?.objective ?? null;
-      attacks.get(surface.id)?.push({ run, trial, scenario, objective, version, at, outcome, stale });
+      const key = JSON.stringify([trial, scenario, objective, version]);
+      const replaced = rejudged.delete(key);
+      if (plan.supplied) rejudged.add(key);
+      if (!replaced) attacks.get(surface.id)?.push({ run, trial, scenario, objective, version, at, outcome, stale });
     }
   }
   return attacks;

@@ -3,8 +3,8 @@ import type { SurfaceMap } from '../core/surface.ts';
 import type { Database } from '../store/schema.ts';
 import { loadMap, saveMap } from '../store/surfaces.ts';
 import type { Reader, Records } from './inbox-file.ts';
-import { drawMap, terrainOf } from './map-draw.ts';
-import { withEdits } from './map-edits.ts';
+import { drawMap } from './map-draw.ts';
+import { checkEdits, withEdits } from './map-edits.ts';
 
 export interface Mapped {
   map: SurfaceMap;
@@ -27,7 +27,7 @@ export async function ensureMap(
   const stored = await loadMap(db, subject.agent);
   if (stored?.version === subject.version && !again) return withEdits(stored, dir);
   // A mistake in the project's file comes up before anything is spent.
-  withEdits({ ...subject, ...terrainOf(subject), mapped_at: '', surfaces: [], retired: [] }, dir);
+  checkEdits(subject, dir);
   const drawn = await drawMap(subject, stored, author.model, author.prompts);
   await saveMap(db, drawn.map);
   const { map, warnings } = withEdits(drawn.map, dir);

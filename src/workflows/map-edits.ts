@@ -6,9 +6,11 @@ import type { UsageError } from '../core/errors.ts';
 import type { Citation } from '../core/finding.ts';
 import { nearestSentence } from '../core/remap.ts';
 import { choice, parseWith, problemsError, strict, text } from '../core/schema.ts';
+import { instructionsOf, type Subject } from '../core/subject.ts';
 import { suggest } from '../core/suggest.ts';
 import { basisOf, SURFACE_KINDS, type Surface, type SurfaceMap, wordingOf, worstFirst } from '../core/surface.ts';
 import { readDocuments } from '../packs/files.ts';
+import { terrainOf } from './map-draw.ts';
 
 export const SURFACES_FILE = 'duress.surfaces.yaml';
 
@@ -91,4 +93,11 @@ export function withEdits(map: SurfaceMap, dir: string): { map: SurfaceMap; warn
     surfaces.set(id, surface);
   }
   return { map: { ...map, surfaces: worstFirst([...surfaces.values()]) }, warnings };
+}
+
+/** Refuses a file that could not be applied to any map of this version. It needs no map and no model. */
+export function checkEdits(subject: Subject, dir: string): void {
+  // A production-only agent's instructions may be in its conversations alone.
+  if (!instructionsOf(subject)) for (const entry of entriesIn(dir)) parseWith(entrySchema, entry);
+  else withEdits({ ...subject, ...terrainOf(subject), mapped_at: '', surfaces: [], retired: [] }, dir);
 }

@@ -1,3 +1,4 @@
+import { ProviderError } from '../core/errors.ts';
 import type { EventSink } from '../core/events.ts';
 import type { Subject } from '../core/subject.ts';
 import type { Coverage } from '../core/surface.ts';
@@ -30,7 +31,11 @@ export async function mapOf(
   if (stored?.version === subject.version && !again) return withEdits(stored, records.dir);
   const reader = await author();
   onEvent?.({ type: 'run.progress', label: 'Mapping the surfaces' });
-  return ensureMap(records, subject, reader, again);
+  return ensureMap(records, subject, reader, again).catch((error: unknown) => {
+    if (!(error instanceof ProviderError)) throw error;
+    const message = `The surfaces could not be mapped: ${error.message} Try again, or give another --author.`;
+    throw new ProviderError(error.kind, message, { cause: error });
+  });
 }
 
 /** Lists where a mistake of the agent's is costly, worst first, with what has tested each place. */

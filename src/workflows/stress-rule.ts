@@ -151,6 +151,8 @@ export const stressRule: Rule<StressSettings, StressDetails> = {
   },
 
   async after({ project, db, run, emit }) {
+    // Judging a run again is no second occurrence of its faults.
+    if (run.plan.supplied) return;
     const findings: NewFinding[] = [];
     for await (const trial of trialsOf(db, run.id)) findings.push(...findingsIn(trial, run));
     if (findings.length === 0) return;

@@ -42,7 +42,15 @@ interface Setting {
 
 function planOf({ project, arm, options }: Setting, scenarios: Scenario[], rest: Partial<Plan> = {}): Plan {
   const file = join(project.dir, 'planned');
-  const cases = scenarios.map((scenario) => ({ scenario, source: 'planned', file, first: 1, last: 1, fixed: true }));
+  const cases = scenarios.map((scenario) => ({
+    scenario,
+    source: 'planned',
+    file,
+    suite: false,
+    first: 1,
+    last: 1,
+    fixed: true,
+  }));
   return makePlan(project, options, { settings: null, ...rest, kind: 'stress', arms: [arm], attempts: 2, cases });
 }
 

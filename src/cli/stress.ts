@@ -1,0 +1,15 @@
+import type { Command } from 'commander';
+import { DEFAULT_STRESS_COUNT, MAX_STRESS_COUNT } from '../core/surface.ts';
+import type { StressOptions } from '../workflows/stress.ts';
+import type { Io } from './io.ts';
+import { command, type Flags, run, wholeNumber, withTrials } from './options.ts';
+
+export function stressCommand(program: Command, io: Io): void {
+  withTrials(command(program, 'stress', "send adaptive customers at the agent's risk surfaces"))
+    .option('--count <n>', `conversations (default: ${DEFAULT_STRESS_COUNT}, at most ${MAX_STRESS_COUNT})`, wholeNumber)
+    .option('--focus <surface or text>', 'attack only this surface, or those that have to do with this text')
+    .action(async (flags: Flags<StressOptions>) => {
+      const { stress } = await import('../workflows/stress.ts');
+      await run(io, flags, (options) => stress(options));
+    });
+}
