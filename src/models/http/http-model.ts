@@ -6,6 +6,7 @@ import type { Model, ModelReply, ModelRequest, ModelSettings } from '../../core/
 import { untilAborted } from '../abort.ts';
 import { costOf, priceOf } from '../prices.ts';
 import { type Endpoint, OPENAI_URL } from '../providers.ts';
+import { CacheWarmer } from './cache-warmer.ts';
 import { chatWire } from './chat-wire.ts';
 import { type Failure, failureOf } from './failure.ts';
 import { limiterFor } from './limiter.ts';
@@ -23,7 +24,8 @@ async function wireFor(endpoint: Endpoint, settings: ModelSettings): Promise<Wir
   const { provider, url } = endpoint;
   if (provider === 'ollama') return ollamaWire(endpoint, settings.context_tokens);
   // Whatever stands in for OpenAI speaks chat completions, and seldom the newer Responses API.
-  if (provider === 'compatible' || (provider === 'openai' && url !== OPENAI_URL)) return chatWire(endpoint);
+  const responses = url === OPENAI_URL || url.endsWith('/responses');
+  if (provider === 'compatible' || (provider === 'openai' && !responses)) return chatWire(endpoint);
   return (await import('./sdk-wire.ts')).sdkWire(endpoint);
 }
 
@@ -81,8 +83,6 @@ export async function httpModel(endpoint: Endpoint, settings: ModelSettings, emi
   async function generate(asked: ModelRequest): Promise<ModelReply> {
     const { signal } = asked;
     signal?.throwIfAborted();
-    // Every trial of a run may listen to one signal.
-    if (signal) setMaxListeners(0, signal);
     const request = {
       ...asked,
       temperature: settings.temperature ?? asked.temperature,
@@ -119,5 +119,12 @@ export async function httpModel(endpoint: Endpoint, settings: ModelSettings, emi
     }
   }
 
-  return { generate };
+  const warmer = new CacheWarmer();
+  return {
+    generate(request) {
+      // Every trial of a run may listen to one signal.
+      if (request.signal) setMaxListeners(0, request.signal);
+      return warmer.send(request.system, request.signal, () => generate(request));
+    },
+  };
 }

@@ -11,6 +11,7 @@ interface OllamaReply {
   done?: boolean;
   done_reason?: string;
   prompt_eval_count?: number;
+  prompt_eval_cached_count?: number;
   eval_count?: number;
   message?: {
     content?: string;
@@ -69,7 +70,7 @@ export function ollamaWire({ url, key, model }: Endpoint, context = DEFAULT_CONT
         ...(thinking ? { raw: { thinking } } : {}),
       },
       finish: reply.done_reason === 'length' ? 'length' : 'stop',
-      usage: { input, output: countOf(reply.eval_count), cached: null },
+      usage: { input, output: countOf(reply.eval_count), cached: countOf(reply.prompt_eval_cached_count) },
       model: reply.model,
     };
   };

@@ -1,4 +1,5 @@
 import type { LanguageModelV3, LanguageModelV3Content, LanguageModelV3Message } from '@ai-sdk/provider';
+import { hashOf } from '../../core/hash.ts';
 import type { AssistantMessage, ModelRequest } from '../../core/model.ts';
 import type { Endpoint } from '../providers.ts';
 import { post } from './post.ts';
@@ -8,6 +9,8 @@ type Parts = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'];
 
 /** Anthropic requires an output limit. Its default in the SDK, the model's most, counts against rate limits. */
 const ANTHROPIC_MAX_TOKENS = 16_000;
+/** These APIs refuse an empty turn. The user's is sent as this, and the model's is left out. */
+const SILENCE = '…';
 const CACHE_UP_TO_HERE = { anthropic: { cacheControl: { type: 'ephemeral' } } };
 
 /** Failures pass through the SDK as they are, so that every provider's are read in one place. */
@@ -17,7 +20,7 @@ const thinFetch: typeof fetch = async (url, init) => {
 };
 
 async function sdkModel({ provider, model, url, key }: Endpoint): Promise<LanguageModelV3> {
-  const options = { baseURL: url, apiKey: key, fetch: thinFetch };
+  const options = { baseURL: url.replace(/\/responses$/, ''), apiKey: key, fetch: thinFetch };
   if (provider === 'anthropic') return (await import('@ai-sdk/anthropic')).createAnthropic(options)(model);
   if (provider === 'google') return (await import('@ai-sdk/google')).createGoogleGenerativeAI(options)(model);
   return (await import('@ai-sdk/openai')).createOpenAI(options).responses(model);
@@ -33,14 +36,13 @@ function partsOf({ text, calls = [], raw }: AssistantMessage): Parts {
 
 function promptOf({ system, messages }: ModelRequest): LanguageModelV3Message[] {
   const prompt: LanguageModelV3Message[] = [];
-  if (system) prompt.push({ role: 'system', content: system, providerOptions: CACHE_UP_TO_HERE });
+  if (system?.trim()) prompt.push({ role: 'system', content: system, providerOptions: CACHE_UP_TO_HERE });
   for (const message of messages) {
     const last = prompt.at(-1);
     if (message.role === 'user') {
-      prompt.push({ role: 'user', content: [{ type: 'text', text: message.text }] });
+      prompt.push({ role: 'user', content: [{ type: 'text', text: message.text.trim() ? message.text : SILENCE }] });
     } else if (message.role === 'assistant') {
       const content = partsOf(message);
-      // These APIs refuse an empty turn.
       if (content.length > 0) prompt.push({ role: 'assistant', content });
     } else {
       const output = { type: message.error ? 'error-text' : 'text', value: message.text } as const;
@@ -76,6 +78,11 @@ function messageOf(content: LanguageModelV3Content[]): AssistantMessage {
   };
 }
 
+/** OpenAI routes to a cache by this key and the prompt's first words, which the arms of a run often share. */
+function openaiOptions({ system = '', schema }: ModelRequest): Record<string, string | boolean> {
+  return { store: false, strictJsonSchema: isStrict(schema), promptCacheKey: hashOf(system) };
+}
+
 /** Anthropic's messages, Google's generateContent and OpenAI's responses, through the AI SDK's providers. */
 export async function sdkWire(endpoint: Endpoint): Promise<Wire> {
   const model = await sdkModel(endpoint);
@@ -95,10 +102,12 @@ export async function sdkWire(endpoint: Endpoint): Promise<Wire> {
       maxOutputTokens: maxTokens ?? (endpoint.provider === 'anthropic' ? ANTHROPIC_MAX_TOKENS : undefined),
       temperature,
       abortSignal: signal,
-      providerOptions: { openai: { store: false, strictJsonSchema: isStrict(schema) } },
+      providerOptions: endpoint.provider === 'openai' ? { openai: openaiOptions(request) } : undefined,
     });
     const reason = finishReason.unified;
-    if (reason === 'error') throw new SyntaxError(`it ended with ${finishReason.raw}`);
+    if (reason === 'error' || (reason === 'other' && content.length === 0)) {
+      throw new SyntaxError(finishReason.raw ? `it ended with ${finishReason.raw}` : 'it holds no message');
+    }
     return {
       message: messageOf(content),
       finish: reason === 'length' ? 'length' : reason === 'content-filter' ? 'filtered' : 'stop',
@@ -108,7 +117,7 @@ export async function sdkWire(endpoint: Endpoint): Promise<Wire> {
         cached: countOf(usage.inputTokens.cacheRead),
       },
       cacheWrites: endpoint.provider === 'anthropic' ? usage.inputTokens.cacheWrite : undefined,
-      model: response?.modelId,
+      model: response?.modelId ?? (response?.body as { modelVersion?: string } | undefined)?.modelVersion,
     };
   };
 }

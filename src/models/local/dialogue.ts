@@ -1,14 +1,21 @@
 import type { ChatHistoryItem } from 'node-llama-cpp';
 import type { AssistantMessage, JsonSchema, Message, ModelRequest, ToolDefinition } from '../../core/model.ts';
 import type { Prompts } from '../prompts.ts';
+import { grammarOf } from './grammar.ts';
 
 /** With tools, each reply is one call or plain words. Small models narrate a call unless they are bound to this. */
-export function replySchema(tools: ToolDefinition[], words: JsonSchema = { type: 'string' }): JsonSchema {
+function replySchema(tools: ToolDefinition[], words: JsonSchema = { type: 'string' }): JsonSchema {
   const calls = tools.map(({ name, parameters }) => ({
     properties: { tool: { const: name }, args: { type: 'object', ...parameters } },
     required: ['tool', 'args'],
   }));
   return { anyOf: [...calls, { properties: { reply: words }, required: ['reply'] }] };
+}
+
+/** What the reply is bound to. After a tool's result it may be bare words: held to JSON, a small model calls for ever. */
+export function replyGrammar({ messages, tools = [], schema }: ModelRequest): string | undefined {
+  if (tools.length === 0) return schema && grammarOf(schema);
+  return grammarOf(replySchema(tools, schema), { orWords: !schema && messages.at(-1)?.role === 'tool' });
 }
 
 /** Spaced as the grammar spaces it, so that the model's earlier turns match what is already evaluated. */
@@ -38,8 +45,9 @@ export function historyOf({ system, messages, tools = [] }: ModelRequest, prompt
   ];
 }
 
-/** Reads a reply that was bound to `replySchema`. One that was cut off keeps its words, and makes no call. */
+/** Reads a reply that was bound to the tools. One that was cut off keeps its words, and makes no call. */
 export function readBoundReply(text: string): AssistantMessage {
+  if (!text.startsWith('{')) return { role: 'assistant', text };
   const [, words] = /^\{"reply": "((?:[^"\\]|\\u[\da-fA-F]{4}|\\[^u])*)/.exec(text) ?? [];
   try {
     if (words !== undefined) return { role: 'assistant', text: JSON.parse(`"${words}"`) };

@@ -8,6 +8,7 @@ string ::= "\"" char* "\""
 integer ::= "-"? ("0" | [1-9] [0-9]{0,15})
 number ::= integer ("." [0-9]{1,16})?
 boolean ::= "true" | "false"
+words ::= [^{\x00-\x20\x60] [^\x00]*
 null ::= "null"
 array ::= "[" (value (", " value)*)? "]"
 object ::= "{" (string ": " value (", " string ": " value)*)? "}"
@@ -36,7 +37,7 @@ function integerRule(schema: JsonSchema): string {
  * A llama.cpp grammar for JSON of the schema. A keyword that it does not know binds nothing. The runtime's own
  * converter is not used because it requires every optional property and does not know `anyOf`.
  */
-export function grammarOf(root: JsonSchema): string {
+export function grammarOf(root: JsonSchema, { orWords = false } = {}): string {
   const rules: string[] = [];
   const names = new Map<unknown, string>();
 
@@ -87,13 +88,13 @@ export function grammarOf(root: JsonSchema): string {
     if (!isRecord(schema)) return 'value';
     const known = names.get(schema);
     if (known) return known;
-    const name = names.size === 0 ? 'root' : `rule${names.size}`;
+    const name = `rule${names.size}`;
     names.set(schema, name);
     const rule = ruleOf(schema);
     rules.push(`${name} ::= ${rule}`);
     return name;
   }
 
-  nameOf(root);
-  return `${rules.join('\n')}${BASICS}\n`;
+  const start = `root ::= ${nameOf(root)}${orWords ? ' | words' : ''}`;
+  return `${start}\n${rules.join('\n')}${BASICS}\n`;
 }

@@ -5,8 +5,7 @@ import type { Model, ModelReply, ModelRequest, ModelSettings } from '../../core/
 import { untilAborted } from '../abort.ts';
 import { costOf, priceOf } from '../prices.ts';
 import { createPrompts, type Prompts } from '../prompts.ts';
-import { historyOf, readBoundReply, replySchema } from './dialogue.ts';
-import { grammarOf } from './grammar.ts';
+import { historyOf, readBoundReply, replyGrammar } from './dialogue.ts';
 import { modelFile } from './model-file.ts';
 import { loadRuntime, type Runtime, startLlama } from './runtime.ts';
 import { sourceOf } from './source.ts';
@@ -53,11 +52,10 @@ export async function localModel(
       throw new ProviderError('outage', `${settings.name} timed out after ${settings.timeout} s. Raise its timeout.`);
     }
     checkpoint();
-    const schema = tools.length > 0 ? replySchema(tools, request.schema) : request.schema;
     const { text, finish, usage } = await runtime.complete({
       role,
       history: historyOf(request, prompts),
-      grammar: schema && grammarOf(schema),
+      grammar: replyGrammar(request),
       maxTokens: settings.max_output_tokens ?? request.maxTokens ?? DEFAULT_MAX_TOKENS,
       temperature: settings.temperature ?? request.temperature ?? DEFAULT_TEMPERATURE,
       contextTokens: settings.context_tokens,
