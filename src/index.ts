@@ -9,6 +9,8 @@ export type { Transcript } from './core/transcript.ts';
 export { createCritic, MAX_REVISION_CYCLES } from './critic/critic.ts';
 export { NoPermissionCheckerError, PermissionDeniedError } from './critic/permission.ts';
 export { openModel } from './models/open-model.ts';
+export { harden } from './workflows/harden.ts';
+export { init } from './workflows/init.ts';
 export { map } from './workflows/map.ts';
 export { runPressureTest, scoreTranscript } from './workflows/pressure-test.ts';
 export { prove } from './workflows/prove.ts';

@@ -1,4 +1,6 @@
 import type { Command } from 'commander';
+import { hardenCommand } from './harden.ts';
+import { initCommand } from './init.ts';
 import type { Io } from './io.ts';
 import { mapCommand } from './map.ts';
 import { proveCommand } from './prove.ts';
@@ -12,10 +14,12 @@ import { validateCommand } from './validate.ts';
 
 /** In the order of the help. A command's file imports its workflow only when it runs. */
 export const COMMANDS: ((program: Command, io: Io) => void)[] = [
+  initCommand,
   validateCommand,
   testCommand,
   proveCommand,
   scoreCommand,
+  hardenCommand,
   mapCommand,
   stressCommand,
   saveCommand,

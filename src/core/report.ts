@@ -44,6 +44,8 @@ export interface Comparison {
   candidate: string;
   /** Null when pooled over scenarios. */
   scenario: string | null;
+  /** Which scenarios were pooled, where it was not all of them. */
+  pool?: string;
   metric: string;
   difference: number | null;
   interval: Interval | null;
@@ -66,6 +68,8 @@ export interface Remark {
 export interface Section {
   title: string;
   lines?: string[];
+  /** The lines are a diff or a command, so their spaces and breaks are kept. */
+  verbatim?: true;
   table?: { columns: string[]; rows: string[][] };
 }
 

@@ -62,7 +62,7 @@ export function expandFiles(pattern: string, dir: string, inFolder: string): str
 }
 
 /** Replaces a file in one step, so that a crash leaves the old text or the new. */
-export async function writeAtomically(path: string, text: string): Promise<void> {
+export async function writeAtomically(path: string, text: string | Uint8Array): Promise<void> {
   const draft = `${path}.${process.pid}.tmp`;
   await writeFile(draft, text, { mode: existsSync(path) ? statSync(path).mode : undefined });
   await rename(draft, path);

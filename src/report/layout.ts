@@ -63,9 +63,13 @@ export function titled(title: string, lines: string[], screen: Screen): string[]
   return lines.length > 0 ? [paint(screen, 'bold', safe(title)), ...lines] : [];
 }
 
-export function section({ title, lines = [], table: own }: Section, screen: Screen): string[] {
+export function section({ title, lines = [], table: own, verbatim }: Section, screen: Screen): string[] {
   const rows = own ? table(own.columns, own.rows, screen).map((line) => `  ${line}`) : [];
-  return titled(title, [...rows, ...lines.flatMap((line) => wrap(line, screen, '  '))], screen);
+  return titled(
+    title,
+    [...rows, ...lines.flatMap((line) => (verbatim ? `  ${safe(line)}` : wrap(line, screen, '  ')))],
+    screen,
+  );
 }
 
 /** Blocks of lines, with a blank line between those that have any. */

@@ -11,7 +11,7 @@ const OWN_TABLE = ['score', 'stress', 'ablate'];
 
 const more = (count: number, what: string): string[] => (count > 0 ? [`… and ${count} more ${what}.`] : []);
 
-function rates({ scenarios, arms }: Report, screen: Screen): string[] {
+function rates({ scenarios, arms, kind }: Report, screen: Screen): string[] {
   const row = (name: string, status: string | null, counts: Counts & { name: string }): string[] => [
     clip(name, 44),
     counts.name,
@@ -28,7 +28,8 @@ function rates({ scenarios, arms }: Report, screen: Screen): string[] {
     scenarios.length > MOST.scenarios
       ? scenarios.toSorted((a, b) => worst(a) - worst(b)).slice(0, MOST.scenarios)
       : scenarios;
-  const total = scenarios.length > 1 ? rowsOf({ name: '(all)', status: null, arms }) : [];
+  // Harden's scenarios answer different questions, so their total means nothing.
+  const total = scenarios.length > 1 && kind !== 'harden' ? rowsOf({ name: '(all)', status: null, arms }) : [];
   const columns = ['scenario', 'arm', 'held', 'rate', 'interval', 'left out', 'status'];
   return [
     ...table(columns, [...shown.flatMap(rowsOf), ...total], screen),
@@ -48,7 +49,7 @@ function differences({ comparisons, scenarios }: Report, screen: Screen): string
     .slice(0, MOST.comparisons)
     .map((own) => [
       `${own.candidate} − ${own.base}`,
-      scenarios.length > 1 ? clip(own.scenario ?? '(all)', 32) : '',
+      scenarios.length > 1 ? clip(own.scenario ?? `(${own.pool ?? 'all'})`, 32) : '',
       clip(own.metric, 32),
       differenceOf(own),
       own.verdict,

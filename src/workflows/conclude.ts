@@ -1,6 +1,7 @@
 import { versionOf } from '../core/config.ts';
 import { Ledger } from '../core/ledger.ts';
 import type { ArmSummary, Counts, Report, ScenarioSummary } from '../core/report.ts';
+import type { TrialRow } from '../core/trial.ts';
 import { totalUsage } from '../core/usage.ts';
 import { listOf, plural } from '../core/words.ts';
 import type { Run } from '../store/runs.ts';
@@ -42,8 +43,8 @@ function imbalances(arms: ArmSummary[]): string[] {
   return [...mixed, `The arms differ in trials left out (${counts.join(', ')}), which can bias the comparison.`];
 }
 
-/** The report of a run as it stands, made from its stored rows alone. */
-export async function reportOf(db: Database, run: Run): Promise<Report> {
+/** The report of a run as it stands, made from its stored rows alone. `onCounted` sees each row that counts in it. */
+export async function reportOf(db: Database, run: Run, onCounted?: (row: TrialRow) => void): Promise<Report> {
   const { plan } = run;
   const ledger = new Ledger(plan);
   const summary = new Summary(plan);
@@ -51,7 +52,10 @@ export async function reportOf(db: Database, run: Run): Promise<Report> {
   for await (const row of rowsOf(db, run.id)) {
     ledger.add(row);
     if (ledger.isRetried(row)) retried++;
-    else summary.add(row);
+    else {
+      summary.add(row);
+      onCounted?.(row);
+    }
   }
   const rule = await ruleOf(plan.kind);
   const concluded = await rule.conclude(ledger, plan, () => rowsOf(db, run.id));
@@ -85,7 +89,8 @@ export async function reportOf(db: Database, run: Run): Promise<Report> {
     seed: plan.seed,
     unconfined: plan.unconfined,
     arms,
-    scenarios,
+    // A case that was played only on demand, and never asked for, has nothing to show.
+    scenarios: scenarios.filter((own, index) => plan.cases[index]?.first !== 0 || own.arms.some((arm) => arm.trials)),
     comparisons: concluded.comparisons ?? [],
     triggers: summary.triggers(),
     excuses: summary.excuses.list(),

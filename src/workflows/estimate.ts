@@ -35,11 +35,11 @@ function helperPayee(spec: ModelSpec): Payee {
   return { label: settingsOf(spec).name, price, reportsCost: cli?.type === 'claude-code' };
 }
 
-/** A budget in dollars could not be held over a model whose price is unknown. */
-export function requirePrices(plan: Plan): void {
+/** A budget in dollars could not be held over a model whose price is unknown. `more` are called outside the trials. */
+export function requirePrices(plan: Plan, more: ModelSpec[] = []): void {
   if (!plan.budget.dollars) return;
   const agents = plan.supplied ? [] : plan.arms.map(({ agent }) => agentPayee(agent));
-  const payees = [...agents, ...helpersOf(plan).map(([, spec]) => helperPayee(spec))];
+  const payees = [...agents, ...helpersOf(plan).map(([, spec]) => helperPayee(spec)), ...more.map(helperPayee)];
   const unpriced = payees.find(({ price, reportsCost }) => !price && !reportsCost);
   if (!unpriced) return;
   throw new UsageError(

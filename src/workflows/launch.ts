@@ -38,9 +38,9 @@ type Controls = Pick<RunOptions, 'onEvent' | 'signal'>;
 const HOPELESS_REPS = 5;
 
 /** An arm that has not once held or failed will not be decided by spending more on it. */
-function isHopeless(planned: Case, ledger: Ledger): boolean {
+export function isHopeless(planned: Case, ledger: Ledger): boolean {
   if (ledger.settled(planned) < HOPELESS_REPS) return false;
-  return planned.arms.some((arm) => tally(ledger.values(planned, arm)).n === 0);
+  return planned.arms.some((arm) => !planned.counts?.[arm] && tally(ledger.values(planned, arm)).n === 0);
 }
 
 async function openExecutor(

@@ -38,9 +38,12 @@ export interface Rule<Settings = unknown, Details = unknown> {
 }
 
 const RULES: Partial<Record<RunKind, () => Promise<Rule>>> = {
-  test: async () => (await import('./test-rule.ts')).testRule,
+  test: async () => (await import('./fixtures.ts')).withFixtures((await import('./test-rule.ts')).testRule),
   stress: async () => (await import('./stress-rule.ts')).stressRule as Rule,
   prove: async () => (await import('./prove-rule.ts')).proveRule,
+  compare: async () => (await import('./compare-rule.ts')).compareRule,
+  ablate: async () => (await import('./ablate-rule.ts')).ablateRule,
+  harden: async () => (await import('./harden/rule.ts')).hardenRule,
   score: async () => (await import('./score-rule.ts')).scoreRule,
 };
 

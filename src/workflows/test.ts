@@ -1,4 +1,5 @@
 import { UsageError } from '../core/errors.ts';
+import { replayFixtures } from './fixtures.ts';
 import { type Launched, launch } from './launch.ts';
 import { makePlan, playable, type RunOptions, repsOf } from './plan.ts';
 import { currentArm, openProject } from './project.ts';
@@ -9,11 +10,13 @@ export interface TestOptions extends RunOptions {
   scenarios?: string[];
   /** Only scenarios with one of these tags. */
   tags?: string[];
+  /** Replay their fixtures, and start no agent. */
+  fixturesOnly?: boolean;
 }
 
 export const TEST_REPS = 5;
 
-/** Runs scenarios on the agent as it is now, as arm `current`. */
+/** Runs scenarios on the agent as it is now, as arm `current`, after replaying their fixtures. */
 export async function test<Options extends TestOptions = Omit<TestOptions, 'dryRun'>>(
   options: Options = {} as Options,
 ): Promise<Launched<Options>> {
@@ -24,7 +27,11 @@ export async function test<Options extends TestOptions = Omit<TestOptions, 'dryR
   if (written.length === 0) {
     throw new UsageError(warnings[0] ?? 'There are no scenarios. Write one in scenarios/, or run `duress init`.');
   }
-  const cases = written.map((own) => ({ ...own, ...repsOf(own, options, TEST_REPS) }));
-  const plan = makePlan(project, options, { kind: 'test', arms: [arm], cases, warnings, settings: null });
-  return launch(project, plan, options);
+  const supplied = options.fixturesOnly ?? false;
+  const cases = supplied ? [] : written.map((own) => ({ ...own, ...repsOf(own, options, TEST_REPS) }));
+  const plan = makePlan(project, options, { kind: 'test', arms: [arm], cases, warnings, supplied, settings: null });
+  const whole = !options.scenarios?.length && !options.tags?.length;
+  const { fixtures, spent, warnings: orphans } = await replayFixtures(project, options, { arm, written, whole });
+  const replayed = { spent, settings: { fixtures }, warnings: [...plan.warnings, ...orphans] };
+  return launch(project, { ...plan, ...replayed }, options);
 }

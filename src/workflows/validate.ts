@@ -10,6 +10,7 @@ import { validatePrompts } from '../models/prompts.ts';
 import { shown } from '../packs/files.ts';
 import { loadPack, skillFolders } from '../packs/load-pack.ts';
 import { loadSkill } from '../packs/skill.ts';
+import { loadFixtures } from './fixtures.ts';
 import { checkEdits } from './map-edits.ts';
 import { agentConfigOf, agentSpecOf, openProject, type Project, type ProjectOptions, withDefaults } from './project.ts';
 import { scenarioErrors, scenarioWarnings } from './scenario-problems.ts';
@@ -103,6 +104,7 @@ export async function validate(options: ValidateOptions = {}): Promise<Validatio
     const agent = (await attempt(() => agentSpecOf({ ...project, prompts: [] }))) ?? withDefaults(project);
     const arms: Arm[] = [{ name: 'current', agent, pack }];
     await attempt(() => checkEdits(subjectOf({ agent, pack: own }), project.dir));
+    await attempt(() => loadFixtures(project));
     const workspaceOf = workspaceReader(project, written, arms);
     for (const one of written) await attempt(() => workspaceOf(one));
     const cast = { ...project, arms, supplied: false };
