@@ -49,7 +49,7 @@ function parsePrompt({ path, text }: PromptSource): Prompt {
 function variablesIn(spans: Mustache.TemplateSpans): string[] {
   return spans.flatMap(([type, name, , , inner]) => {
     if (!['name', '&', '#', '^'].includes(type) || name === '.') return [];
-    return [name, ...(Array.isArray(inner) ? variablesIn(inner as Mustache.TemplateSpans) : [])];
+    return [name.replace(/\..*/, ''), ...(Array.isArray(inner) ? variablesIn(inner as Mustache.TemplateSpans) : [])];
   });
 }
 
