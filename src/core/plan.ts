@@ -27,7 +27,7 @@ export interface Case {
   last: number;
   /** The user asked for exactly this many. */
   fixed: boolean;
-  /** For supplied transcripts, of which arms may have different numbers. */
+  /** Arms that play exactly so many reps: supplied transcripts, and the unaided arm. */
   counts?: Record<string, number>;
 }
 
@@ -47,6 +47,8 @@ export interface Plan<Settings = unknown> {
   concurrency: number;
   budget: Budget;
   unconfined: boolean;
+  /** The options that chose its arms and models, from which the command that repeats it is written. */
+  given?: Record<string, string | true>;
   /** How often a trial that ends in `error` is tried, the first time included. */
   attempts: number;
   /** The transcripts were supplied, and no agent is started. */
@@ -79,7 +81,7 @@ export function partsOf(plan: Plan, job: Job): { planned: Case; arm: Arm; key: T
 
 /** The arms that play this rep of the case. */
 export function armsAt({ arms, counts }: Case, rep: number): string[] {
-  return counts ? arms.filter((arm) => rep <= (counts[arm] ?? 0)) : arms;
+  return counts ? arms.filter((arm) => rep <= (counts[arm] ?? rep)) : arms;
 }
 
 /** The fewest and the most trials that the plan can come to. */

@@ -78,7 +78,7 @@ interface Section {
   end: number;
 }
 
-function sectionsOf(text: string): Section[] {
+export function sectionsOf(text: string): Section[] {
   const lines = text.split('\n');
   const top = text.slice(0, text.length - splitFrontMatter(text).body.length).split('\n').length - 1;
   const headings = [{ title: '(opening)', start: top, body: top }];

@@ -59,6 +59,12 @@ export async function* trialsOf(db: Database, run: string): AsyncGenerator<Trial
   for await (const page of pages(db, run, ['summary', 'transcript'], 50)) yield* page.map(trialOf);
 }
 
+/** Every attempt is counted. */
+export async function countTrials(db: Database, run: string): Promise<number> {
+  const query = db.selectFrom('trials').select(({ fn }) => fn.countAll().as('count'));
+  return Number((await query.where('run', '=', run).executeTakeFirstOrThrow()).count);
+}
+
 /** The attempts of one trial, in order. Empty when there is no such trial. */
 export async function attemptsOf(db: Database, run: string, id: string): Promise<Trial[]> {
   const query = db.selectFrom('trials').select(['summary', 'transcript']).where('run', '=', run).where('id', '=', id);

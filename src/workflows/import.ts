@@ -1,11 +1,13 @@
 import { UsageError } from '../core/errors.ts';
 import type { EventSink } from '../core/events.ts';
 import { instructionsOf } from '../core/subject.ts';
+import type { ReadResult } from '../formats/transcripts/read.ts';
 import { withStore } from '../store/open-store.ts';
+import type { Database } from '../store/schema.ts';
 import { recordVersion } from '../store/versions.ts';
 import { conversationFiles, conversationsOf } from './conversation-files.ts';
 import { type ImportSettings, type ImportSummary, importConversations } from './import-into.ts';
-import { openProject } from './project.ts';
+import { openProject, type Project } from './project.ts';
 import { secretsOfProject } from './readers.ts';
 import { agentNamed, configuredSubject, type SubjectOptions } from './subjects.ts';
 
@@ -25,6 +27,20 @@ export interface Imported extends ImportSummary {
   interrupted: boolean;
 }
 
+/** Stores conversations as a project's: with its secrets hidden, and its agent's version for those that have none. */
+export async function importInto(
+  project: Project,
+  db: Database,
+  results: AsyncIterable<ReadResult>,
+  settings: Pick<ImportSettings, 'agent' | 'personal' | 'onSkipped'>,
+): Promise<ImportSummary> {
+  const subject = await configuredSubject(project, settings.agent);
+  const summary = await importConversations(db, results, { ...settings, subject, secrets: secretsOfProject(project) });
+  // Whatever versions the conversations had, the config's is the one that the agent has now.
+  if (subject && instructionsOf(subject)) await recordVersion(db, subject);
+  return summary;
+}
+
 /** Brings production conversations into the store. It calls no model. */
 export async function importFiles(options: ImportOptions): Promise<Imported> {
   const { name, signal, onSkipped, onEvent: emit, redactPersonal: personal } = options;
@@ -33,12 +49,8 @@ export async function importFiles(options: ImportOptions): Promise<Imported> {
   const files = conversationFiles(options.files, project.cwd);
   return withStore(project, async (db) => {
     const agent = name ?? (await agentNamed(project, db));
-    const subject = await configuredSubject(project, agent);
     const results = conversationsOf(files, { cwd: project.cwd, emit, signal });
-    const secrets = secretsOfProject(project);
-    const summary = await importConversations(db, results, { agent, subject, personal, secrets, onSkipped });
-    // Whatever versions the conversations had, the config's is the one that the agent has now.
-    if (subject && instructionsOf(subject)) await recordVersion(db, subject);
+    const summary = await importInto(project, db, results, { agent, personal, onSkipped });
     return { format: 1, agent, ...summary, interrupted: signal?.aborted ?? false };
   });
 }

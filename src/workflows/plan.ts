@@ -88,6 +88,16 @@ function defaultConcurrency({ arms, supplied, judge }: Pick<Plan, 'arms' | 'supp
   return models.every((spec) => spec && /^local\//i.test(settingsOf(spec).name)) ? 1 : DEFAULT_CONCURRENCY;
 }
 
+const CHOOSING = [
+  ...['configuration', 'agent', 'model', 'judge', 'customer', 'author', 'unconfined', 'by'],
+  ...['base', 'candidate', 'without', 'bare', 'baseConfiguration', 'candidateConfiguration', 'scenariosFrom'],
+];
+
+function givenOf(options: RunOptions): Plan['given'] {
+  const isFlag = (value: unknown): boolean => typeof value === 'string' || value === true;
+  return Object.fromEntries(Object.entries(options).filter(([key, value]) => CHOOSING.includes(key) && isFlag(value)));
+}
+
 /** Completes a workflow's plan, and refuses one that could not run. It calls no model. */
 export function makePlan<Settings>(project: Project, options: RunOptions, draft: Draft<Settings>): Plan<Settings> {
   checkOptions(options);
@@ -109,6 +119,7 @@ export function makePlan<Settings>(project: Project, options: RunOptions, draft:
     concurrency: options.concurrency ?? project.config.concurrency ?? defaultConcurrency({ arms, supplied, judge }),
     budget: { dollars: options.budget, tokens: options.tokenBudget },
     unconfined: options.unconfined ?? false,
+    given: givenOf(options),
     attempts: 1,
     supplied,
     spent: {},
