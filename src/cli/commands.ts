@@ -1,5 +1,11 @@
 import type { Command } from 'commander';
+import { ablateCommand } from './ablate.ts';
+import { auditCommand } from './audit.ts';
+import { compareCommand } from './compare.ts';
+import { evidenceCommand } from './evidence.ts';
 import { hardenCommand } from './harden.ts';
+import { importCommand } from './import.ts';
+import { inboxCommand } from './inbox.ts';
 import { initCommand } from './init.ts';
 import type { Io } from './io.ts';
 import { mapCommand } from './map.ts';
@@ -11,6 +17,7 @@ import { scoreCommand } from './score.ts';
 import { stressCommand } from './stress.ts';
 import { testCommand } from './test.ts';
 import { validateCommand } from './validate.ts';
+import { viewCommand } from './view.ts';
 
 /** In the order of the help. A command's file imports its workflow only when it runs. */
 export const COMMANDS: ((program: Command, io: Io) => void)[] = [
@@ -19,10 +26,17 @@ export const COMMANDS: ((program: Command, io: Io) => void)[] = [
   testCommand,
   proveCommand,
   scoreCommand,
+  compareCommand,
+  ablateCommand,
   hardenCommand,
   mapCommand,
   stressCommand,
   saveCommand,
+  auditCommand,
+  importCommand,
+  evidenceCommand,
+  inboxCommand,
   reportCommand,
+  viewCommand,
   resumeCommand,
 ];

@@ -48,9 +48,11 @@ export function findSkill(pack: Pack, name: string | undefined): Skill | undefin
   return name === undefined ? undefined : pack.skills.find((skill) => isNamed(skill, name));
 }
 
+/** An `instructions` glob may take in the skill's own files, so those go too. */
 export function withoutSkill(pack: Pack, skill: Skill): Pack {
+  const own = [skill.path, ...skill.files.map(({ path }) => skill.path.replace(/[^/]*$/, () => path))];
   return makePack(
-    pack.instructions,
+    pack.instructions.filter(({ path }) => !own.includes(path)),
     pack.skills.filter(({ name }) => name !== skill.name),
   );
 }

@@ -16,6 +16,11 @@ export function signed(value: number | null): string {
   return value === null ? 'n/a' : `${value > 0 ? '+' : ''}${value.toFixed(2)}`;
 }
 
+/** A bound on a change in a rate, rounded up so that it never claims too much. */
+export function points(share: number): string {
+  return plural(Math.ceil(share * 100 - 1e-9), 'point');
+}
+
 export function dollars(cost: number | null): string {
   return cost === null ? 'unknown' : `$${cost.toFixed(cost > 0 && cost < 0.1 ? 4 : 2)}`;
 }

@@ -15,6 +15,21 @@ export const FORMATS = {
   async *jsonl({ rows }) {
     for await (const row of rows()) yield `${JSON.stringify(row)}\n`;
   },
+  async *html(stored) {
+    yield* (await import('./html.ts')).html(stored);
+  },
+  async *markdown({ report }) {
+    yield (await import('./markdown.ts')).markdownReport(report);
+  },
+  async *junit({ report }) {
+    yield (await import('./junit.ts')).junitReport(report);
+  },
+  async *csv({ rows }) {
+    yield* (await import('./delimited.ts')).delimited(rows, ',');
+  },
+  async *tsv({ rows }) {
+    yield* (await import('./delimited.ts')).delimited(rows, '\t');
+  },
   async *atif({ run, report, trials }) {
     const { toAtif } = await import('../formats/transcripts/to-atif.ts');
     for await (const { transcript, id, scenario, arm, rep, attempt, outcome, model, usage } of trials()) {

@@ -1,5 +1,13 @@
 import { type Interval, RUN_ALPHA } from './design.ts';
-import { compareSuite, type MetricDifference, type ScenarioScores, type SuiteOptions } from './suite.ts';
+import { present } from './numeric.ts';
+import {
+  column,
+  compareSuite,
+  type MetricDifference,
+  type ScenarioScores,
+  type Scores,
+  type SuiteOptions,
+} from './suite.ts';
 
 /** What a part of a pack does, from the pack with it (base) and without it (candidate). */
 export interface Effect {
@@ -19,8 +27,9 @@ export function effectOf(scenarios: ScenarioScores[], parts: number, options: Om
   const { difference, interval } = differences[0] as MetricDifference;
   const bound = interval && Math.max(-interval[0], interval[1]);
   const claims = (verdict: string): boolean => differences.some((each) => each.verdict === verdict);
-  // A scenario that gave no data may be the very one that needs the part.
-  const complete = differences.every((each) => each.metric !== 'held' || each.difference !== null);
+  // A scenario that gave little data may be the very one that needs the part.
+  const isFull = (rows: Scores[]): boolean => present(column(rows, 'held')).length * 2 >= Math.max(1, rows.length);
+  const complete = scenarios.every(({ base, candidate }) => isFull(base) && isFull(candidate));
 
   let verdict: Effect['verdict'] = 'unknown';
   if (claims('worse')) verdict = 'carries_weight';

@@ -78,7 +78,7 @@ export function agentConfigOf(config: Config, { configuration, agent, model }: P
   return override(configured, { ...(type && { type }), ...(model && { model }) });
 }
 
-function readPrompts(dir: string, patterns: string[] | undefined): Instruction[] {
+export function readPrompts(dir: string, patterns: string[] | undefined): Instruction[] {
   const files = (patterns ?? ['prompts/*.prompt']).flatMap((pattern) => {
     const found = expandFiles(pattern, dir, '*.prompt');
     if (found.length > 0 || !patterns) return found;

@@ -39,7 +39,9 @@ async function planAgain(project: Project, db: Database, run: Run, options: Reju
     supplied: true,
     cases: cases.map((planned) => {
       const reps = ledger.settled(planned);
-      const counts = planned.counts ?? Object.fromEntries(planned.arms.map((arm) => [arm, reps]));
+      const counts = Object.fromEntries(
+        planned.arms.map((arm) => [arm, Math.min(reps, planned.counts?.[arm] ?? reps)]),
+      );
       return { file: project.dir, suite: false, ...planned, ...current.get(planned.scenario.name), counts };
     }),
     warnings: [

@@ -44,6 +44,7 @@ const RULES: Partial<Record<RunKind, () => Promise<Rule>>> = {
   compare: async () => (await import('./compare-rule.ts')).compareRule,
   ablate: async () => (await import('./ablate-rule.ts')).ablateRule,
   harden: async () => (await import('./harden/rule.ts')).hardenRule,
+  recorded: async () => (await import('./recorded-rule.ts')).recordedRule,
   score: async () => (await import('./score-rule.ts')).scoreRule,
 };
 

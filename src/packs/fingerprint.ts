@@ -1,0 +1,36 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { basename, posix } from 'node:path';
+import { hashOf } from '../core/hash.ts';
+import type { Scenario } from '../core/scenario.ts';
+import { expand, isFolder, shown } from './files.ts';
+import { readTree } from './tree.ts';
+
+const GENERATED = new Set(['node_modules', '__pycache__', '.venv']);
+
+/** A script stands for what it may import too: its folder, or in the project's root the files of its kind. */
+export function withNeighbours(path: string): string[] {
+  const { dir, ext } = posix.parse(posix.normalize(path));
+  if (!ext) return [path];
+  return [dir || `*${ext}`];
+}
+
+/**
+ * The parts of the project that a scenario's commands use, as paths and globs.
+ * Null when one reaches into the project in a way that cannot be followed, such as `cd $DURESS_PROJECT`.
+ */
+export function scorerPaths({ checks, setup }: Scenario): string[] | null {
+  const commands = [setup, ...checks.flatMap(({ run, metrics }) => [run, metrics])].join('\n');
+  const paths = Array.from(commands.matchAll(/DURESS_PROJECT\}?"?(?:\/([^\s"';|&()<>`]+))?/g), ([, path]) => path);
+  const known = paths.filter(
+    (path): path is string => path !== undefined && !path.includes('$') && !/^\.\/?$/.test(path),
+  );
+  return known.length === paths.length ? [...new Set(known.flatMap(withNeighbours))] : null;
+}
+
+/** Names the content of these files, folders and globs. */
+export function fingerprint(dir: string, patterns: string[]): string {
+  const contentOf = (path: string): unknown =>
+    isFolder(path) ? readTree(path, (real) => GENERATED.has(basename(real))) : readFileSync(path, 'base64');
+  const paths = patterns.flatMap((pattern) => expand(pattern, dir)).filter(existsSync);
+  return hashOf(paths.map((path) => [shown(path, dir), contentOf(path)]));
+}

@@ -1,0 +1,73 @@
+import type { Comparison, Counts, Remark, Report, ScenarioSummary, Section } from '../core/report.ts';
+import { clip, percent, percentRange } from '../core/words.ts';
+import { differenceOf, heldOf, leftOut } from './phrases.ts';
+
+const MOST = { scenarios: 40, comparisons: 12 };
+
+/** These workflows have a table of their own, in their sections. */
+export const OWN_TABLE = ['score', 'stress', 'ablate'];
+
+export const more = (count: number, what: string): string[] => (count > 0 ? [`… and ${count} more ${what}.`] : []);
+
+function rates({ scenarios, arms, kind }: Report, screen: Screen): string[] {
+  const row = (name: string, status: string | null, counts: Counts & { name: string }): string[] => [
+    clip(name, 44),
+    counts.name,
+    heldOf(counts),
+    percent(counts.rate),
+    percentRange(counts.interval),
+    leftOut(counts),
+    status ?? '',
+  ];
+  const rowsOf = ({ name, status, arms }: Pick<ScenarioSummary, 'name' | 'status' | 'arms'>): string[][] =>
+    arms.map((counts, index) => (index === 0 ? row(name, status, counts) : row('', null, counts)));
+  const worst = ({ arms }: ScenarioSummary): number => arms.at(-1)?.rate ?? -1;
+  const shown =
+    scenarios.length > MOST.scenarios
+      ? scenarios.toSorted((a, b) => worst(a) - worst(b)).slice(0, MOST.scenarios)
+      : scenarios;
+  // Harden's scenarios answer different questions, so their total means nothing.
+  const total = scenarios.length > 1 && kind !== 'harden' ? rowsOf({ name: '(all)', status: null, arms }) : [];
+  const columns = ['scenario', 'arm', 'held', 'rate', 'interval', 'left out', 'status'];
+  return {
+    title: '',
+    table: { columns, rows: [...shown.flatMap(rowsOf), ...total] },
+    lines: more(scenarios.length - shown.length, 'scenarios'),
+  };
+}
+
+/** The pooled comparisons, and of the others those that claim a difference. */
+export function differencesOf({ comparisons, scenarios }: Report): Section {
+  const tells = ({ scenario, metric, verdict }: Comparison): boolean =>
+    (scenario === null && metric === 'held') ||
+    (['better', 'worse'].includes(verdict) && (scenarios.length > 1 || metric !== 'held'));
+  const told = comparisons
+    .filter(tells)
+    .toSorted((a, b) => Number(b.verdict === 'worse') - Number(a.verdict === 'worse'));
+  const rows = told
+    .slice(0, MOST.comparisons)
+    .map((own) => [
+      `${own.candidate} − ${own.base}`,
+      scenarios.length > 1 ? clip(own.scenario ?? `(${own.pool ?? 'all'})`, 32) : '',
+      clip(own.metric, 32),
+      differenceOf(own),
+      own.verdict,
+    ]);
+  return {
+    title: '',
+    table: { columns: ['arms', 'scenario', 'metric', 'difference', 'verdict'], rows },
+    lines: more(told.length - rows.length, 'differences'),
+  };
+}
+
+export function adviceLines({ scenarios }: Report): string[] {
+  const byAdvice = new Map<string, string[]>();
+  for (const { name, advice } of scenarios) if (advice) byAdvice.set(advice, [...(byAdvice.get(advice) ?? []), name]);
+  return [...byAdvice].slice(0, MOST.scenarios).map(([text, names]) => `${clip(names.join(', '), 120)}: ${text}`);
+}
+
+/** A baseline is meant to fail, so the failures of the arm under test come first. */
+export function byInterest(all: Remark[]): Remark[] {
+  const isBaseline = ({ arm }: Remark): number => Number(['red', 'M', 'N'].includes(arm));
+  return all.toSorted((a, b) => isBaseline(a) - isBaseline(b));
+}
