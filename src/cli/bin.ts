@@ -3,9 +3,15 @@ import { EXIT } from './io.ts';
 import { main } from './main.ts';
 
 const interrupt = new AbortController();
-// The first signal stops the trials and keeps what has finished. A second one does not wait.
+let firstSignal = Number.POSITIVE_INFINITY;
+// The first signal stops the trials and keeps what has finished. A later one does not wait.
+// Under npx one Ctrl-C arrives twice, from the terminal and from npm.
 for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-  process.on(name, () => (interrupt.signal.aborted ? process.exit(EXIT.interrupted) : interrupt.abort()));
+  process.on(name, () => {
+    if (performance.now() - firstSignal > 300) process.exit(EXIT.interrupted);
+    firstSignal = Math.min(firstSignal, performance.now());
+    interrupt.abort();
+  });
 }
 // A reader that has seen enough, such as `head`, is no error.
 for (const stream of [process.stdout, process.stderr]) {
