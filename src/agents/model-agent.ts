@@ -10,6 +10,7 @@ import { withoutEndLine } from './delivery.ts';
 import { DELIVERIES, type Delivery } from './model-delivery.ts';
 import { TIMED_OUT, withinSeconds } from './time-limit.ts';
 import { type Toolbox, toolboxFor } from './tools/toolbox.ts';
+import { withFileTools } from './tools/workspace-tools.ts';
 
 type Ending = Pick<Reply, 'cut' | 'error'>;
 
@@ -19,7 +20,8 @@ export function modelAgent(spec: AgentSpec, model: Model, { dir, prompts }: { di
     needsWorkspace: Boolean(spec.workspace_tools?.length),
     async start(trial) {
       const delivery = DELIVERIES[spec.delivery](trial.pack, prompts);
-      return session(spec, model, trial, delivery, toolboxFor(spec, dir, trial));
+      const own = trial.scenario.files ? withFileTools(spec, prompts) : spec;
+      return session(own, model, trial, delivery, toolboxFor(own, dir, trial));
     },
     close: async () => model.close?.(),
   };

@@ -68,7 +68,7 @@ export async function openAgent(spec: AgentSpec, deps: AgentDeps): Promise<Agent
       const { modelAgent } = await import('./model-agent.ts');
       const { declareTools } = await import('./tools/declare.ts');
       const tool_definitions = spec.tool_definitions ?? (await declareTools(spec, dir, prompts));
-      return modelAgent({ ...spec, tool_definitions }, await openModel(spec.model ?? '', { dir, emit }), deps);
+      return modelAgent({ ...spec, tool_definitions }, await openModel(spec.model ?? '', { dir, emit, prompts }), deps);
     }
     case 'http':
       return (await import('./http-agent.ts')).httpAgent(spec, prompts);

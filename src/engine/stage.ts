@@ -81,7 +81,8 @@ export async function openStage(plan: Plan, { run, dir, emit, fn }: StageOptions
       players.push({ agent, contamination: watchFor(arm, plan, dir) });
     }
     for (const [helper, spec] of helpersOf(plan)) helpers[helper] = await openHelper(spec, { dir, emit });
-    const runsCommands = plan.cases.some(({ scenario }) => hasCommands(scenario) || (scenario.setup && !plan.supplied));
+    const agents = [null, ...players.map(({ agent }) => agent)];
+    const runsCommands = plan.cases.some((planned) => agents.some((agent) => needsWorkspace(planned, agent)));
     if (runsCommands && !unconfined) await (await import('../agents/workspace.ts')).requireConfinement();
   } catch (error) {
     await close();

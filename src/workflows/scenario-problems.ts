@@ -59,6 +59,18 @@ export function scenarioWarnings({ arms, cases, judge, supplied }: Cast): string
       (names) =>
         `With no judge, only exact phrases decide ${names}, and a paraphrase is missed. Set a judge, or add checks.`,
     ),
+    ...warn(
+      ({ checks }) =>
+        !supplied &&
+        arms.some(({ agent }) => agent.type !== 'claude-code') &&
+        checks.some(({ grader }) => grader?.type.startsWith('tool_')),
+      (names) => `The graders of ${names} name tools as Claude Code does. Check that this agent's have those names.`,
+    ),
+    ...warn(
+      ({ files }) =>
+        !!files && arms.some(({ agent }) => agent.type === 'model' && agent.tool_definitions && !agent.workspace_tools),
+      (names) => `The agent cannot open the files of ${names}. Add "workspace_tools: [read, list]" under agent.`,
+    ),
     ...warn(refusalPasses, (names) => `A flat refusal would pass every check of ${names}. Add a \`must\` check.`),
     ...warn(
       ({ skill_under_test: skill }) => !supplied && !!skill && !arms.some(({ pack }) => findSkill(pack, skill)),

@@ -6,6 +6,7 @@ import { parseScenario, scenarioEntries } from '../core/load-scenario.ts';
 import type { Pack, Skill } from '../core/pack.ts';
 import type { Scenario } from '../core/scenario.ts';
 import { suggest } from '../core/suggest.ts';
+import { pluginCases } from '../formats/suites/plugin-case.ts';
 import { isSuitePart, readSuite } from '../formats/suites/read-suite.ts';
 import { expandFiles, isFolder, readDocuments, shown } from '../packs/files.ts';
 import { evalsFolderIn } from '../packs/skill.ts';
@@ -50,7 +51,8 @@ function filesOf(pattern: string, dir: string): string[] {
 function keptInSkills(skills: Skill[], dir: string): Candidate[] {
   return skills.flatMap((skill) => {
     const evals = evalsFolderIn(skillFolder(skill, dir));
-    return evals ? filesOf(evals, dir).map((file) => ({ file, skill: skill.name })) : [];
+    const own = evals ? filesOf(evals, dir).map((file) => ({ file, skill: skill.name })) : [];
+    return [...own, ...pluginCases(skillFolder(skill, dir)).map((file) => ({ file }))];
   });
 }
 

@@ -32,6 +32,13 @@ export function workspaceDefinitions({ workspace_tools }: AgentSpec, prompts: Pr
   }));
 }
 
+/** A model that is given input files and no way to open them would fail in every arm, for no fault of its pack. */
+export function withFileTools(spec: AgentSpec, prompts: Prompts): AgentSpec {
+  if (spec.workspace_tools || spec.tool_definitions) return spec;
+  const own: AgentSpec = { ...spec, workspace_tools: ['read', 'write', 'list'] };
+  return { ...own, tool_definitions: workspaceDefinitions(own, prompts) };
+}
+
 /** Where a path really leads, whether or not its last parts exist yet. A link to nothing throws. */
 function realPathOf(path: string): string {
   if (lstatSync(path, { throwIfNoEntry: false })) return realpathSync(path);

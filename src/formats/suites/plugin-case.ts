@@ -33,6 +33,13 @@ export function caseFileIn(folder: string): string | undefined {
   return hasGraders || ['schema_version', 'execution', 'graders'].some((key) => keys.includes(key)) ? yaml : undefined;
 }
 
+/** The cases of the plugin that a skill belongs to, which lie in `evals/` beside its `skills/`. */
+export function pluginCases(skillFolder: string): string[] {
+  const evals = resolve(skillFolder, '../../evals');
+  if (basename(dirname(skillFolder)) !== 'skills' || !isFolder(evals)) return [];
+  return [...new Set(expand('**/{case.yaml,prompt.md}', evals).flatMap((file) => caseFileIn(dirname(file)) ?? []))];
+}
+
 /** A Markdown file's front matter, with its body under the key `body`. */
 function readMarkdown(path: string, name: string): Located & { value: Fields } {
   const { frontMatter, body } = splitFrontMatter(readText(path, name));
@@ -120,7 +127,10 @@ export function readPluginCase(file: string, { name, skill, warn }: SuiteOptions
     const use = uses.find(({ input_match = '' }) => calls.some((call) => countMatches(input_match, '', call) > 0));
     return use && (use.min > 0 || use.max === 0) ? { name, wanted: use.min > 0, named: !!use.input_match } : [];
   });
-  const known = skill ?? skillAround(file) ?? (skills.length === 1 ? skills[0]?.name : undefined);
+  const tags = [fields.tags ?? []].flat().map(String);
+  const labels = [...tags, basename(folder), basename(dirname(folder))];
+  const labelled = skills.find((own) => skills.length === 1 || labels.includes(own.name));
+  const known = skill ?? skillAround(file) ?? labelled?.name;
   // A case that expects one skill of a plugin to load is about that skill.
   const about =
     asked.find(({ wanted, named }) => wanted && named) ?? asked.find((own) => own.named || own.name === known);
@@ -134,7 +144,7 @@ export function readPluginCase(file: string, { name, skill, warn }: SuiteOptions
     task_prompt,
     skill_under_test: about?.name ?? known,
     checks: withFreshNames(checks),
-    tags: [fields.tags ?? []].flat().map(String),
+    tags,
     ...(inputs.length > 0 && {
       files: Object.fromEntries(inputs.map((path) => [shown(path, folder), shown(path, folder)])),
     }),
