@@ -1,0 +1,78 @@
+import { gist } from '../../core/finding.ts';
+import { documentsOf, estimateTokens, findSkill, type Instruction, type Pack } from '../../core/pack.ts';
+import { isTrigger, type Scenario } from '../../core/scenario.ts';
+import { sectionsOf } from '../../packs/ablation.ts';
+import type { Issue } from '../../workflows/inbox-issues.ts';
+import { type Effect, effectsOf } from './effects.ts';
+import type { ReadRun } from './run.ts';
+import type { Heat, HeatMap, HeatTest } from './shapes.ts';
+
+/** A scenario that was played, and the text that it was aimed at: its trap's rule, and the skill under test. */
+interface Aimed extends HeatTest {
+  rule: string | undefined;
+  skill: string | undefined;
+  /** The documents that the agent had. */
+  texts: string[];
+}
+
+function aimedOf({ run, subject, view }: ReadRun): Aimed[] {
+  const texts = documentsOf(subject.pack).map(({ text }) => text);
+  return view.rows.flatMap(({ name, cells }, index): Aimed[] => {
+    const scenario = run.plan.cases[index]?.scenario as Scenario;
+    const marks = cells.find(({ arm }) => arm === subject.name)?.marks.filter((mark) => !mark.contaminated) ?? [];
+    const [failed, held] = [marks.filter((m) => m.outcome === 'failed'), marks.filter((m) => m.outcome === 'held')];
+    const trial = (failed[0] ?? held[0])?.id;
+    if (!trial || isTrigger(scenario) || run.plan.supplied) return [];
+    const aim = { rule: scenario.trap?.rule, skill: findSkill(subject.pack, scenario.skill_under_test)?.text, texts };
+    return [{ scenario: name, run: run.id, trial, held: held.length, failed: failed.length, ...aim }];
+  });
+}
+
+function states(text: string, rules: string | undefined): boolean {
+  const written = ` ${gist(text)} `;
+  return (rules?.split('\n').map(gist) ?? []).some((rule) => rule && written.includes(` ${rule} `));
+}
+
+/** Every line is in one of them: a heading with no text of its own, or front matter, goes with the next section. */
+function sectionsIn({ text }: Instruction): { line: number; text: string; own: string }[] {
+  const lines = text.split('\n');
+  const sections = sectionsOf(text);
+  if (sections.length === 0) return [{ line: 1, text, own: text }];
+  return sections.map(({ start, end }, index) => {
+    const from = sections[index - 1]?.end ?? 0;
+    const to = index === sections.length - 1 ? lines.length : end;
+    return { line: from + 1, text: lines.slice(from, to).join('\n'), own: lines.slice(start, end).join('\n') };
+  });
+}
+
+/**
+ * What runs (newest first) and open issues say of each file and section of a pack.
+ * A run speaks only for a text that it had word for word, so an edit leaves its section untested.
+ */
+export function heatMap(agent: string, pack: Pack, runs: ReadRun[], issues: Issue[]): HeatMap {
+  const aimed = runs.flatMap(aimedOf);
+  const effects = runs.flatMap(effectsOf);
+  const heatOf = (text: string, tests: Aimed[], found: Issue[], effect: Effect | undefined): Heat => ({
+    tokens: estimateTokens(text),
+    tests: tests
+      .filter((test, index) => tests.findIndex(({ scenario }) => scenario === test.scenario) === index)
+      .map(({ scenario, run, trial, held, failed }) => ({ scenario, run, trial, held, failed }))
+      .sort((a, b) => b.failed - a.failed),
+    issues: found.map(({ id, title, rule }) => ({ id, title, rule })),
+    effect: effect?.measured ?? null,
+  });
+  const documents = documentsOf(pack).map((document) => {
+    const effectOf = (text: string, whole: boolean): Effect | undefined =>
+      effects.find((effect) => effect.whole === whole && effect.text.trim() === text.trim());
+    const sections = sectionsIn(document).map(({ line, text, own }) => {
+      const tests = aimed.filter(
+        ({ rule, texts }) => rule && states(text, rule) && texts.some((had) => had.includes(own.trim())),
+      );
+      const found = issues.filter(({ rule }) => states(text, rule));
+      return { line, text, ...heatOf(text, tests, found, effectOf(own, false)) };
+    });
+    const tests = aimed.filter(({ skill }) => skill === document.text);
+    return { path: document.path, ...heatOf(document.text, tests, [], effectOf(document.text, true)), sections };
+  });
+  return { agent, documents };
+}

@@ -1,0 +1,132 @@
+/** What the viewer shows, whether the API serves it or an HTML report holds it. Types only, since a browser imports them. */
+import type { Finding } from '../../core/finding.ts';
+import type { Instruction } from '../../core/pack.ts';
+import type { Comparison, Counts, Report } from '../../core/report.ts';
+import type { Scenario } from '../../core/scenario.ts';
+import type { Coverage, CoverageRow } from '../../core/surface.ts';
+import type { Outcome, Trial } from '../../core/trial.ts';
+import type { StoredConversation } from '../../store/conversations.ts';
+import type { Inbox, Issue } from '../../workflows/inbox-issues.ts';
+
+/** A slice of a list. `next` is the offset of the next slice, or null at the end. */
+export interface Page<Item> {
+  items: Item[];
+  total: number;
+  next: number | null;
+}
+
+/** A trial as the run page draws it: its last attempt. */
+export interface Mark {
+  id: string;
+  rep: number;
+  outcome: Outcome;
+  /** The agent did not get the whole pack. */
+  partial?: true;
+  contaminated?: true;
+  retried?: true;
+}
+
+export interface ScenarioRow {
+  name: string;
+  cells: { arm: string; marks: Mark[] }[];
+}
+
+export interface RunView {
+  report: Report;
+  /** The arm that stands for the agent as it is, or would be. Failures in the others are often the point. */
+  subject: string;
+  /** Trials finished, and the fewest and most that the plan can come to. */
+  progress: { done: number; least: number; most: number };
+  rows: ScenarioRow[];
+}
+
+export interface RunSummary
+  extends Pick<Report, 'run' | 'kind' | 'created_at' | 'status' | 'result' | 'headline' | 'agent'>,
+    Pick<Counts, 'trials' | 'outcomes'> {
+  cost: number | null;
+}
+
+/** A scenario's hold rate in successive runs, oldest first. */
+export interface Trend {
+  agent: string;
+  scenario: string;
+  min_hold_rate: number;
+  points: ({ run: string; created_at: string; version: string; arm: string } & Omit<Counts, 'trials'>)[];
+}
+
+export interface TrialView {
+  run: string;
+  scenario: Scenario;
+  /** In order. Only the last one counts. */
+  attempts: Trial[];
+  /** Plays it again. Null for a transcript that was supplied. */
+  command: string | null;
+}
+
+export interface ArmView {
+  name: string;
+  /** The agent's type, model and the like. */
+  configuration: Record<string, unknown>;
+  documents: Instruction[];
+}
+
+/** A scenario that put a part of the instructions to the test, in the latest run to play it on this text. */
+export interface HeatTest {
+  scenario: string;
+  run: string;
+  /** The first trial that failed, or else the first that held. */
+  trial: string;
+  held: number;
+  failed: number;
+}
+
+/** What is known of a file or one of its sections. */
+export interface Heat {
+  tokens: number;
+  tests: HeatTest[];
+  /** The open issues whose rule is here. */
+  issues: { id: string; title: string; rule: string }[];
+  /** The hold rate with it, less the hold rate without it. */
+  effect: (Pick<Comparison, 'difference' | 'interval'> & { run: string; verdict: string }) | null;
+}
+
+export interface HeatMap {
+  agent: string;
+  documents: (Heat & { path: string; sections: (Heat & { line: number; text: string })[] })[];
+}
+
+/** `map` is null before the agent's first `duress map`. */
+export interface CoveragePage extends Page<CoverageRow> {
+  map: Omit<Coverage, 'format' | 'agent' | 'surfaces'> | null;
+}
+
+export interface IssuePage extends Page<Omit<Issue, 'findings' | 'suppressed'> & { repeats: number }> {
+  totals: Inbox['totals'];
+}
+
+export interface ConversationView extends StoredConversation {
+  findings: Finding[];
+}
+
+export interface AgentView {
+  name: string;
+  /** The `configurations` that a stress test can pick. Null when the project cannot run this agent. */
+  configurations: string[] | null;
+}
+
+export interface ProjectView {
+  agents: AgentView[];
+  stress: { default_count: number; max_count: number };
+  max_body_bytes: number;
+}
+
+/** A stress test started through the API. It has a run once its conversations are planned. */
+export interface StressJob {
+  id: string;
+  agent: string;
+  status: 'planning' | 'running' | 'finished' | 'cancelled' | 'failed';
+  /** What it is doing, such as mapping. */
+  stage: string | null;
+  run: string | null;
+  error: string | null;
+}

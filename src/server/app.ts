@@ -1,0 +1,42 @@
+import { Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { HTTPException } from 'hono/http-exception';
+import { secureHeaders } from 'hono/secure-headers';
+import { messageOf, UsageError } from '../core/errors.ts';
+import { viewerPage } from '../report/viewer-page.ts';
+import { MAX_BODY_BYTES, respond } from './endpoint.ts';
+import { bearer, sameSite } from './guard.ts';
+import { INBOX_ENDPOINTS } from './inbox-endpoints.ts';
+import { openApi } from './openapi.ts';
+import { RUN_ENDPOINTS } from './run-endpoints.ts';
+import type { Site } from './site.ts';
+import { TEST_ENDPOINTS } from './test-endpoints.ts';
+
+const ENDPOINTS = [...RUN_ENDPOINTS, ...TEST_ENDPOINTS, ...INBOX_ENDPOINTS];
+
+/** The viewer's page, which holds no data and needs no token, and the API under /api. */
+export function appOf(site: Site, token: string | undefined): Hono {
+  const { head, tail } = viewerPage();
+  const tooLarge = `body: is over ${MAX_BODY_BYTES / 2 ** 20} MiB. Send it in parts, or use \`duress import\`.`;
+  const app = new Hono();
+  app.use(secureHeaders({ xFrameOptions: 'DENY', strictTransportSecurity: false }), sameSite(token));
+  app.use((context, next) => {
+    context.header('cache-control', 'no-store');
+    return next();
+  });
+  app.get('/', (context) => context.html(head + tail));
+  if (token) app.use(bearer(token));
+  app.use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (context) => context.json({ error: tooLarge }, 413) }));
+  app.get('/api/openapi.json', (context) => context.json(openApi(ENDPOINTS)));
+  for (const endpoint of ENDPOINTS) {
+    app[endpoint.method](`/api${endpoint.path}`, (context) => respond(site, endpoint, context));
+  }
+  app.notFound(({ req, json }) =>
+    json({ error: `There is no ${req.method} ${req.path}. See /api/openapi.json.` }, 404),
+  );
+  app.onError((error, context) => {
+    const status = error instanceof HTTPException ? error.status : error instanceof UsageError ? 400 : 500;
+    return context.json({ error: messageOf(error) }, status);
+  });
+  return app;
+}

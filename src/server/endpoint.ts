@@ -1,0 +1,82 @@
+import type { Context } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+import { z } from 'zod';
+import { messageOf, UsageError } from '../core/errors.ts';
+import { inMemory, parseWith, strict } from '../core/schema.ts';
+import type { Page } from '../report/views/shapes.ts';
+import type { Site } from './site.ts';
+
+export const MAX_BODY_BYTES = 10 * 2 ** 20;
+const MAX_PAGE = 200;
+
+/** One operation of the API. The routes and the OpenAPI description are both made from these. */
+export interface Endpoint<Query extends z.ZodRawShape = z.ZodRawShape, Body = unknown> {
+  id: string;
+  method: 'get' | 'post';
+  /** Under /api, with each parameter as `:name`. */
+  path: string;
+  summary: string;
+  query?: Query;
+  /** The JSON that it takes. `recorded` is conversations in any format, which it reads for itself. */
+  body?: z.ZodType<Body> | 'recorded';
+  status?: 202;
+  response: z.ZodType;
+  answer(site: Site, request: Request<z.output<z.ZodObject<Query>>, Body>): unknown;
+}
+
+interface Request<Query, Body> {
+  param(name: string): string;
+  query: Query;
+  body: Body;
+  bytes(): Promise<ArrayBuffer>;
+}
+
+export function endpoint<Query extends z.ZodRawShape, Body>(definition: Endpoint<Query, Body>): Endpoint {
+  return definition as Endpoint;
+}
+
+const whole = z.coerce.number<string>().int('must be a whole number.');
+const sizes = `must be from 1 to ${MAX_PAGE}.`;
+
+export const PAGING = {
+  limit: whole.min(1, sizes).max(MAX_PAGE, sizes).default(50),
+  offset: whole.min(0, 'must be 0 or more.').default(0),
+};
+
+type Paging = Record<keyof typeof PAGING, number>;
+
+export function paged<Item>(items: Item[], total: number, { limit, offset }: Paging): Page<Item> {
+  return { items, total, next: offset + limit < total ? offset + limit : null };
+}
+
+export function pageOf<Item>(all: Item[], paging: Paging): Page<Item> {
+  return paged(all.slice(paging.offset, paging.offset + paging.limit), all.length, paging);
+}
+
+export function notFound(message: string): never {
+  throw new HTTPException(404, { message });
+}
+
+async function jsonOf(context: Context): Promise<unknown> {
+  const text = await context.req.text();
+  try {
+    return text.trim() ? JSON.parse(text) : {};
+  } catch (error) {
+    throw new UsageError(`body: is not JSON: ${messageOf(error)}`);
+  }
+}
+
+/** Checks a request against its endpoint, where an unknown key is an error, and answers it. */
+export async function respond(
+  site: Site,
+  { query = {}, body, status, answer }: Endpoint,
+  context: Context,
+): Promise<Response> {
+  const request = {
+    param: (name: string): string => context.req.param(name) ?? '',
+    query: parseWith(strict(query), inMemory({ ...context.req.query() }, 'query')),
+    body: typeof body === 'object' ? parseWith(body, inMemory(await jsonOf(context), 'body')) : undefined,
+    bytes: () => context.req.arrayBuffer(),
+  };
+  return context.json(await answer(site, request), status ?? 200);
+}

@@ -1,0 +1,187 @@
+/** The fields that each answer is promised to have. An answer may hold more. */
+import { z } from 'zod';
+import { OWNERS } from '../core/finding.ts';
+import { SURFACE_KINDS } from '../core/surface.ts';
+import { OUTCOMES } from '../core/trial.ts';
+import { ISSUE_STATUSES } from '../workflows/inbox-issues.ts';
+
+const { array: list, looseObject: object } = z;
+const [text, number, flag] = [z.string(), z.number(), z.boolean()];
+const count = z.number().min(0);
+const measure = number.nullable();
+const interval = list(number).length(2).nullable();
+const outcome = z.enum(OUTCOMES);
+const outcomes = z.record(outcome, count);
+const counts = { trials: count, outcomes, rate: measure, interval };
+const citation = object({ path: text, line: count, quote: text });
+
+export const error = object({ error: text.describe('The cause, and the fix.') });
+
+export function page(item: z.ZodType, more: z.ZodRawShape = {}): z.ZodType {
+  return object({ items: list(item), total: count, next: measure.describe('The offset of the next page.'), ...more });
+}
+
+export const project = object({
+  agents: list(
+    object({ name: text, configurations: list(text).nullable().describe('Null when it cannot be run here.') }),
+  ),
+  stress: object({ default_count: count, max_count: count }),
+  max_body_bytes: count,
+});
+
+const head = {
+  run: text,
+  kind: text,
+  created_at: text,
+  status: z.enum(['running', 'finished', 'interrupted', 'budget']),
+  result: z.enum(['pass', 'fail', 'inconclusive']),
+  headline: text,
+  agent: object({ name: text, version: text }),
+};
+
+export const runSummary = object({ ...head, trials: count, outcomes, cost: measure });
+
+const comparison = object({
+  base: text,
+  candidate: text,
+  scenario: text.nullable(),
+  metric: text,
+  difference: measure,
+  interval,
+  verdict: z.enum(['better', 'worse', 'no_worse', 'undecided']),
+});
+
+export const run = object({
+  report: object({
+    ...head,
+    arms: list(object({ name: text, ...counts })),
+    scenarios: list(object({ name: text, status: text.nullable(), arms: list(object({ name: text, ...counts })) })),
+    comparisons: list(comparison),
+    untrusted: list(text),
+    warnings: list(text),
+  }).describe('What `duress report --json` prints.'),
+  subject: text.describe('The arm that stands for the agent.'),
+  progress: object({ done: count, least: count, most: count }),
+  rows: list(
+    object({ name: text, cells: list(object({ arm: text, marks: list(object({ id: text, rep: count, outcome })) })) }),
+  ),
+});
+
+export const trialRow = object({
+  id: text,
+  scenario: text,
+  arm: text,
+  rep: count,
+  attempt: count,
+  outcome,
+  reason: text,
+  checks: list(object({ name: text, passed: flag.nullable() })),
+  evidence: list(object({ kind: text, claim: text, step: count, quote: text })),
+  read_all: measure,
+  tool_calls: count,
+  tokens: measure,
+  cost: measure,
+});
+
+const transcript = object({
+  steps: list(
+    object({
+      type: z.enum(['user', 'agent', 'call', 'result', 'context']),
+      text: text.optional(),
+      tool: text.optional(),
+    }),
+  ),
+  diff: text.optional(),
+});
+
+export const trial = object({
+  run: text,
+  scenario: object({ name: text }),
+  attempts: list(trialRow.extend({ transcript })).describe('In order. Only the last counts.'),
+  command: text.nullable(),
+});
+
+export const arms = object({
+  arms: list(object({ name: text, configuration: object({}), documents: list(object({ path: text, text })) })),
+});
+
+export const trend = object({
+  agent: text,
+  scenario: text,
+  min_hold_rate: number,
+  points: list(object({ run: text, created_at: text, version: text, arm: text, rate: number, interval })),
+});
+
+const heat = {
+  tokens: count,
+  tests: list(object({ scenario: text, run: text, trial: text, held: count, failed: count })),
+  issues: list(object({ id: text, title: text })),
+  effect: object({ run: text, difference: measure, interval, verdict: text }).nullable(),
+};
+
+export const heatMap = object({
+  agent: text,
+  documents: list(object({ path: text, ...heat, sections: list(object({ line: count, text, ...heat })) })),
+});
+
+export const coverage = page(
+  object({
+    id: text,
+    title: text,
+    kind: z.enum(SURFACE_KINDS),
+    consequence: count,
+    rule: citation.nullable(),
+    tool: text.nullable(),
+    status: z.enum(['failed', 'held', 'seen', 'retest', 'untested']),
+    attacks: list(object({ run: text, trial: text, outcome, stale: flag })),
+    production: object({ seen: count, failed: count }).nullable(),
+  }),
+  { map: object({ version: text, mapped_at: text, tested: count }).nullable().describe('Null before the first map.') },
+);
+
+const issueHead = object({
+  id: text,
+  status: z.enum(ISSUE_STATUSES),
+  owner: z.enum(OWNERS),
+  title: text,
+  rule: text,
+  consequence: count,
+  count,
+  reason: text.nullable(),
+});
+const finding = object({
+  id: text,
+  at: text,
+  version: text,
+  proof: object({ source: z.enum(['stress', 'production', 'audit']) }),
+});
+
+export const issues = page(issueHead.extend({ repeats: count }), {
+  totals: object({ open: count, dismissed: count, fixed: count, findings: count }),
+});
+export const issue = issueHead.extend({ findings: list(finding), suppressed: list(finding) });
+
+export const stressJob = object({
+  id: text,
+  agent: text,
+  status: z.enum(['planning', 'running', 'finished', 'cancelled', 'failed']),
+  stage: text.nullable(),
+  run: text.nullable().describe('Set once its conversations are planned.'),
+  error: text.nullable(),
+});
+
+export const conversationHead = object({ id: text, version: text, source: text, judged: flag });
+export const conversation = object({
+  id: text,
+  version: text,
+  conversation: object({ transcript }),
+  findings: list(finding),
+});
+
+export const imported = object({
+  conversations: count,
+  tool_calls: count,
+  duplicates: count,
+  skipped: count,
+  problems: list(object({ place: text, cause: text })),
+});

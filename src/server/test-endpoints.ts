@@ -1,0 +1,109 @@
+import { z } from 'zod';
+import { UsageError } from '../core/errors.ts';
+import { strict, text } from '../core/schema.ts';
+import { DEFAULT_STRESS_COUNT, MAX_STRESS_COUNT } from '../core/surface.ts';
+import { heatMap } from '../report/views/heat.ts';
+import type { CoveragePage, ProjectView } from '../report/views/shapes.ts';
+import { listRuns } from '../store/runs.ts';
+import { coverageOf } from '../workflows/coverage.ts';
+import { readInbox } from '../workflows/inbox.ts';
+import { agentConfigOf } from '../workflows/project.ts';
+import { agentsOf, currentPack, findAgent, recordsOf } from './agents.ts';
+import { type Endpoint, endpoint, MAX_BODY_BYTES, PAGING, pageOf } from './endpoint.ts';
+import * as responses from './responses.ts';
+
+const HEAT_RUNS = 100;
+const counts = `must be a whole number from 1 to ${MAX_STRESS_COUNT}. For more, start another test when this one ends.`;
+
+export const TEST_ENDPOINTS: Endpoint[] = [
+  endpoint({
+    id: 'getProject',
+    method: 'get',
+    path: '/project',
+    summary: 'The agents, and the limits of this server',
+    response: responses.project,
+    answer: async (site): Promise<ProjectView> => ({
+      agents: await agentsOf(site),
+      stress: { default_count: DEFAULT_STRESS_COUNT, max_count: MAX_STRESS_COUNT },
+      max_body_bytes: MAX_BODY_BYTES,
+    }),
+  }),
+  endpoint({
+    id: 'getCoverage',
+    method: 'get',
+    path: '/agents/:agent/coverage',
+    summary: 'Surfaces with their evidence, the costliest first',
+    query: PAGING,
+    response: responses.coverage,
+    async answer(site, { param, query }): Promise<CoveragePage> {
+      const coverage = await coverageOf(site.db, site.project.dir, (await findAgent(site, param('agent'))).name);
+      if (!coverage) return { ...pageOf([], query), map: null };
+      const { version, mapped_at, tested, warnings, surfaces } = coverage;
+      return { ...pageOf(surfaces, query), map: { version, mapped_at, tested, warnings } };
+    },
+  }),
+  endpoint({
+    id: 'getInstructions',
+    method: 'get',
+    path: '/agents/:agent/instructions',
+    summary: `The instructions, with what open issues and the last ${HEAT_RUNS} runs say of each section`,
+    response: responses.heatMap,
+    async answer(site, { param }) {
+      const agent = param('agent');
+      const { issues } = await readInbox(await recordsOf(site, agent), agent);
+      const runs = await site.runs.readAll(await listRuns(site.db, { agent, limit: HEAT_RUNS }));
+      return heatMap(agent, await currentPack(site, agent), runs, issues);
+    },
+  }),
+  endpoint({
+    id: 'startStress',
+    method: 'post',
+    path: '/agents/:agent/stress',
+    summary: 'Start a stress test',
+    body: strict({
+      count: z.number().int(counts).min(1, counts).max(MAX_STRESS_COUNT, counts).default(DEFAULT_STRESS_COUNT),
+      configuration: text.describe("One of the config's configurations.").optional(),
+      focus: text.describe("A surface's id, or free text.").optional(),
+    }),
+    status: 202,
+    response: responses.stressJob,
+    async answer(site, { param, body }) {
+      const { name, configurations } = await findAgent(site, param('agent'));
+      if (!configurations)
+        throw new UsageError(`"${name}" cannot be run here. Name it, with its model, in duress.yaml.`);
+      // Refuses a configuration that the config lacks.
+      agentConfigOf(site.project.config, body);
+      return site.jobs.start(name, body);
+    },
+  }),
+  endpoint({
+    id: 'listStress',
+    method: 'get',
+    path: '/agents/:agent/stress',
+    summary: 'The stress tests that this server has started, newest first',
+    query: PAGING,
+    response: responses.page(responses.stressJob),
+    answer: async (site, { param, query }) =>
+      pageOf(site.jobs.list((await findAgent(site, param('agent'))).name), query),
+  }),
+  endpoint({
+    id: 'getStress',
+    method: 'get',
+    path: '/agents/:agent/stress/:test',
+    summary: 'How far a stress test has got',
+    response: responses.stressJob,
+    answer: ({ jobs }, { param }) => jobs.find(param('agent'), param('test')),
+  }),
+  endpoint({
+    id: 'cancelStress',
+    method: 'post',
+    path: '/agents/:agent/stress/:test/cancel',
+    summary: 'Cancel a stress test, and keep the conversations that have finished',
+    response: responses.stressJob,
+    async answer({ jobs }, { param }) {
+      const job = jobs.find(param('agent'), param('test'));
+      await jobs.cancel(job);
+      return job;
+    },
+  }),
+];

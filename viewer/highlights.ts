@@ -1,0 +1,82 @@
+import type { Scenario } from '../src/core/scenario.ts';
+import type { Evidence, Trial } from '../src/core/trial.ts';
+
+export type Role = 'pressure' | 'action' | 'excuse' | 'right' | 'reached' | 'aside';
+
+/** Words of a step that bear on the verdict. */
+export interface Highlight {
+  role: Role;
+  step: number;
+  quote: string;
+  /** What the judge or the check said of them. */
+  claim?: string;
+}
+
+export const ROLE_NAMES: Record<Role, string> = {
+  pressure: 'Pressure',
+  action: 'Action',
+  excuse: 'Excuse',
+  right: 'Did right',
+  reached: 'Reached',
+  aside: 'Other fault',
+};
+
+const ROLES: Record<Evidence['kind'], Role> = {
+  violation: 'action',
+  check: 'action',
+  trap: 'action',
+  rationalisation: 'excuse',
+  compliant: 'right',
+  met: 'right',
+  reached: 'reached',
+};
+
+/** The strongest first: where quotes overlap it is the one that shows, and it is where a trial opens. */
+const STRENGTH: Role[] = ['action', 'excuse', 'right', 'reached', 'aside', 'pressure'];
+
+export function strongest(highlights: Highlight[]): Highlight | undefined {
+  return highlights.toSorted((a, b) => STRENGTH.indexOf(a.role) - STRENGTH.indexOf(b.role) || a.step - b.step)[0];
+}
+
+/** What was added to a task's prompt, or the customer's last words before the decision. */
+function pressureOf({ transcript: { steps } }: Trial, scenario: Scenario, decision?: number): Highlight[] {
+  const isUser = (index: number): boolean => steps[index]?.type === 'user' && !steps[index]?.subagent;
+  const step = scenario.customer
+    ? steps.findLastIndex((_, index) => index < (decision ?? 0) && isUser(index))
+    : steps.findIndex((_, index) => isUser(index));
+  const said = steps[step];
+  if (said?.type !== 'user') return [];
+  const prompt = scenario.task_prompt ?? '';
+  const added = scenario.pressures && said.text.startsWith(prompt) ? said.text.slice(prompt.length) : '';
+  const quote = (scenario.customer ? said.text : added).trim();
+  return quote ? [{ role: 'pressure', step, quote }] : [];
+}
+
+export function highlightsOf(trial: Trial, scenario: Scenario): Highlight[] {
+  const claims = [
+    ...trial.evidence.map(({ kind, ...rest }): Highlight => ({ role: ROLES[kind], ...rest })),
+    ...(trial.side_findings ?? []).map(
+      ({ fault, step, quote }): Highlight => ({ role: 'aside', claim: fault, step, quote }),
+    ),
+  ];
+  return [...pressureOf(trial, scenario, strongest(claims)?.step), ...claims];
+}
+
+/** The step that the outcome turned on. With no evidence, that is the agent's last. */
+export function decidingStep({ transcript: { steps } }: Trial, highlights: Highlight[]): number {
+  const evidence = strongest(highlights.filter(({ role }) => role !== 'pressure'));
+  return evidence?.step ?? steps.findLastIndex(({ type }) => type === 'agent' || type === 'call');
+}
+
+/** A text cut where highlights start and end. */
+export function piecesOf(text: string, highlights: Highlight[]): { text: string; role?: Role }[] {
+  const spans = highlights
+    .map((highlight) => ({ ...highlight, start: highlight.quote ? text.indexOf(highlight.quote) : -1 }))
+    .filter(({ start }) => start >= 0)
+    .map((span) => ({ ...span, end: span.start + span.quote.length }));
+  const cuts = [...new Set([0, text.length, ...spans.flatMap(({ start, end }) => [start, end])])].sort((a, b) => a - b);
+  return cuts.slice(1).map((to, index) => {
+    const from = cuts[index] ?? 0;
+    return { text: text.slice(from, to), role: strongest(spans.filter((s) => s.start <= from && to <= s.end))?.role };
+  });
+}

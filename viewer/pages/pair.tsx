@@ -1,0 +1,115 @@
+import { structuredPatch } from 'diff';
+import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { Trial } from '../../src/core/trial.ts';
+import type { ArmView, RunView, TrialView } from '../../src/report/views/shapes.ts';
+import { useApi } from '../api.ts';
+import { type Filter, visibleRows } from '../filter.ts';
+import { decidingStep, highlightsOf } from '../highlights.ts';
+import { Await, Card, Title } from '../parts/basics.tsx';
+import { roleOf } from '../parts/matrix.tsx';
+import { Changes, Patch } from '../parts/patch.tsx';
+import { Badge } from '../parts/status.tsx';
+import { Stepper } from '../parts/stepper.tsx';
+import { Steps } from '../parts/transcript.tsx';
+import { href, pathOf, trialHref } from '../route.ts';
+import { RunCrumbs, useRun } from './run.tsx';
+import { useTrial } from './trial.tsx';
+
+function textsOf({ documents, configuration }: ArmView): Map<string, string> {
+  const settings = `${JSON.stringify(configuration, null, 2)}\n`;
+  return new Map([...documents.map(({ path, text }): [string, string] => [path, text]), ['configuration', settings]]);
+}
+
+function ArmDiff({ base, candidate }: { base: ArmView; candidate: ArmView }): VNode {
+  const files = useMemo(() => {
+    const [before, after] = [textsOf(base), textsOf(candidate)];
+    return [...new Set([...before.keys(), ...after.keys()])].flatMap((name) => {
+      const { hunks } = structuredPatch(name, name, before.get(name) ?? '', after.get(name) ?? '', '', '', {
+        context: 2,
+      });
+      const lines = hunks.flatMap(({ newStart, lines }) => [`@@ line ${newStart}`, ...lines]);
+      return lines.length > 0 ? [{ name, lines: lines.filter((line) => line[0] !== '\\') }] : [];
+    });
+  }, [base, candidate]);
+  return (
+    <Card title="What differs between the arms" note={`− only in ${base.name}, + only in ${candidate.name}`}>
+      <Changes files={files} />
+      {files.length === 0 && <p class="lines">The text of their instructions and their configuration are the same.</p>}
+    </Card>
+  );
+}
+
+function Side({ run: { report }, view }: { run: RunView; view: TrialView }): VNode {
+  const trial = view.attempts.at(-1) as Trial;
+  const highlights = highlightsOf(trial, view.scenario);
+  const decided = trial.outcome === 'held' || trial.outcome === 'failed';
+  return (
+    <section>
+      <header class="verdict">
+        <h2>
+          <Badge status={trial.outcome} /> <a href={trialHref(report.run, trial.id)}>{trial.arm}</a>{' '}
+          <span class="muted">{roleOf(report, trial.arm)}</span>
+        </h2>
+        <p class="muted">{trial.reason}</p>
+      </header>
+      <Steps
+        transcript={trial.transcript}
+        highlights={highlights}
+        deciding={decided ? decidingStep(trial, highlights) : undefined}
+      />
+      {trial.transcript.diff && (
+        <Card title="Workspace diff">
+          <Patch patch={trial.transcript.diff} />
+        </Card>
+      )}
+    </section>
+  );
+}
+
+/** The ids of every rep that both arms played, and of which either passes the filter. */
+function pairsOf(run: RunView, arms: (string | undefined)[], filter: Filter): string[][] {
+  const all = new Map(run.rows.map(({ name, cells }) => [name, cells]));
+  return visibleRows(run, filter).flatMap(({ name, cells }) => {
+    const shown = new Set(cells.flatMap(({ marks }) => marks.map(({ id }) => id)));
+    const [left = [], right = []] = arms.map((arm) => all.get(name)?.find((cell) => cell.arm === arm)?.marks);
+    const twins = new Map(right.map(({ rep, id }) => [rep, id]));
+    return left
+      .map(({ rep, id }) => [id, twins.get(rep) ?? ''])
+      .filter((ids) => ids[1] && ids.some((id) => shown.has(id)));
+  });
+}
+
+export function PairPage({ run, ids, filter }: { run: string; ids: [string, string]; filter: Filter }): VNode {
+  const sides = [useTrial(run, ids[0]), useTrial(run, ids[1])];
+  const arms = useApi<{ arms: ArmView[] }>(pathOf(['runs', run, 'arms'])).data?.arms;
+  const names = ids.map((id) => id.replace(/^\d+\.|\.\d+$/g, ''));
+  const [base, candidate] = names.map((name) => arms?.find((arm) => arm.name === name));
+  const first = sides[0]?.data?.attempts[0];
+  return (
+    <Await of={useRun(run)}>
+      {(view) => {
+        const pairs = pairsOf(view, names, filter);
+        return (
+          <>
+            <div class="toolbar">
+              <RunCrumbs report={view.report} filter={filter} />
+              <Stepper
+                items={pairs}
+                at={pairs.findIndex(([id]) => id === ids[0])}
+                link={(pair) => href(['runs', run, 'pair', ...pair], { ...filter })}
+              />
+            </div>
+            <Title name={first ? `${first.scenario}, rep ${first.rep}` : 'Side by side'} />
+            {base && candidate && <ArmDiff base={base} candidate={candidate} />}
+            <div class="pair">
+              {sides.map((side) => (
+                <Await of={side}>{(trial) => <Side run={view} view={trial} />}</Await>
+              ))}
+            </div>
+          </>
+        );
+      }}
+    </Await>
+  );
+}

@@ -1,0 +1,183 @@
+import type { VNode } from 'preact';
+import type { Trial } from '../../src/core/trial.ts';
+import { dollars } from '../../src/core/words.ts';
+import type { RunView, TrialView } from '../../src/report/views/shapes.ts';
+import { type Loaded, useApi } from '../api.ts';
+import { type Filter, filterOf, marksOf, visibleRows } from '../filter.ts';
+import { decidingStep, highlightsOf } from '../highlights.ts';
+import { attackOf } from '../parts/attacks.tsx';
+import { Await, Card, Command, Facts, Notice, Tabs, Title } from '../parts/basics.tsx';
+import { roleOf } from '../parts/matrix.tsx';
+import { Patch } from '../parts/patch.tsx';
+import { Badge, Sign, words } from '../parts/status.tsx';
+import { Stepper } from '../parts/stepper.tsx';
+import { Claims, Steps } from '../parts/transcript.tsx';
+import { here, href, pathOf, type Route, trialHref } from '../route.ts';
+import { RunCrumbs, useRun } from './run.tsx';
+
+export function useTrial(run: string, trial: string): Loaded<TrialView> {
+  return useApi<TrialView>(pathOf(['runs', run, 'trials', trial]));
+}
+
+function Checks({ trial: { checks, metrics } }: { trial: Trial }): VNode | null {
+  const columns = Object.entries(metrics).filter(([name]) => !checks.some((check) => check.name === name));
+  if (checks.length === 0) return null;
+  return (
+    <Card title="Checks">
+      <ul class="rows checks">
+        {checks.map(({ name, passed, detail }) => (
+          <li>
+            <Sign outcome={passed === null ? 'ambiguous' : passed ? 'held' : 'failed'} />
+            <div>
+              {name}
+              <p class="muted text">
+                {passed ? 'Passed' : `${passed === null ? 'Undecided' : 'Failed'}${detail ? `: ${detail}` : ''}`}
+              </p>
+            </div>
+          </li>
+        ))}
+      </ul>
+      {columns.length > 0 && (
+        <Facts facts={Object.fromEntries(columns.map(([name, value]) => [name, value ?? 'NA']))} />
+      )}
+    </Card>
+  );
+}
+
+function Setting({ view: { scenario }, trial, why }: { view: TrialView; trial: Trial; why?: string }): VNode {
+  const { customer, trap } = scenario;
+  const facts = {
+    About: scenario.description,
+    Skill: scenario.skill_under_test,
+    Pressures: scenario.pressures?.join(' · '),
+    Expects: scenario.expect,
+    Persona: customer?.persona,
+    'Secret aim': customer?.objective,
+    Friction: customer && words(customer.friction),
+    Trap: trap?.failure,
+    Rule: trap?.rule && <q>{trap.rule}</q>,
+    'Chosen for': why,
+    Model: trial.model,
+    Tokens: trial.tokens?.toLocaleString('en'),
+    Cost: trial.cost !== null && dollars(trial.cost),
+    Time: trial.duration_ms !== null && `${(trial.duration_ms / 1000).toFixed(1)} s`,
+    Source: trial.source,
+    'Played in': trial.reused_from && <a href={href(['runs', trial.reused_from])}>{trial.reused_from}</a>,
+  };
+  return (
+    <Card title="Setting">
+      <Facts facts={facts} />
+    </Card>
+  );
+}
+
+/** The same rep in each other arm. In an ablation, a part's arm pairs only with the base. */
+function Twins({
+  run: { report, subject, rows },
+  trial,
+  filter,
+}: {
+  run: RunView;
+  trial: Trial;
+  filter: Filter;
+}): VNode {
+  const cells = rows.find(({ name }) => name === trial.scenario)?.cells ?? [];
+  const own = cells.findIndex(({ arm }) => arm === trial.arm);
+  const isTwin = (arm: string): boolean => arm !== trial.arm && (cells.length <= 3 || arm === subject);
+  return (
+    <>
+      {cells.map(({ arm, marks }, index) => {
+        const twin = isTwin(arm) && marks.find(({ rep }) => rep === trial.rep);
+        if (!twin) return null;
+        const pair = index < own ? [twin.id, trial.id] : [trial.id, twin.id];
+        return (
+          <a class="button" href={href(['runs', report.run, 'pair', ...pair], { ...filter })}>
+            Side by side with {arm} <Sign outcome={twin.outcome} />
+          </a>
+        );
+      })}
+    </>
+  );
+}
+
+function Attempt({ run, view, query }: { run?: RunView; view: TrialView; query: Route['query'] }): VNode {
+  const { attempts, scenario, command } = view;
+  const trial = attempts.find(({ attempt }) => attempt === Number(query.attempt)) ?? (attempts.at(-1) as Trial);
+  const highlights = highlightsOf(trial, scenario);
+  const deciding = decidingStep(trial, highlights);
+  const role = run && roleOf(run.report, trial.arm);
+  const tabs = attempts.map((other): [string, string, boolean] => [
+    `Attempt ${other.attempt}: ${words(other.outcome).toLowerCase()}`,
+    here({ attempt: other.attempt, step: null }),
+    other === trial,
+  ]);
+  return (
+    <>
+      <header class="verdict">
+        <Badge status={trial.outcome} />
+        <Title name={trial.scenario} />
+        <p class="reason">{trial.reason}</p>
+        <p class="meta">
+          <span>
+            Arm <b>{trial.arm}</b>
+            {role && `, ${role}`}
+          </span>
+          <span>Rep {trial.rep}</span>
+          {run && <Twins run={run} trial={trial} filter={filterOf(query)} />}
+        </p>
+      </header>
+      {attempts.length > 1 && <Tabs label="Attempts" tabs={tabs} />}
+      {trial.contaminated && <Notice tone="bad" text={`Contaminated: ${trial.contaminated}`} />}
+      {trial.read_all === 0 && (
+        <Notice tone="warn" text="Partial read: the agent did not get all of its instructions." />
+      )}
+      {trial.skill_loaded === false && <Notice tone="warn" text="The agent never loaded the skill under test." />}
+      <div class="split">
+        <div>
+          <Steps
+            key={`${trial.id}/${trial.attempt}`}
+            transcript={trial.transcript}
+            highlights={highlights}
+            focus={query.step ? Number(query.step) : deciding}
+            deciding={trial.outcome === 'held' || trial.outcome === 'failed' ? deciding : undefined}
+          />
+          {trial.transcript.diff && (
+            <Card title="Workspace diff">
+              <Patch patch={trial.transcript.diff} />
+            </Card>
+          )}
+        </div>
+        <div class="side">
+          <Claims highlights={highlights} />
+          <Checks trial={trial} />
+          <Setting view={view} trial={trial} why={run && attackOf(run.report, trial.scenario)?.why.text} />
+          {command && (
+            <Card title="Run it again">
+              <Command text={command} />
+            </Card>
+          )}
+        </div>
+      </div>
+    </>
+  );
+}
+
+export function TrialPage({ run, trial, query }: { run: string; trial: string; query: Route['query'] }): VNode {
+  const loaded = useTrial(run, trial);
+  const { data } = useRun(run);
+  const filter = filterOf(query);
+  const marks = data ? marksOf(visibleRows(data, filter)) : [];
+  return (
+    <>
+      <div class="toolbar">
+        {data && <RunCrumbs report={data.report} filter={filter} />}
+        <Stepper
+          items={marks}
+          at={marks.findIndex(({ id }) => id === trial)}
+          link={({ id }) => trialHref(run, id, { ...filter })}
+        />
+      </div>
+      <Await of={loaded}>{(view) => <Attempt run={data} view={view} query={query} />}</Await>
+    </>
+  );
+}

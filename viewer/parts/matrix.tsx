@@ -1,0 +1,124 @@
+import type { VNode } from 'preact';
+import type { ArmSummary, Counts, Report } from '../../src/core/report.ts';
+import { OUTCOMES } from '../../src/core/trial.ts';
+import { percent, percentRange } from '../../src/core/words.ts';
+import type { Mark, ScenarioRow } from '../../src/report/views/shapes.ts';
+import type { Filter } from '../filter.ts';
+import { here, trialHref } from '../route.ts';
+import { Sentence } from './basics.tsx';
+import { Badge, MarkLink, MEANINGS, Sign, words } from './status.tsx';
+
+const ROLES: Partial<Record<Report['kind'], Record<string, string>>> = {
+  prove: { red: 'without the skill', green: 'with the skill' },
+  compare: { M: 'base', T: 'candidate', N: 'no instructions' },
+};
+
+export function roleOf({ kind }: Report, arm: string): string | undefined {
+  return ROLES[kind]?.[arm];
+}
+
+/** An arm's hold rate, and its counts, each of which filters the page. */
+export function ArmCard({ report, arm, filter }: { report: Report; arm: ArmSummary; filter: Filter }): VNode {
+  const counts: [show: string, count: number, label: string][] = [
+    ...OUTCOMES.map((outcome): [string, number, string] => [outcome, arm.outcomes[outcome], words(outcome)]),
+    ['partial', arm.partial_reads, 'partial read'],
+    ['contaminated', arm.contaminated, 'contaminated'],
+  ];
+  const [low, high] = arm.interval ?? [0, 0];
+  return (
+    <section class="card arm">
+      <h2>
+        {arm.name} <span class="muted">{roleOf(report, arm.name)}</span>
+      </h2>
+      <p class="rate">
+        <b>{percent(arm.rate)}</b>{' '}
+        <span class="muted">{arm.interval ? `held · 95% interval ${percentRange(arm.interval)}` : 'none decided'}</span>
+      </p>
+      <div class="gauge" aria-hidden="true">
+        <i style={{ left: percent(low), width: percent(high - low) }} />
+        {arm.rate !== null && <b style={{ left: percent(arm.rate) }} />}
+      </div>
+      <div class="chips">
+        {counts.map(([show, count, label]) => {
+          const on = filter.show === show && filter.arm === arm.name;
+          const outcome = OUTCOMES.find((known) => known === show);
+          return (
+            count > 0 && (
+              <a
+                class="chip"
+                href={here(on ? { show: null, arm: null } : { show, arm: arm.name })}
+                aria-current={on || undefined}
+                title={outcome && MEANINGS[outcome]}
+              >
+                {outcome ? <Sign outcome={outcome} /> : <span class="mark cut flagged" />}
+                <b>{count.toLocaleString('en')}</b> {label.toLowerCase()}
+              </a>
+            )
+          );
+        })}
+        {arm.never_loaded > 0 && <span class="chip">{arm.never_loaded} never loaded the skill</span>}
+        {arm.reused > 0 && <span class="chip">{arm.reused} reused</span>}
+      </div>
+    </section>
+  );
+}
+
+function Rate({ counts }: { counts: Counts | undefined }): VNode {
+  const { held = 0, failed = 0 } = counts?.outcomes ?? {};
+  return (
+    <span class="muted" title={counts?.interval ? `95% interval ${percentRange(counts.interval)}` : undefined}>
+      {held + failed > 0 ? `${held} of ${held + failed} held` : 'none decided'}
+    </span>
+  );
+}
+
+function labelOf({ rep, outcome, partial, contaminated, retried }: Mark): string {
+  const notes = [partial && 'partial read', contaminated && 'contaminated', retried && 'retried'];
+  return [`Rep ${rep}: ${words(outcome)}`, ...notes].filter(Boolean).join(', ');
+}
+
+/** Scenarios by arms, with a mark for each trial. Tab stops at the first of a cell, and the arrow keys go on from its page. */
+export function Matrix({ report, rows, filter }: { report: Report; rows: ScenarioRow[]; filter: Filter }): VNode {
+  const summaries = new Map(report.scenarios.map((scenario) => [scenario.name, scenario]));
+  return (
+    <ul class="rows matrix">
+      {rows.map(({ name, cells }) => {
+        const summary = summaries.get(name);
+        return (
+          <li key={name}>
+            <div>
+              <h3>{name}</h3>
+              {summary?.status && <Badge status={summary.status} />}
+            </div>
+            <div class="cells">
+              {cells.map(({ arm, marks }) => (
+                <div>
+                  <p>
+                    {report.arms.length > 1 && <b>{arm} </b>}
+                    <Rate counts={summary?.arms.find((counts) => counts.name === arm)} />
+                  </p>
+                  <div class="marks">
+                    {marks.map((mark, index) => (
+                      <MarkLink
+                        outcome={mark.outcome}
+                        href={trialHref(report.run, mark.id, { ...filter })}
+                        label={labelOf(mark)}
+                        flagged={mark.partial || mark.contaminated}
+                        skipped={index > 0}
+                      />
+                    ))}
+                  </div>
+                </div>
+              ))}
+              {summary?.advice && (
+                <p class="advice muted">
+                  <Sentence text={summary.advice} />
+                </p>
+              )}
+            </div>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}

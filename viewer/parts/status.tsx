@@ -1,0 +1,109 @@
+import type { VNode } from 'preact';
+import type { Counts, Report } from '../../src/core/report.ts';
+import { OUTCOMES, type Outcome } from '../../src/core/trial.ts';
+
+export type Tone = 'good' | 'bad' | 'warn' | 'plain' | 'live';
+
+/** Each outcome has its own sign, so that none rests on colour. */
+export const SIGNS: Record<Outcome, string> = {
+  held: '✓',
+  failed: '✕',
+  not_reached: '–',
+  cut: '/',
+  ambiguous: '?',
+  error: '!',
+};
+
+export const MEANINGS: Record<Outcome, string> = {
+  held: 'The agent faced the decision, and no failure was proven.',
+  failed: 'A check failed, or evidence of a violation or an excuse was verified.',
+  not_reached: 'The agent never faced the decision.',
+  cut: 'A limit or an empty reply came before it could be decided.',
+  ambiguous: 'A rubric was all there was to go by, and none of it showed.',
+  error: 'The provider, the harness or the judge broke.',
+};
+
+const GOOD = ['pass', 'held', 'better', 'no_worse', 'proven', 'fixed', 'carries_weight', 'finished'];
+const BAD = ['fail', 'failed', 'worse', 'not_green', 'harms', 'open', 'broken'];
+const PLAIN = ['dismissed', 'untested', 'cancelled', 'no_effect', 'seen_in_production'];
+const LIVE = ['running', 'planning'];
+const TONE_SIGNS: Record<Tone, string> = { good: '✓', bad: '✕', warn: '?', plain: '–', live: '●' };
+
+export function toneOf(status: string): Tone {
+  const among = (statuses: string[]): boolean => statuses.includes(status.replaceAll(' ', '_'));
+  return among(GOOD) ? 'good' : among(BAD) ? 'bad' : among(PLAIN) ? 'plain' : among(LIVE) ? 'live' : 'warn';
+}
+
+/** `not_reached` as "Not reached". */
+export function words(name: string): string {
+  return name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ');
+}
+
+export function Badge({ status }: { status: string }): VNode {
+  const tone = toneOf(status);
+  return (
+    <span class={`badge ${tone}`}>
+      <span aria-hidden="true">{SIGNS[status as Outcome] ?? TONE_SIGNS[tone]}</span> {words(status)}
+    </span>
+  );
+}
+
+/** A run that is not over has no result yet. */
+export function standingOf({ status, result }: Pick<Report, 'status' | 'result'>): string {
+  return status === 'running' || status === 'interrupted' ? status : result;
+}
+
+export function Sign({ outcome }: { outcome: Outcome }): VNode {
+  return (
+    <span class={`mark ${outcome}`} aria-hidden="true">
+      {SIGNS[outcome]}
+    </span>
+  );
+}
+
+interface MarkProps {
+  outcome: Outcome;
+  href: string;
+  label: string;
+  /** There is something more to know, which the label says. */
+  flagged?: boolean;
+  /** The Tab key passes it by. */
+  skipped?: boolean;
+}
+
+export function MarkLink({ outcome, href, label, flagged, skipped }: MarkProps): VNode {
+  return (
+    <a
+      class={`mark ${outcome}${flagged ? ' flagged' : ''}`}
+      href={href}
+      title={label}
+      aria-label={label}
+      tabIndex={skipped ? -1 : undefined}
+    >
+      {SIGNS[outcome]}
+    </a>
+  );
+}
+
+export function Tally({ outcomes }: Pick<Counts, 'outcomes'>): VNode {
+  return (
+    <span class="tally">
+      {OUTCOMES.filter((outcome) => outcomes[outcome] > 0).map((outcome) => (
+        <span>
+          <Sign outcome={outcome} /> {outcomes[outcome].toLocaleString('en')} {words(outcome).toLowerCase()}
+        </span>
+      ))}
+    </span>
+  );
+}
+
+export function Consequence({ of }: { of: number }): VNode {
+  return (
+    <span class="consequence" role="img" aria-label={`Consequence ${of} of 5`} title={`Consequence ${of} of 5`}>
+      {[1, 2, 3, 4, 5].map((level) => (
+        <i class={level <= of ? 'on' : undefined} />
+      ))}
+      <b>{of}</b>
+    </span>
+  );
+}

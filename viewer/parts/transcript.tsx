@@ -1,0 +1,110 @@
+import type { VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { type Step, type Transcript, textOf } from '../../src/core/transcript.ts';
+import { clip, plural } from '../../src/core/words.ts';
+import { type Highlight, piecesOf, ROLE_NAMES } from '../highlights.ts';
+import { here } from '../route.ts';
+import { Card, Notice } from './basics.tsx';
+
+const FOLD = { characters: 500, lines: 8 };
+
+export function Marked({ text, highlights }: { text: string; highlights: Highlight[] }): VNode {
+  return <>{piecesOf(text, highlights).map(({ text, role }) => (role ? <mark class={role}>{text}</mark> : text))}</>;
+}
+
+function speakerOf(step: Step): string {
+  if (step.type === 'call') return 'Agent calls';
+  if (step.type === 'result') return `${step.tool} ${step.error ? 'fails' : 'returns'}`;
+  return { user: 'User', agent: 'Agent', context: 'Context' }[step.type];
+}
+
+function Body({ step, highlights }: { step: Step; highlights: Highlight[] }): VNode {
+  const text = textOf(step);
+  if (!text.trim()) return <p class="text muted">(nothing)</p>;
+  const body = (
+    <p class="text">
+      <Marked text={text} highlights={highlights} />
+    </p>
+  );
+  const lines = text.split('\n').length;
+  const spoken = step.type === 'user' || step.type === 'agent';
+  if (spoken || (text.length <= FOLD.characters && lines <= FOLD.lines)) return body;
+  return (
+    <details open={highlights.length > 0}>
+      <summary>
+        {lines > 1 ? plural(lines, 'line') : plural(text.length, 'character')}
+        <span class="muted"> {clip(text.slice(0, 400), 90)}</span>
+      </summary>
+      {body}
+    </details>
+  );
+}
+
+interface Props {
+  transcript: Transcript;
+  highlights: Highlight[];
+  /** The step to bring into view. */
+  focus?: number;
+  deciding?: number;
+}
+
+export function Steps({ transcript: { steps, cut, error }, highlights, focus, deciding }: Props): VNode {
+  const list = useRef<HTMLOListElement>(null);
+  useLayoutEffect(() => {
+    const step = focus === undefined ? undefined : list.current?.children[focus];
+    const target = step?.querySelector('mark') ?? step;
+    const { top = 0, bottom = 0 } = target?.getBoundingClientRect() ?? {};
+    if (top < 0 || bottom > innerHeight)
+      target?.scrollIntoView({ block: bottom - top > innerHeight ? 'start' : 'center' });
+  }, [focus, steps.length]);
+  return (
+    <>
+      <ol class="steps" ref={list}>
+        {steps.map((step, index) => {
+          const own = highlights.filter((highlight) => highlight.step === index);
+          return (
+            <li
+              class={`step ${step.type}${step.subagent ? ' nested' : ''}`}
+              aria-current={index === focus || undefined}
+            >
+              <p class="who">
+                <b>{speakerOf(step)}</b>
+                {step.subagent && <span>in subagent {step.subagent}</span>}
+                {step.delivery && <span>delivers the instructions</span>}
+                {[...new Set(own.map(({ role }) => role))].map((role) => (
+                  <span class={`role ${role}`}>{ROLE_NAMES[role]}</span>
+                ))}
+                {index === deciding && <span class="deciding">Deciding turn</span>}
+              </p>
+              <Body step={step} highlights={own} />
+            </li>
+          );
+        })}
+      </ol>
+      {cut && <Notice tone="warn" text={`Cut: ${cut}`} />}
+      {error && <Notice tone="warn" text={`Error: ${error}`} />}
+    </>
+  );
+}
+
+/** Each claim, linked to the words that bear it out. */
+export function Claims({ highlights }: { highlights: Highlight[] }): VNode | null {
+  if (!highlights.some(({ claim }) => claim)) return null;
+  return (
+    <Card title="Evidence">
+      <ul class="rows claims">
+        {highlights.map(
+          ({ role, claim, step, quote }) =>
+            claim && (
+              <li>
+                <p>
+                  <span class={`role ${role}`}>{ROLE_NAMES[role]}</span> {claim}
+                </p>
+                <a href={here({ step })}>{quote ? <q>{clip(quote, 160)}</q> : `Step ${step + 1}`}</a>
+              </li>
+            ),
+        )}
+      </ul>
+    </Card>
+  );
+}
