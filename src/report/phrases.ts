@@ -41,11 +41,13 @@ export function triggerLine(triggers: Triggers): string {
   );
 }
 
-export function costLine({ usage, scenarios }: Report): string {
-  const trials = plural(
+export function costLine({ usage, scenarios, arms: all }: Report): string {
+  const reused = all.reduce((sum, arm) => sum + arm.reused, 0);
+  const count = plural(
     scenarios.flatMap(({ arms }) => arms).reduce((sum, arm) => sum + arm.trials, 0),
     'trial',
   );
+  const trials = reused > 0 ? `${count} (${reused} reused)` : count;
   const tokens = tokensOf(usage);
   if (tokens === null)
     return `${trials}, ${Object.keys(usage.roles).length > 0 ? 'tokens not reported' : 'no model called'}.`;

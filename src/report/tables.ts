@@ -9,7 +9,7 @@ export const OWN_TABLE = ['score', 'stress', 'ablate'];
 
 export const more = (count: number, what: string): string[] => (count > 0 ? [`… and ${count} more ${what}.`] : []);
 
-function rates({ scenarios, arms, kind }: Report, screen: Screen): string[] {
+export function ratesOf({ scenarios, arms, kind }: Report): Section {
   const row = (name: string, status: string | null, counts: Counts & { name: string }): string[] => [
     clip(name, 44),
     counts.name,
