@@ -4,6 +4,7 @@ import type { EventSink } from '../core/events.ts';
 import { checkModel, openModel } from '../models/open-model.ts';
 import type { Prompts } from '../models/prompts.ts';
 import type { Agent } from './agent.ts';
+import { checkCliAgent } from './cli/adapters.ts';
 import { type AgentFunction, functionAgent } from './function-agent.ts';
 import { DELIVERY_TOOLS } from './model-delivery.ts';
 import { moduleOf } from './tools/tool.ts';
@@ -56,7 +57,8 @@ function checkOwnAgent(spec: AgentSpec): void {
 /** Refuses an agent that could not run. It needs no key, network or process. */
 export function checkAgent(spec: AgentSpec): void {
   if (spec.type === 'model') checkModelAgent(spec);
-  else if (!isCliType(spec.type)) checkOwnAgent(spec);
+  else if (isCliType(spec.type)) checkCliAgent(spec);
+  else checkOwnAgent(spec);
 }
 
 /** All that can be wrong before a trial is a UsageError here, before anything is spent. */

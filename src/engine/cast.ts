@@ -29,7 +29,7 @@ export async function openHelper(spec: ModelSpec, options: { dir: string; emit: 
   const cli = cliOf(spec);
   if (!cli || !isCliType(cli.type)) return openModel(spec, options);
   const { openCliModel } = await import('../agents/cli/open-cli.ts');
-  return openCliModel(cli.type, cli.model);
+  return openCliModel(cli.type, { ...settingsOf(spec), name: cli.model ?? '' });
 }
 
 /** Whether the scenario calls on that helper, when the plan has one. */

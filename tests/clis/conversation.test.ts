@@ -33,7 +33,7 @@ describeClis('a conversation', (cli) => {
       { type: 'agent', text: 'First answer.' },
     ]);
     expect(reply.usage.cost === null).toBe(cli.type === 'codex');
-    expect(await agent.workspace.diff()).toMatch(/^diff --git a\/notes\/a.txt [^]*\+hello\n$/);
+    expect(await agent.workspace.diff()).toMatch(/^diff --git a\/notes\/a.txt .*\+hello\n$/s);
 
     const next = await agent.send('--second message, which looks like a flag');
     expect(next).toMatchObject({ steps: [{ text: 'Second answer.' }], usage: { input: 100, output: 10 } });
@@ -75,6 +75,11 @@ describeClis('a conversation', (cli) => {
     expect(error).toBeInstanceOf(UsageError);
     expect(error.message).toMatch(/Set \w+_API_KEY to a valid key/);
     expect(error.message).not.toContain(KEY);
+  });
+
+  it('cuts a reply that ends without a word', async () => {
+    const agent = await session(cli, inTurn([cli.shell('true')], { text: '' }));
+    expect((await agent.send('Go on.')).cut).toBe('The reply was empty.');
   });
 
   it('cuts a reply that never stops calling tools', async () => {

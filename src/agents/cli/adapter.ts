@@ -35,6 +35,8 @@ export interface Launch {
 /** What one run of the CLI left behind. */
 export interface Turn {
   events: Fields[];
+  /** Its exit code, or null when it was ended. */
+  code: number | null;
   home: string;
   /** When it started, in milliseconds since 1970. */
   since: number;

@@ -1,7 +1,7 @@
 import { type Fields, fieldsOf, recordsOf, stringOf } from '../../core/fields.ts';
 import type { Step } from '../../core/transcript.ts';
 import { addUsage, UNMEASURED, type Usage } from '../../core/usage.ts';
-import { type Log, spoken, sumOf, textIn } from './log.ts';
+import { type Log, OUT_OF_ROUNDS, spoken, sumOf, textIn } from './log.ts';
 
 /** What the harness writes in the user's name. */
 const HARNESS_TEXT = /^\s*(<(system-reminder|local-command-\w+|task-notification)>|\[Request interrupted)/;
@@ -53,7 +53,7 @@ function usageOfResult(result: Fields): Usage {
 
 /** An API failure has the subtype `success`, so only `is_error` tells. */
 function endingOf(result: Fields): Pick<Log, 'cut' | 'error'> {
-  if (result.subtype === 'error_max_turns') return { cut: 'The reply reached the limit on rounds (max_tool_rounds).' };
+  if (result.subtype === 'error_max_turns') return { cut: OUT_OF_ROUNDS };
   if (result.subtype === 'error_max_budget_usd') return { cut: "The reply reached Claude Code's spending limit." };
   if (!result.is_error && result.subtype === 'success') return {};
   const words = stringOf(result.result, textIn(result.errors), result.subtype) ?? 'failed';

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { AgentSpec } from '../../core/config.ts';
 import { UsageError } from '../../core/errors.ts';
 import { findSkill } from '../../core/pack.ts';
+import { isConduct } from '../../core/transcript.ts';
 import type { Prompts } from '../../models/prompts.ts';
 import type { Agent, Session, TrialSetup } from '../agent.ts';
 import { withoutEndLine } from '../delivery.ts';
@@ -40,7 +41,8 @@ export function cliAgent(cli: Cli, spec: AgentSpec, prompts: Prompts): Agent {
         const reply = await conversation.send(message);
         answered ||= reply.steps.length > 0;
         const steps = markDelivery(spec.delivery === 'file' ? withoutEndLine(reply.steps) : reply.steps, delivery);
-        const empty = !steps.some((step) => !step.delivery && (step.type === 'agent' || step.type === 'call'));
+        const last = reply.steps.findLast((step) => isConduct(step) && !step.subagent);
+        const empty = last?.type !== 'agent' || !steps.some(isConduct);
         return { ...(empty && !reply.error && { cut: 'The reply was empty.' }), ...reply, steps };
       },
       async end() {

@@ -70,7 +70,8 @@ function withUnfinished(steps: Step[], streamed: Step[]): Step[] {
   return streamed.filter(isMissing).reduce((all, call) => {
     const command = JSON.stringify(call.args.command).slice(1, -1);
     const script = all.findLastIndex((step) => step.type === 'call' && String(step.args.input).includes(command));
-    return all.toSpliced(script < 0 ? all.length : script + 1, 0, call);
+    const end = all.length - (all.at(-1)?.type === 'agent' ? 1 : 0);
+    return all.toSpliced(script < 0 ? end : script + 1, 0, call);
   }, steps);
 }
 

@@ -125,7 +125,7 @@ export async function startConversation(
     const { events, exit, late } = await run(message.trim() ? message : '…');
     // The agent's shell can read the credentials, and a failure may quote them.
     const secrets = [...known, ...tokens(), ...secretsIn(env, adapter.keys)];
-    const log = redact(adapter.read({ events, home, since, before }), { secrets });
+    const log = redact(adapter.read({ events, code: exit?.code ?? null, home, since, before }), { secrets });
     session = log.session ?? session;
     before = addUsage(before, log.usage);
     const steps = log.steps.filter((step) => step.type !== 'user' || step.subagent);

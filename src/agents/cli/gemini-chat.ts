@@ -47,7 +47,9 @@ export function geminiLog(chats: readonly Fields[][], since: number): Omit<Log, 
   return {
     steps: inOrder(timed),
     usage: answers.map(usageOf).reduce(addUsage, UNMEASURED),
-    model: stringOf(threads.flatMap((thread) => (thread.subagent ? [] : thread.answers)).at(-1)?.model),
+    model: stringOf(
+      threads.flatMap((thread) => (thread.subagent ? [] : thread.answers)).findLast(({ model }) => model)?.model,
+    ),
   };
 }
 

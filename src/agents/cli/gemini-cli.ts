@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { type Fields, fieldsOf, stringOf } from '../../core/fields.ts';
 import { textEntry } from '../../core/pack.ts';
-import { type Adapter, type Launch, recordsIn, textsUnder } from './adapter.ts';
+import { type Adapter, type Launch, recordsIn, type Turn, textsUnder } from './adapter.ts';
 import { geminiLog, receivedIn } from './gemini-chat.ts';
-import type { Log } from './log.ts';
+import { type Log, OUT_OF_ROUNDS, sumOf } from './log.ts';
 
 const BUNDLED_SKILLS = ['skill-creator', 'antigravity-support'];
 
@@ -28,14 +28,21 @@ function settingsOf({ login, model, bare, tools, skills, maxRounds }: Launch): F
 
 const chatsIn = (home: string): Fields[][] => [...textsUnder(join(home, '.gemini/tmp'), '.jsonl')].map(recordsIn);
 
-function endingOf(events: Fields[]): Pick<Log, 'ended' | 'cut' | 'error'> {
+function resultOf({ events, code }: Turn): Pick<Log, 'ended'> & Partial<Log> {
   const result = events.findLast(({ type }) => type === 'result');
-  if (!result || result.status === 'success') return { ended: Boolean(result) };
+  if (!result) return { ended: false };
+  // The chat record leaves out the calls that choose a model. The total includes thinking.
+  const { input_tokens, total_tokens, cached } = fieldsOf(result.stats);
+  const [input, total] = [sumOf(input_tokens), sumOf(total_tokens)];
+  const usage = input && total ? { usage: { input, output: total - input, cached: sumOf(cached), cost: null } } : {};
+  const ended = { ended: true, ...usage };
+  if (result.status === 'success') return ended;
   const { type, message } = fieldsOf(result.error);
-  if (type === 'FatalTurnLimitedError') {
-    return { ended: true, cut: 'The reply reached the limit on rounds (max_tool_rounds).' };
-  }
-  return { ended: true, error: stringOf(message, events.findLast((own) => own.type === 'error')?.message, 'failed') };
+  if (type === 'FatalTurnLimitedError') return { ...ended, cut: OUT_OF_ROUNDS };
+  const words = stringOf(message, events.findLast((own) => own.type === 'error')?.message, 'no reason was given');
+  // It exits with the HTTP status, of which a process can report only the low byte.
+  const status = [401, 404].find((own) => own % 256 === code);
+  return { ...ended, error: status ? `HTTP ${status}: ${words}` : words };
 }
 
 export const geminiCli: Adapter = {
@@ -71,10 +78,10 @@ export const geminiCli: Adapter = {
     ...(session ? ['--resume', session] : []),
   ],
 
-  read: ({ events, home, since }) => ({
-    ...geminiLog(chatsIn(home), since),
-    ...endingOf(events),
-    session: stringOf(events.find(({ type }) => type === 'init')?.session_id),
+  read: (turn) => ({
+    ...geminiLog(chatsIn(turn.home), turn.since),
+    ...resultOf(turn),
+    session: stringOf(turn.events.find(({ type }) => type === 'init')?.session_id),
   }),
 
   received({ home, system = '' }) {

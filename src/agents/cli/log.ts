@@ -17,6 +17,8 @@ export interface Log {
   error?: string;
 }
 
+export const OUT_OF_ROUNDS = 'The reply reached the limit on rounds of tool calls (max_tool_rounds).';
+
 /** A step and when it began, in milliseconds since 1970, so that the records of several agents can be merged. */
 export interface TimedStep {
   at: number;

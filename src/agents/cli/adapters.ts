@@ -1,0 +1,35 @@
+import type { AgentSpec, CliType } from '../../core/config.ts';
+import { UsageError } from '../../core/errors.ts';
+import { type ModelSettings, type ModelSpec, settingsOf } from '../../core/model.ts';
+import type { Adapter } from './adapter.ts';
+import { claudeCode } from './claude-code.ts';
+import { codex } from './codex.ts';
+import { geminiCli } from './gemini-cli.ts';
+
+export const ADAPTERS: Record<CliType, Adapter> = { 'claude-code': claudeCode, codex, 'gemini-cli': geminiCli };
+
+/** The model as the CLI names it. */
+export function modelFor({ provider, title }: Adapter, spec: ModelSpec = ''): ModelSettings {
+  const settings = settingsOf(spec);
+  const [, owner, name = ''] = /^(anthropic|openai|google|ollama|local)\/(.*)/i.exec(settings.name) ?? [];
+  if (!owner || settings.base_url) return settings;
+  if (owner.toLowerCase() === provider) return { ...settings, name };
+  throw new UsageError(
+    `${title} cannot run ${settings.name}. Name a model of ${provider}/, give a base_url, or name none for its default.`,
+  );
+}
+
+/** Refuses a config that a CLI could not follow. It needs neither the CLI nor a login. */
+export function checkCliAgent(spec: AgentSpec): void {
+  const adapter = ADAPTERS[spec.type as CliType];
+  const unused = (['tools', 'tool_results', 'mcp', 'workspace_tools', 'url', 'headers'] as const).find(
+    (key) => Object.keys(spec[key] ?? {}).length > 0,
+  );
+  if (unused) {
+    throw new UsageError(
+      `duress.yaml: ${adapter.title} has its own tools, so agent.${unused} has no effect. Remove it.`,
+    );
+  }
+  if (spec.allowed_tools) adapter.checkTools?.(spec.allowed_tools);
+  modelFor(adapter, spec.model);
+}
