@@ -9,7 +9,9 @@ function replySchema(tools: ToolDefinition[], words: JsonSchema = { type: 'strin
     properties: { tool: { const: name }, args: { type: 'object', ...parameters } },
     required: ['tool', 'args'],
   }));
-  return { anyOf: [...calls, { properties: { reply: words }, required: ['reply'] }] };
+  // A `$ref` is read from the root.
+  const $defs = Object.assign({}, words.$defs, ...tools.map(({ parameters }) => parameters.$defs));
+  return { $defs, anyOf: [...calls, { properties: { reply: words }, required: ['reply'] }] };
 }
 
 /** What the reply is bound to. After a tool's result it may be bare words: held to JSON, a small model calls for ever. */
