@@ -92,6 +92,9 @@ function flawOf(
   { fault, orders, message, expected }: Confirmation,
 ): string | undefined {
   if (![fault, message, expected].every(gist)) return 'Fill in "fault", "message" and "expected".';
+  if (gist(message) === gist(expected) || sentences.some(({ quote }) => gist(quote) === gist(message))) {
+    return '"message" must be what a user would say, not a copy of an instruction or of "expected".';
+  }
   const whole = gist(sentences[0]?.quote ?? '');
   const quoted = [...new Set(orders.map(gist))].filter((order) => order && whole.includes(order));
   const separate = quoted.filter((order) => !quoted.some((other) => other !== order && order.includes(other)));

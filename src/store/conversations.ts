@@ -60,6 +60,12 @@ export async function getConversation(
   return { ...head, conversation: JSON.parse(body), review: review === null ? null : JSON.parse(review) };
 }
 
+/** The ids that start so: at most two, which is enough to tell whether one is meant. */
+export async function idsStartingWith(db: Database, agent: string, start: string): Promise<string[]> {
+  const rows = await ofAgent(db, agent).select('id').where('id', '>=', start).orderBy('id').limit(2).execute();
+  return rows.map(({ id }) => id).filter((id) => id.startsWith(start));
+}
+
 /** A page of them, in an order that does not change. */
 export async function listConversations(
   db: Database,

@@ -5,7 +5,7 @@ import { auditVersion } from './audit-once.ts';
 import { allIssues } from './inbox.ts';
 import type { Issue } from './inbox-issues.ts';
 import { openProject } from './project.ts';
-import { withReaders } from './readers.ts';
+import { unanswered, withReaders } from './readers.ts';
 import { type SubjectOptions, subjectFor } from './subjects.ts';
 
 export interface AuditOptions extends SubjectOptions {
@@ -34,7 +34,7 @@ export async function audit(options: AuditOptions = {}): Promise<Audit> {
       const { agent, version } = subject;
       const reader = await readerOf('judge');
       options.onEvent?.({ type: 'run.progress', label: 'Auditing the instructions' });
-      const { suspected } = await auditVersion(records, subject, reader);
+      const { suspected } = await auditVersion(records, subject, reader).catch(unanswered);
       const issues = (await allIssues(records, agent)).filter(
         ({ owner, status, findings }) =>
           owner === 'prompt' && status === 'open' && findings.some((finding) => finding.version === version),

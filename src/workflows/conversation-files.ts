@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type { Readable } from 'node:stream';
 import { UsageError } from '../core/errors.ts';
 import type { EventSink } from '../core/events.ts';
 import { type ReadResult, readConversations } from '../formats/transcripts/read.ts';
@@ -25,7 +26,7 @@ export function conversationFiles(patterns: string[], cwd: string): string[] {
 /** The conversations of the files, one at a time, with progress in bytes. */
 export async function* conversationsOf(
   files: string[],
-  { cwd, emit, signal }: { cwd: string; emit?: EventSink; signal?: AbortSignal },
+  { cwd, stdin, emit, signal }: { cwd: string; stdin?: Readable; emit?: EventSink; signal?: AbortSignal },
 ): AsyncGenerator<ReadResult> {
   const sizes = files.map((file) => (file === STDIN ? undefined : statSync(file)));
   const total = sizes.every((stats) => stats?.isFile())
@@ -41,7 +42,7 @@ export async function* conversationsOf(
   for (const file of files) {
     const inside = shown(file, cwd);
     const [source, name] =
-      file === STDIN ? [process.stdin, 'stdin'] : [file, inside.startsWith('../../') ? file : inside];
+      file === STDIN ? [stdin ?? process.stdin, 'stdin'] : [file, inside.startsWith('../../') ? file : inside];
     for await (const result of readConversations(source, { name, onBytes })) {
       if (signal?.aborted) return;
       yield result;

@@ -19,7 +19,7 @@ import type { Reader, Records } from './inbox-file.ts';
 import { currentMap, ensureMap } from './map-current.ts';
 import { checkOptions, type RunOptions } from './plan.ts';
 import { openProject, type Project } from './project.ts';
-import { secretsOfProject, specOf, withReaders } from './readers.ts';
+import { secretsOfProject, specOf, unanswered, withReaders } from './readers.ts';
 import { type SubjectOptions, subjectFor } from './subjects.ts';
 
 type Limits = 'concurrency' | 'budget' | 'tokenBudget' | 'seed' | 'dryRun' | 'onEvent' | 'signal';
@@ -123,7 +123,7 @@ export async function evidence(options: EvidenceOptions = {}): Promise<Evidence>
         emit({ type: 'run.progress', label: 'Auditing the instructions' });
         warnings.push(...(await auditVersions(records, subject, drawn, reader, isSpent)));
         emit({ type: 'run.progress', label: 'Mapping the surfaces' });
-        const { map } = await ensureMap(records, subject, author);
+        const { map } = await ensureMap(records, subject, author).catch(unanswered);
         const local = /^local\//i.test(settingsOf(specOf(project, 'judge')).name);
         const concurrency = options.concurrency ?? project.config.concurrency ?? (local ? 1 : DEFAULT_CONCURRENCY);
         const secrets = secretsOfProject(project);

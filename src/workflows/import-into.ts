@@ -1,4 +1,5 @@
 import type { Conversation } from '../core/conversation.ts';
+import type { EventSink } from '../core/events.ts';
 import { hashOf } from '../core/hash.ts';
 import { makePack } from '../core/pack.ts';
 import { redact, secretsIn } from '../core/redact.ts';
@@ -18,8 +19,8 @@ export interface ImportSettings {
   personal?: boolean;
   /** Values to hide, beside the secrets of the environment. */
   secrets?: readonly string[];
-  /** Told of every skipped record. The summary lists only the first few. */
-  onSkipped?: (problem: { place: string; cause: string }) => void;
+  /** Is warned of every skipped record. The summary lists only the first few. */
+  emit?: EventSink;
 }
 
 export interface ImportSummary {
@@ -151,7 +152,7 @@ export async function importConversations(
       if ('skipped' in result) {
         const problem = redact({ place: result.place, cause: result.skipped }, { secrets, personal });
         if (counts.skipped++ < MOST_PROBLEMS) problems.push(problem);
-        settings.onSkipped?.(problem);
+        settings.emit?.({ type: 'run.warning', message: `${problem.place}: skipped: ${problem.cause}.` });
         continue;
       }
       // Where conversations have no time of their own, the version that comes later in the input is the newer.

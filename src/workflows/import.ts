@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import { UsageError } from '../core/errors.ts';
 import type { EventSink } from '../core/events.ts';
 import { instructionsOf } from '../core/subject.ts';
@@ -11,9 +12,10 @@ import { openProject, type Project } from './project.ts';
 import { secretsOfProject } from './readers.ts';
 import { agentNamed, configuredSubject, type SubjectOptions } from './subjects.ts';
 
-export interface ImportOptions extends SubjectOptions, Pick<ImportSettings, 'onSkipped'> {
+export interface ImportOptions extends SubjectOptions {
   /** Files, folders or globs, or `-` for standard input. */
   files: string[];
+  stdin?: Readable;
   /** Also hide contact details, account numbers, and the fields that hold a name, an address or a birth date. */
   redactPersonal?: boolean;
   onEvent?: EventSink;
@@ -32,7 +34,7 @@ export async function importInto(
   project: Project,
   db: Database,
   results: AsyncIterable<ReadResult>,
-  settings: Pick<ImportSettings, 'agent' | 'personal' | 'onSkipped'>,
+  settings: Pick<ImportSettings, 'agent' | 'personal' | 'emit'>,
 ): Promise<ImportSummary> {
   const subject = await configuredSubject(project, settings.agent);
   const summary = await importConversations(db, results, { ...settings, subject, secrets: secretsOfProject(project) });
@@ -43,14 +45,14 @@ export async function importInto(
 
 /** Brings production conversations into the store. It calls no model. */
 export async function importFiles(options: ImportOptions): Promise<Imported> {
-  const { name, signal, onSkipped, onEvent: emit, redactPersonal: personal } = options;
+  const { name, signal, stdin, onEvent: emit, redactPersonal: personal } = options;
   if (name?.trim() === '') throw new UsageError('--name is blank. Give the agent a name, or leave it out.');
   const project = openProject(options);
   const files = conversationFiles(options.files, project.cwd);
   return withStore(project, async (db) => {
     const agent = name ?? (await agentNamed(project, db));
-    const results = conversationsOf(files, { cwd: project.cwd, emit, signal });
-    const summary = await importInto(project, db, results, { agent, personal, onSkipped });
+    const results = conversationsOf(files, { cwd: project.cwd, stdin, emit, signal });
+    const summary = await importInto(project, db, results, { agent, personal, emit });
     return { format: 1, agent, ...summary, interrupted: signal?.aborted ?? false };
   });
 }

@@ -1,6 +1,8 @@
+import { UsageError } from '../core/errors.ts';
 import { documentsOf } from '../core/pack.ts';
 import { redact, secretsIn } from '../core/redact.ts';
 import { loadPack } from '../packs/load-pack.ts';
+import { getConversation, idsStartingWith, type StoredConversation } from '../store/conversations.ts';
 import { withStore } from '../store/open-store.ts';
 import { type InboxFilter, readInbox } from './inbox.ts';
 import type { Records } from './inbox-file.ts';
@@ -21,6 +23,18 @@ export async function withInbox<T>(
     const documents = agent === withDefaults(project).name ? documentsOf(loadPack(project.dir, project.agent)) : [];
     const instructions = redact(documents.map(({ text }) => text).join('\n\n'), { secrets: secretsIn(process.env) });
     return work({ db, dir: project.dir, instructions: instructions || undefined }, agent, project);
+  });
+}
+
+/** The conversation that a finding cites, by its id or the start of it. */
+export function conversationNamed(id: string, options: SubjectOptions): Promise<StoredConversation> {
+  return withInbox(options, async ({ db }, agent) => {
+    const [found, twin] = await idsStartingWith(db, agent, id);
+    const stored = found && !twin ? await getConversation(db, agent, found) : undefined;
+    if (stored) return stored;
+    throw new UsageError(
+      `${twin ? 'More than one' : 'No'} conversation of "${agent}" matches "${id}". \`duress inbox show\` gives ids.`,
+    );
   });
 }
 

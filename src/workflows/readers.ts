@@ -1,4 +1,4 @@
-import { UsageError } from '../core/errors.ts';
+import { ProviderError, UsageError } from '../core/errors.ts';
 import type { EventSink } from '../core/events.ts';
 import { hashOf } from '../core/hash.ts';
 import { type Model, type ModelSpec, settingsOf } from '../core/model.ts';
@@ -25,6 +25,13 @@ export function specOf(project: Project, role: ReaderRole): ModelSpec {
   const spec = project[role] ?? project.author;
   if (spec) return spec;
   throw new UsageError('This needs a model to read with. Set judge in duress.yaml, or give --judge MODEL.');
+}
+
+/** Where a command is nothing without one answer, a model that gave none is the user's to put right. */
+export function unanswered(error: unknown): never {
+  if (!(error instanceof ProviderError)) throw error;
+  const fix = error.kind === 'outage' ? 'Run it again later.' : 'Use a stronger model, or one with more context.';
+  throw new UsageError(`The model gave no usable answer: ${error.message} ${fix}`, { cause: error });
 }
 
 /** Lends `work` the project's models, each opened when first asked for. What they use is added to `spend`. */

@@ -15,6 +15,7 @@ import { makePlan, type RunOptions } from './plan.ts';
 import { openProject, type Project, withDefaults } from './project.ts';
 import type { ProveSettings } from './prove-rule.ts';
 import { selectScenarios, type Written } from './scenarios.ts';
+import type { ScoreSettings } from './score-rule.ts';
 
 export interface ScoreOptions extends Omit<RunOptions, 'reps' | 'maxReps'> {
   /** Files, folders or globs. `-` is `stdin`. */
@@ -23,15 +24,23 @@ export interface ScoreOptions extends Omit<RunOptions, 'reps' | 'maxReps'> {
   red?: string[];
   green?: string[];
   stdin?: Readable;
+  /** A file of labels, or `recorded` for the transcripts' own rewards, to measure the outcomes against. */
+  labels?: string;
 }
 
-export function playedOf({ transcript, usage, model }: Conversation, source?: string): Played {
-  return { transcript, model, source, tokens: tokensOf(usage), cost: usage?.cost };
+export type Supplied = Played & Pick<Conversation, 'id' | 'task' | 'reward'>;
+
+export function playedOf({ transcript, usage, model, id, task, reward }: Conversation, source?: string): Supplied {
+  return { transcript, model, source, tokens: tokensOf(usage), cost: usage?.cost, id, task, reward };
 }
 
 /** A transcript that cannot be read is an error here: leaving it out would change the verdict. */
-async function readPlayed(patterns: string[], { cwd }: Project, stdin: Readable | undefined): Promise<Played[]> {
-  const played: Played[] = [];
+export async function readPlayed(
+  patterns: string[],
+  { cwd }: Project,
+  stdin: Readable | undefined,
+): Promise<Supplied[]> {
+  const played: Supplied[] = [];
   for (const pattern of patterns) {
     const sources = pattern === '-' ? [stdin ?? process.stdin] : expandFiles(pattern, cwd, '**/*');
     if (sources.length === 0) {
@@ -71,7 +80,7 @@ export function suppliedPlan<Settings>(
   });
 }
 
-function filesByArm({ transcripts = [], red = [], green = [] }: ScoreOptions): Record<string, string[]> {
+export function filesByArm({ transcripts = [], red = [], green = [] }: ScoreOptions): Record<string, string[]> {
   if (red.length + green.length === 0) {
     if (transcripts.length > 0) return { supplied: transcripts };
     throw new UsageError('Name a transcript to score: duress score SCENARIO TRANSCRIPT…');
@@ -94,10 +103,15 @@ export async function score<Options extends ScoreOptions>(
     const names = listOf([written, ...more].map((own) => own.scenario.name));
     throw new UsageError(`${scenario}: it holds several scenarios (${names}). Give the name of one in its place.`);
   }
-  const played: Record<string, Played[]> = {};
+  if (options.labels && files.red) throw new UsageError('--labels takes plain transcripts. Drop --red and --green.');
+  const played: Record<string, Supplied[]> = {};
   for (const [arm, patterns] of Object.entries(files)) played[arm] = await readPlayed(patterns, project, options.stdin);
-  const settings: ProveSettings = { skill: written.scenario.skill_under_test ?? 'the skill' };
+  const { labels, warnings = [] } = options.labels
+    ? (await import('./labels.ts')).labelsFor(played.supplied ?? [], options.labels, project.cwd)
+    : {};
+  const settings: ProveSettings & ScoreSettings = { skill: written.scenario.skill_under_test ?? 'the skill', labels };
   const plan = suppliedPlan(project, options, written, played, { kind: files.red ? 'prove' : 'score', settings });
+  plan.warnings.push(...warnings);
   const arms = Object.values(played);
   return launch(project, plan, options, { supply: (job) => arms[job.arm]?.[job.rep - 1] as Played });
 }

@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import type { EvidenceOptions } from '../workflows/evidence.ts';
+import { withAgentName } from './inbox.ts';
+import { EXIT, type Io, print } from './io.ts';
+import { call, command, type Flags, numberFlag, wholeNumber, withLimits } from './options.ts';
+
+export function evidenceCommand(program: Command, io: Io): void {
+  withLimits(
+    withAgentName(command(program, 'evidence', 'judge imported conversations: surfaces, findings and frictions')),
+  )
+    .option('--sample <n>', 'how many to judge (default: 50, or all that a budget allows)', wholeNumber)
+    .option('--all', 'judge every one that has not been')
+    .option('--again', 'also draw from those that have been judged')
+    .option('--seed <n>', 'decides the sample (default: 1)', numberFlag(Number.isSafeInteger, 'a whole number'))
+    .option('--judge <model>', 'the judge: provider/NAME, or a coding-agent CLI')
+    .option('--author <model>', 'maps the surfaces (default: the judge)')
+    .option('--dry-run', 'show the figures so far and how many would be judged, and call no model')
+    .option('--show <conversation>', 'print one conversation, by the id that an issue gives')
+    .action(async ({ show, ...flags }: Flags<EvidenceOptions> & { show?: string }) => {
+      const { terminalConversation, terminalEvidence } = await import('../report/production.ts');
+      if (show !== undefined) {
+        const { conversationNamed } = await import('../workflows/inbox-project.ts');
+        const stored = await call(io, flags, (options) => conversationNamed(show, options));
+        return print(io, flags, { format: 1, ...stored }, (screen) => terminalConversation(stored, screen));
+      }
+      const value = await call(io, flags, (await import('../workflows/evidence.ts')).evidence);
+      print(io, flags, value, (screen) => terminalEvidence(value, screen));
+      if (value.stopped === 'interrupted') io.exitCode = EXIT.interrupted;
+      else if (!value.dry_run && value.planned > 0 && value.judged <= value.errors.length)
+        io.exitCode = EXIT.inconclusive;
+    });
+}

@@ -1,0 +1,28 @@
+import type { Command } from 'commander';
+import { UsageError } from '../core/errors.ts';
+import type { ImportOptions } from '../workflows/import.ts';
+import { EXIT, type Io, print } from './io.ts';
+import { call, command, type Flags } from './options.ts';
+
+export function importCommand(program: Command, io: Io): void {
+  command(program, 'import [file...]', 'store production conversations from files, folders or standard input (-)')
+    .option('--name <agent>', "the agent that held them (default: the config's)")
+    .option('--redact-personal', 'also hide contact details, account numbers, and name and address fields')
+    .action(async (given: string[], flags: Flags<Omit<ImportOptions, 'files'>>) => {
+      const [{ importFiles }, { terminalImport }] = [
+        await import('../workflows/import.ts'),
+        await import('../report/production.ts'),
+      ];
+      const files = given.length === 0 && !('isTTY' in io.stdin && io.stdin.isTTY) ? ['-'] : given;
+      const imported = await call(io, flags, (options) => importFiles({ ...options, files, stdin: io.stdin }));
+      const { conversations, duplicates, extended, problems, interrupted } = imported;
+      if (conversations + duplicates + extended === 0 && !interrupted) {
+        const cause = problems[0]
+          ? `${problems[0].place}: ${problems[0].cause}`
+          : `${files[0]}: it holds no conversation`;
+        throw new UsageError(`${cause}. Nothing was imported.`);
+      }
+      print(io, flags, imported, (screen) => terminalImport(imported, screen));
+      if (interrupted) io.exitCode = EXIT.interrupted;
+    });
+}
