@@ -1,3 +1,4 @@
+import { type Fields, fieldsOf } from '../../core/fields.ts';
 import { isRecord } from '../../core/hash.ts';
 import type { CallStep, Step } from '../../core/transcript.ts';
 import type { Usage } from '../../core/usage.ts';
@@ -39,8 +40,6 @@ export interface AgentResponse {
   error?: string;
 }
 
-type Fields = Record<string, unknown>;
-
 /** The user's message that a response answers, and a source of ids for calls that have none. */
 export interface Turn {
   asked: string;
@@ -49,8 +48,6 @@ export interface Turn {
 
 const TEXT_KEYS = ['reply', 'text', 'content', 'output', 'response', 'answer', 'message'];
 const KEYS = [...TEXT_KEYS, 'tool_calls', 'toolCalls', 'calls', 'messages', 'choices', 'cut', 'error'];
-
-const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
 
 export function jsonOrText(text: unknown): unknown {
   try {

@@ -1,8 +1,9 @@
 import type { Located } from '../../core/document.ts';
+import { fieldsOf } from '../../core/fields.ts';
 import { type Grader, graderSchema } from '../../core/grader.ts';
 import type { Check } from '../../core/scenario.ts';
 import { parseWith, problemsError } from '../../core/schema.ts';
-import { fieldsOf, isText } from './suite.ts';
+import { isText } from './suite.ts';
 
 const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 const QUOTED = `(?:'([^']+)'|"([^"]+)")`;

@@ -1,12 +1,13 @@
 import { basename } from 'node:path';
 import { type Located, within } from '../../core/document.ts';
+import { type Fields, fieldsOf } from '../../core/fields.ts';
 import { isRecord } from '../../core/hash.ts';
 import type { Check } from '../../core/scenario.ts';
 import { problemsError } from '../../core/schema.ts';
 import { createPrompts } from '../../models/prompts.ts';
 import { readAssertion } from './assertions.ts';
 import { inputFiles } from './input-files.ts';
-import { type Fields, fieldsOf, freshName, isText, scenariosOf, withFreshNames } from './suite.ts';
+import { freshName, isText, scenariosOf, withFreshNames } from './suite.ts';
 
 const ASSERTION_KEYS = ['expectations', 'assertions'];
 
@@ -47,7 +48,8 @@ export function readEvals(entries: Located[], path: string, skill: string | unde
     }
     const files = inputFiles(listAt(entry, 'files'), path, prompt);
     const unnamed = Object.keys(files).filter((file) => !prompt.includes(basename(file)));
-    const label = [fields.name, fields.eval_name, fields.id].find(isText) ?? `eval-${fields.id ?? index + 1}`;
+    const id = `${fields.id ?? index + 1}`.replace(/^(?=\d+$)/, 'eval-');
+    const label = [fields.name, fields.eval_name].find(isText) ?? id;
     const task = {
       name: freshName(skill ? `${skill}/${label}` : label, taken),
       // An agent that is not told of an input would not look for it.

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join, posix, resolve } from 'node:path';
 import { type Located, parseDocuments, within } from '../../core/document.ts';
 import { UsageError } from '../../core/errors.ts';
+import { type Fields, fieldsOf } from '../../core/fields.ts';
 import { countMatches, type Grader, graderSchema } from '../../core/grader.ts';
 import { splitFrontMatter } from '../../core/pack.ts';
 import type { Check } from '../../core/scenario.ts';
@@ -12,8 +13,6 @@ import { expand, isFolder, readDocuments, readText, shown } from '../../packs/fi
 import { isWithin } from '../../packs/tree.ts';
 import { filesAt } from './input-files.ts';
 import {
-  type Fields,
-  fieldsOf,
   isText,
   nearby,
   peek,

@@ -2,12 +2,13 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { type Located, within } from '../../core/document.ts';
 import { UsageError } from '../../core/errors.ts';
+import { fieldsOf } from '../../core/fields.ts';
 import { readDocuments, shown } from '../../packs/files.ts';
 import { isWithin } from '../../packs/tree.ts';
 import { isEval, readEvals } from './evals-json.ts';
 import { findInput } from './input-files.ts';
 import { caseFileIn, readPluginCase } from './plugin-case.ts';
-import { fieldsOf, isText, nearby, peek, type SuiteOptions, skillAround } from './suite.ts';
+import { isText, nearby, peek, type SuiteOptions, skillAround } from './suite.ts';
 import { isTriggerQuery, readTriggerSet } from './trigger-set.ts';
 
 const LIST_KEYS = ['evals', 'queries', 'cases', 'test_cases', 'tests'];

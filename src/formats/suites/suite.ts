@@ -1,6 +1,5 @@
-import { dirname } from 'node:path';
+import { basename, dirname } from 'node:path';
 import type { Located } from '../../core/document.ts';
-import { isRecord } from '../../core/hash.ts';
 import type { Check, ScenarioInput } from '../../core/scenario.ts';
 import { RESERVED_METRICS } from '../../core/trial.ts';
 import { clip } from '../../core/words.ts';
@@ -16,10 +15,6 @@ export interface SuiteOptions {
   warn?(message: string): void;
 }
 
-export type Fields = Record<string, unknown>;
-
-export const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
-
 export const isText = (value: unknown): value is string => typeof value === 'string' && value.trim() !== '';
 
 /** A folder and the few above it. A suite lies close to what it tests. */
@@ -29,7 +24,7 @@ export function nearby(folder: string, levels = 4): string[] {
 
 export function skillNameIn(folder: string): string | undefined {
   const file = skillFileIn(folder);
-  return file && describeSkill(readText(file, file), folder.split(/[\\/]/).at(-1) ?? '').name;
+  return file && describeSkill(readText(file, file), basename(folder)).name;
 }
 
 /** The skill whose folder holds the file. */

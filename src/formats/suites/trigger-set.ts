@@ -1,8 +1,9 @@
 import type { Located } from '../../core/document.ts';
+import { fieldsOf } from '../../core/fields.ts';
 import { isRecord } from '../../core/hash.ts';
 import { problemsError } from '../../core/schema.ts';
 import { clip } from '../../core/words.ts';
-import { fieldsOf, freshName, isText, scenariosOf } from './suite.ts';
+import { freshName, isText, scenariosOf } from './suite.ts';
 
 export function isTriggerQuery(value: unknown): boolean {
   return isRecord(value) && 'should_trigger' in value && ('query' in value || 'prompt' in value);
