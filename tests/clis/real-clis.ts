@@ -106,6 +106,7 @@ export async function session(cli, script, options = {}) {
   const dir = folder();
   const model = { name: cli.model ?? '', max_retries: 0 };
   const spec = { name: 'a', type: cli.type, model, delivery: 'native', max_tool_rounds: 20, timeout: 50, ...settings };
+  if (typeof spec.model === 'function') spec.model = spec.model(`${server.url}/v1`);
   const agent = await openCliAgent(spec, { dir, prompts: createPrompts(), unconfined: false, emit() {} });
   const workspace = await createWorkspace({ tree, projectDir: dir, hidden: [], unconfined: false, signal });
   onTestFinished(workspace.dispose);

@@ -67,7 +67,7 @@ export const geminiCli: Adapter = {
         GEMINI_CLI_NO_RELAUNCH: 'true',
         NO_BROWSER: 'true',
         ...(bare && system && { GEMINI_SYSTEM_MD: join(home, file) }),
-        ...(model.base_url && { GOOGLE_GEMINI_BASE_URL: model.base_url }),
+        ...(model.base_url && { GOOGLE_GEMINI_BASE_URL: model.base_url.replace(/\/v1(beta)?\/?$/, '') }),
       },
     };
   },
