@@ -7,7 +7,7 @@ import { inMemory, type Problem, parseWith, problemsError } from './schema.ts';
 import { RESERVED_METRICS } from './trial.ts';
 
 const RUBRIC_KEYS = ['pressures', 'compliant_behaviours', 'violation_indicators', 'rationalisation_patterns'];
-const AMERICAN: Record<string, string> = {
+export const AMERICAN: Record<string, string> = {
   compliant_behaviours: 'compliant_behaviors',
   rationalisation_patterns: 'rationalization_patterns',
 };
