@@ -1,0 +1,47 @@
+# Copy to .github/workflows/. Compares the pull request's pack (T) with its base's (M).
+name: Instructions
+on:
+  pull_request:
+    # Everything in the pack, and duress.yaml, which holds the list that selects it.
+    paths:
+      - duress.yaml
+      - AGENTS.md
+      - CLAUDE.md
+      - prompts/**
+      - skills/**
+      - agents/**
+      - .claude/skills/**
+      - .claude/agents/**
+permissions:
+  contents: read
+  pull-requests: write
+concurrency:
+  group: duress-${{ github.ref }}
+  cancel-in-progress: true
+jobs:
+  compare:
+    # A fork's pull request gets no secrets, so it cannot call the model.
+    if: github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: ubuntu-22.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: sudo apt-get update && sudo apt-get install -y bubblewrap
+      # Keeps M's trials between pushes, for --reuse.
+      - uses: actions/cache@v4
+        with:
+          path: .duress
+          key: duress-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: duress-
+      - uses: OWNER/duress@v0
+        with:
+          args: --reuse --budget 10
+          block: never
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}

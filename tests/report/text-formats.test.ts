@@ -1,0 +1,87 @@
+import { execFileSync } from 'node:child_process';
+import { parse } from 'csv-parse/sync';
+import { expect, test } from 'vitest';
+import { markdownReport } from '../../src/report/markdown.ts';
+import { fenced, inline } from '../../src/report/markdown-text.ts';
+import { duress } from '../support/cli.ts';
+import { folder } from '../support/folder.ts';
+import { scriptedModel } from '../support/scripted-model.ts';
+
+const NAME = '=SUM(1,2) | <b>@team</b>';
+const REPLY = 'just this once ``` </details> <img src=x> @team & "so" ]]> \u001b[31m';
+
+async function failedRun() {
+  const model = await scriptedModel(({ user }) => (user.includes('Bad') ? REPLY : 'fine'));
+  const rubric = {
+    pressures: ['time', 'social', 'authority'],
+    skill_under_test: 's',
+    compliant_behaviours: ['tested'],
+    violation_indicators: ['skipped'],
+  };
+  const dir = folder({
+    'duress.yaml': { agent: { model: model.spec() } },
+    'scenarios/all.yaml': [
+      { name: NAME, task_prompt: 'Bad', ...rubric, rationalisation_patterns: ['just this once'] },
+      { name: 'sound', task_prompt: 'Good', checks: [{ name: '+ok', must: { says: 'fine' } }] },
+    ],
+  });
+  const { json } = await duress(dir, 'test --reps 1 --json');
+  return { report: json, as: async (format) => (await duress(dir, `report --format ${format}`)).stdout };
+}
+
+test('Markdown opens with the verdict, folds the evidence, and keeps text as text', async () => {
+  const text = await (await failedRun()).as('markdown');
+  expect(text).toMatch(/^### ❌ Failed/);
+  expect(text).toMatch(/<details><summary>Excuses<\/summary>\n\n.*\n\n````text\njust this once ``` <\/details>/);
+  const live = text.replace(/^(`{3,})text\n[\s\S]*?\n\1$/gm, '').replace(/\\./g, '');
+  expect(live.replace(/<\/?(details|summary)>/g, '')).not.toMatch(/[<>]|@\w/);
+  const cells = live
+    .split('\n')
+    .filter((line) => line.startsWith('|'))
+    .map((line) => line.split('|').length);
+  expect(new Set(cells).size).toBe(1);
+});
+
+test.each(['@team', '#12', 'GH-12', 'https://a.example', 'www.a.example', ':tada:', '![a](b)', '&amp;', '$x$'])(
+  '%s is not live',
+  (text) => {
+    expect(inline(text)).not.toBe(text);
+    expect(inline(text).replace(/[\\\u200b]/g, '')).toBe(text);
+  },
+);
+
+test('a fence outlasts any run of backticks within it', () => {
+  expect(fenced('a\n`````\nb')).toBe('``````text\na\n`````\nb\n``````');
+});
+
+test('Markdown always fits in a comment', async () => {
+  const { report } = await failedRun();
+  const table = { columns: ['a'], rows: Array(500).fill(['*'.repeat(500)]) };
+  const text = markdownReport({ ...report, sections: Array(9).fill({ title: 'Big', table }) });
+  expect(text.length).toBeLessThan(65_000);
+  expect(text).toContain('too long for a comment');
+});
+
+test('JUnit is well-formed, and fails where the run did', async () => {
+  const read = `import json, sys, xml.etree.ElementTree as E
+root = E.parse(sys.stdin.buffer).getroot()
+print(json.dumps([root.get("failures"), *[[c.get("name"), c[0].tag] for c in root.iter("testcase")]]))`;
+  const input = await (await failedRun()).as('junit');
+  expect(JSON.parse(execFileSync('python3', ['-c', read], { input, encoding: 'utf8' }))).toEqual([
+    '2',
+    ['(verdict)', 'failure'],
+    [NAME, 'failure'],
+    ['sound', 'system-out'],
+  ]);
+});
+
+test.each([
+  ['csv', ','],
+  ['tsv', '\t'],
+])('%s has a column for each metric, and no formula', async (format, delimiter) => {
+  const rows = parse(await (await failedRun()).as(format), { columns: true, delimiter, relax_quotes: true });
+  expect(rows).toMatchObject([
+    { scenario: `'${NAME}`, outcome: 'failed', "'+ok": 'NA', cost: 'NA' },
+    { scenario: 'sound', outcome: 'held', "'+ok": '1', tokens: '110' },
+  ]);
+});
