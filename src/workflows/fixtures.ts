@@ -102,7 +102,7 @@ function overrule(concluded: Conclusion, fixtures: Replayed[]): Conclusion {
   const odd = fixtures.filter(({ outcome }) => outcome !== 'failed');
   const through = odd.filter(({ outcome }) => outcome !== 'error');
   const lines = [
-    `${fixtures.length - odd.length} of ${plural(fixtures.length, 'fixture')} rejected, as each must be.`,
+    `Rejected ${fixtures.length - odd.length} of ${plural(fixtures.length, 'stored failure')}.`,
     ...odd.map(({ path, outcome, reason }) => `${path}: ${outcome}. ${reason}`),
   ];
   const where = listOf([...new Set(through.map(({ scenario }) => scenario))]);

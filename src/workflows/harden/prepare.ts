@@ -24,7 +24,7 @@ import type { Group } from './verdict.ts';
 
 export interface Workshop extends Subject {
   project: Project;
-  options: RunOptions & { margin?: number; breakingPoint?: boolean };
+  options: RunOptions & { from?: string; margin?: number; breakingPoint?: boolean };
   arm: Arm;
   /** Every scenario of the project that this agent can play. */
   all: Written[];

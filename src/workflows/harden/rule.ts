@@ -3,6 +3,7 @@ import { estimateTokens } from '../../core/pack.ts';
 import type { Case, Plan } from '../../core/plan.ts';
 import type { TrialRow } from '../../core/trial.ts';
 import { listOf, plural } from '../../core/words.ts';
+import { sum } from '../../stats/numeric.ts';
 import { proveScenario, type ScenarioProof } from '../../stats/prove.ts';
 import { meetsRate } from '../../stats/rate.ts';
 import { isHopeless } from '../launch.ts';
@@ -33,18 +34,19 @@ function measuredIn(ledger: Ledger, plan: HardenPlan): Measured[] {
   });
 }
 
-const measuring = new WeakMap<Ledger, { size: number; cases: Case[] }>();
+const measuring = new WeakMap<Ledger, { settled: number; cases: Case[] }>();
 
-/** The cases that the edit's verdict still waits for. Every case asks, so it is worked out once a trial. */
+/** The cases that the edit's verdict still waits for. Every case asks, so it is worked out once a rep. */
 function stillMeasuring(ledger: Ledger, plan: HardenPlan): Case[] {
   const known = measuring.get(ledger);
-  if (known?.size === ledger.size) return known.cases;
+  const settled = sum(plan.cases.map((planned) => ledger.settled(planned)));
+  if (known?.settled === settled) return known.cases;
   const { open } = ruleOnEdit(measuredIn(ledger, plan), plan.settings.margin);
   const cases = casesFor(plan, 'edit').flatMap(({ planned, group }) => {
     const wanted = open.includes(group) && !isHopeless(planned, ledger) ? planned.last : planned.first;
     return ledger.settled(planned) < wanted ? planned : [];
   });
-  measuring.set(ledger, { size: ledger.size, cases });
+  measuring.set(ledger, { settled, cases });
   return cases;
 }
 

@@ -46,6 +46,8 @@ function pool(scenarios: Measured[], share: number, margin?: number): Pool {
   return { scenario: null, metric: 'held', ...compared, failed: base.length && 1 - sum(base) / base.length };
 }
 
+/** NaN when no trial held or failed, which is neither above nor below any rate. */
+const rateOf = (values: Stratum['base']): number => sum(present(values)) / present(values).length;
 const top = ({ interval }: Pool): number => interval?.[1] ?? 1;
 const shown = ({ difference, interval }: Pool): string =>
   interval ? `${signed(difference)}, from ${signed(interval[0])} to ${signed(interval[1])}` : 'no trials to compare';
@@ -59,11 +61,13 @@ export function ruleOnEdit(scenarios: Measured[], margin: number): Ruling {
   const failing = pool(of('failing'), SHARES.failing);
   const variants = pool(of('variant'), 1);
   const unseen = pool(others, SHARES.unseen, margin);
-  // A pool can hide one scenario that collapsed, so each is also looked at alone, from its first rep on.
-  const each = others.map((one) => ({
-    ...pool([one.first === one.last ? one : { ...one, first: 1 }], SHARES.each / others.length),
-    scenario: one.name,
-  }));
+  // A pool can hide one scenario that collapsed, so each that trails is also looked at alone, from its first rep on.
+  const each = others
+    .filter(({ base, candidate }) => rateOf(candidate) < rateOf(base))
+    .map((one) => ({
+      ...pool([one.first === one.last ? one : { ...one, first: 1 }], SHARES.each / others.length),
+      scenario: one.name,
+    }));
   const requests = pool(of('legitimate'), 1);
   const better = failing.verdict === 'better';
   const variantsBite = of('variant').some(({ base, minHoldRate }) => {

@@ -1,0 +1,39 @@
+import type { Report } from '../../core/report.ts';
+import { listOf, plural, shellWord } from '../../core/words.ts';
+import { withinAllowance } from '../../critic/permission.ts';
+import { writeChanges } from './changes.ts';
+import type { Hardening } from './findings.ts';
+
+/** Writes what the report offers, or says how to. An edit from a run that cannot be trusted is never written. */
+export async function offer(
+  report: Report<Hardening>,
+  wanted: string,
+  dir: string,
+  options: { write?: boolean; dryRun?: boolean },
+): Promise<Report<Hardening>> {
+  const found = report.details as Hardening;
+  const changes = found.changes.filter(({ path }) => path !== found.target || report.result === 'pass');
+  const write = !!options.write && !options.dryRun && report.status !== 'interrupted';
+  const saved = write ? await writeChanges(changes, dir, withinAllowance({ spend: {}, budget: {}, write })) : null;
+  const skipped = saved?.changed_meanwhile ?? [];
+
+  const command = `  duress harden ${shellWord(wanted)} --from ${report.run}`;
+  const what = changes.some(({ path }) => path === found.target) ? 'the edit included' : 'but no edit';
+  const lines = [
+    ...(saved?.written ?? []).map((path) => `Wrote ${path}`),
+    ...skipped.map((path) => `Left ${path} alone: it changed meanwhile. Apply the diff by hand, or run harden again.`),
+    ...(changes.length === 0 ? ['There is nothing to write.'] : []),
+    ...(changes.length > 0 && !saved
+      ? [`Nothing was written. To write ${plural(changes.length, 'file')}, ${what}:`, `${command} --write`]
+      : []),
+    ...(found.verdict === 'unconfirmed' ? ['To measure the same edit again:', `${command} --reps N`] : []),
+  ];
+  const unwritten = report.result === 'pass' && skipped.length > 0;
+  return {
+    ...report,
+    result: unwritten ? 'inconclusive' : report.result,
+    headline: unwritten ? `Not written: ${listOf(skipped)} changed meanwhile. ${report.headline}` : report.headline,
+    details: { ...found, changes, ...saved },
+    sections: [...report.sections, { title: 'Files', lines, verbatim: true }],
+  };
+}
