@@ -42,7 +42,7 @@ export async function ablate<Options extends AblateOptions = Omit<AblateOptions,
 ): Promise<Launched<Options, AblateDetails>> {
   const given = parseWith(optionsSchema, inMemory(options, 'options'));
   const project = openProject(options);
-  const pack = await workingPack(project, project.agent);
+  const { pack } = await workingPack(project, project.agent);
   const by = given.by ?? (pack.skills.length > 0 ? 'skill' : 'section');
   const all = by === 'skill' ? skillParts(pack) : sectionParts(pack);
   if (all.length === 0) {

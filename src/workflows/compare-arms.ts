@@ -28,6 +28,8 @@ interface Side {
   /** Where it came from, in the report's words. */
   label: string;
   warnings: string[];
+  /** Entries of its list that named nothing. */
+  empty?: string[];
 }
 
 const PACK_KEYS = ['name', 'instructions', 'skills', 'build'];
@@ -50,11 +52,8 @@ async function sideOf(project: Project, options: ArmOptions, name: string, ref?:
   const agent = await agentSpecOf(project, config);
   const suffix = configuration ? `, configuration ${configuration}` : '';
   if (ref === undefined) {
-    return {
-      arm: { name, agent, pack: await workingPack(project, config) },
-      label: `working tree${suffix}`,
-      warnings: [],
-    };
+    const { pack, empty } = await workingPack(project, config, options.base !== undefined);
+    return { arm: { name, agent, pack }, label: `working tree${suffix}`, warnings: [], empty };
   }
   return atRef(project, ref, async (revision) => {
     const short = revision.commit.slice(0, 7);
@@ -67,11 +66,8 @@ async function sideOf(project: Project, options: ArmOptions, name: string, ref?:
       );
     }
     const label = revision.commit.startsWith(ref) ? short : `${ref} (${short})`;
-    return {
-      arm: { name, agent, pack: await packAt(project, revision, configuration) },
-      label: label + suffix,
-      warnings,
-    };
+    const { pack, empty } = await packAt(project, revision, configuration);
+    return { arm: { name, agent, pack }, label: label + suffix, warnings, empty };
   });
 }
 
@@ -97,6 +93,9 @@ export async function sidesOf(project: Project, options: ArmOptions): Promise<[S
     without === undefined
       ? await sideOf(project, options, 'T', candidate, candidateConfiguration)
       : { arm: { ...m.arm, name: 'T', pack: lacking(m, without) }, label: `M without ${without}`, warnings: [] };
+  const mistake = m.empty?.find((entry) => (t.empty ?? [entry]).includes(entry));
+  if (mistake)
+    throw new UsageError(`duress.yaml: "${mistake}" matches nothing in either arm. Paths are relative to duress.yaml.`);
   if (!options.bare) return [m, t];
   const text = project.config.compare?.preamble ?? createPrompts(project.prompts).render('bare');
   const pack = makePack([{ path: 'preamble.md', text }], []);

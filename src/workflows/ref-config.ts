@@ -1,16 +1,19 @@
 import { existsSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, isAbsolute, join } from 'node:path';
+import { isDynamicPattern } from 'tinyglobby';
 import type { AgentConfig, Config } from '../core/config.ts';
 import { UsageError } from '../core/errors.ts';
 import type { Pack } from '../core/pack.ts';
-import { expand } from '../packs/files.ts';
-import { repositoryOf, resolveRef } from '../packs/git.ts';
+import { expand, shown } from '../packs/files.ts';
+import { type Repository, repositoryOf, resolveRef } from '../packs/git.ts';
 import { type Snapshot, withBuild, withSnapshot } from '../packs/git-snapshot.ts';
 import { loadPack, skillFolders } from '../packs/load-pack.ts';
+import { isWithin } from '../packs/tree.ts';
 import { agentConfigOf, CONFIG_NAMES, type Project, readConfig } from './project.ts';
 
 /** The project as a commit has it. */
 export interface Revision extends Snapshot {
+  repo: Repository;
   commit: string;
   /** Null when the commit has none. */
   file: string | null;
@@ -28,7 +31,13 @@ export async function atRef<T>(project: Project, ref: string, use: (revision: Re
     await snapshot.extract(names);
     const file = names.map((name) => join(snapshot.dir, name)).find(existsSync) ?? null;
     try {
-      return await use({ ...snapshot, commit, file, config: file ? readConfig(file, basename(file)) : project.config });
+      return await use({
+        ...snapshot,
+        repo,
+        commit,
+        file,
+        config: file ? readConfig(file, basename(file)) : project.config,
+      });
     } catch (error) {
       if (error instanceof UsageError) error.message = `At ${ref}: ${error.message.replaceAll(`${snapshot.dir}/`, '')}`;
       throw error;
@@ -42,22 +51,41 @@ export function agentAt(project: Project, { config }: Revision, configuration: s
   return agentConfigOf({ agent: config.agent, configurations }, { configuration });
 }
 
+export interface Listed {
+  pack: Pack;
+  /** Entries of the list that named nothing, and were allowed to. */
+  empty: string[];
+}
+
+function listed(
+  dir: string,
+  { instructions = [], skills = [] }: AgentConfig,
+  mayBeEmpty: (entry: string) => boolean,
+): Listed {
+  const empty = [
+    ...instructions.filter((entry) => expand(entry, dir).length === 0),
+    ...skills.filter((entry) => skillFolders(entry, dir).length === 0),
+  ].filter(mayBeEmpty);
+  const found = (entries: string[]): string[] => entries.filter((entry) => !empty.includes(entry));
+  return { pack: loadPack(dir, { instructions: found(instructions), skills: found(skills) }), empty };
+}
+
 /** The pack that a commit lists, from that commit's files. */
-export async function packAt(project: Project, revision: Revision, configuration: string | undefined): Promise<Pack> {
+export async function packAt(project: Project, revision: Revision, configuration: string | undefined): Promise<Listed> {
   const { instructions = [], skills = [], build } = agentAt(project, revision, configuration);
+  // An absolute path would read the working tree.
+  const within = (entry: string): string =>
+    isAbsolute(entry) && isWithin(entry, revision.repo.root) ? shown(entry, project.dir) : entry;
+  const lists = { instructions: instructions.map(within), skills: skills.map(within) };
   // A commit from before the config borrows today's list, and need not have all that is on it.
-  const load = (dir: string): Pack =>
-    loadPack(dir, {
-      instructions: instructions.filter((pattern) => revision.file || expand(pattern, dir).length > 0),
-      skills: skills.filter((pattern) => revision.file || skillFolders(pattern, dir).length > 0),
-    });
-  if (build) return withBuild(await repositoryOf(project.dir), revision.commit, build, load);
-  await revision.extract([...instructions, ...skills.map((pattern) => pattern.replace(/\/?skill\.md$/i, ''))]);
+  const load = (dir: string): Listed => listed(dir, lists, (entry) => !revision.file || isDynamicPattern(entry));
+  if (build) return withBuild(revision.repo, revision.commit, build, load);
+  await revision.extract([...lists.instructions, ...lists.skills.map((entry) => entry.replace(/\/?skill\.md$/i, ''))]);
   return load(revision.dir);
 }
 
-/** The pack of the working tree, built apart from it if it is generated. */
-export async function workingPack({ dir }: Project, agent: AgentConfig): Promise<Pack> {
-  if (!agent.build) return loadPack(dir, agent);
-  return withBuild(await repositoryOf(dir), null, agent.build, (built) => loadPack(built, agent));
+/** The pack of the working tree, built apart from it if it is generated. A change may leave a glob with no match. */
+export async function workingPack({ dir }: Project, agent: AgentConfig, isChange = false): Promise<Listed> {
+  const load = (from: string): Listed => listed(from, agent, (entry) => isChange && isDynamicPattern(entry));
+  return agent.build ? withBuild(await repositoryOf(dir), null, agent.build, load) : load(dir);
 }

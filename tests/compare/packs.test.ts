@@ -117,3 +117,18 @@ test('what is missing is named with its fix', async () => {
   git(shallow, 'clone', '--depth', '1', `file://${dir}`, '.');
   await expect(packs(shallow, { base: 'HEAD~1' })).rejects.toThrow(/shallow clone.*fetch-depth: 0/);
 });
+
+test('a change may delete the last match of a glob, but a glob that no arm matches is a mistake', async () => {
+  const dir = repository(FILES);
+  rmSync(join(dir, 'skills'), { recursive: true });
+  expect((await packs(dir)).map(({ skills }) => skills.length)).toEqual([2, 0]);
+  commit(dir);
+  await expect(packs(dir)).rejects.toThrow(/"skills\/\*" matches nothing in either arm/);
+});
+
+test('an absolute path is read from the ref too', async () => {
+  const dir = repository({ 'a.md': 'old' });
+  commit(dir, config({ instructions: [join(dir, 'a.md')] }));
+  writeFiles(dir, { 'a.md': 'new' });
+  expect((await packs(dir)).map(({ instructions }) => instructions[0].text)).toEqual(['old', 'new']);
+});
