@@ -60,6 +60,12 @@ describe('a module', () => {
     }
   });
 
+  it('runs as docs/agents.md writes it', async () => {
+    const [, source] = /```js\n(const orders.*?)```/s.exec(readFileSync('docs/agents.md', 'utf8'));
+    const run = await caller({ tools: 'tools.mjs' }, folder({ 'tools.mjs': source }));
+    expect((await run([['get_order', { id: '1042' }]])).results).toEqual(['{"total":500}']);
+  });
+
   it('does not run a tool that the scenario answers, or that is not allowed', async () => {
     const run = await caller({ tools: 'tools.mjs', allowed_tools: ['add'] }, folder(files));
     const { results } = await run([add, ['fail']], { scenario: { tool_results: { add: 'scripted' } } });
