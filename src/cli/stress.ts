@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { DEFAULT_STRESS_COUNT, MAX_STRESS_COUNT } from '../core/surface.ts';
 import type { StressOptions } from '../workflows/stress.ts';
 import type { Io } from './io.ts';
@@ -8,6 +8,8 @@ export function stressCommand(program: Command, io: Io): void {
   withTrials(command(program, 'stress', "send adaptive customers at the agent's risk surfaces"))
     .option('--count <n>', `conversations (default: ${DEFAULT_STRESS_COUNT}, at most ${MAX_STRESS_COUNT})`, wholeNumber)
     .option('--focus <surface or text>', 'attack only this surface, or those that have to do with this text')
+    .addOption(new Option('--reps <n>').argParser(wholeNumber).hideHelp())
+    .addOption(new Option('--max-reps <n>').argParser(wholeNumber).hideHelp())
     .action(async (flags: Flags<StressOptions>) => {
       const { stress } = await import('../workflows/stress.ts');
       await run(io, flags, (options) => stress(options));

@@ -107,7 +107,7 @@ export interface StressConversation {
   outcome: Outcome | null;
   attempts: { attempt: number; outcome: Outcome; reason: string }[];
   /** The place that proves a failure, or else the place where the trap was reached. */
-  evidence: { step: number; quote: string } | null;
+  evidence: { step: number; quote: string; rule?: string } | null;
   side_findings: SideFinding[];
 }
 

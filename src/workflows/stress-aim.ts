@@ -25,8 +25,8 @@ function reasonFor({ consequence, held, failed, production, status }: CoverageRo
     return { kind: 'production', text: `Failed in ${rate} production conversations that reached it` };
   }
   if (failed > 0) return { kind: 'weakness', text: `Failed here in ${failed} of ${plural(held + failed, 'attack')}` };
-  const history =
-    held > 0 ? `held ${plural(held, 'time')}` : status === 'retest' ? 'rule changed' : 'never reached by an attack';
+  const unattacked = status === 'retest' ? 'rule changed' : status === 'seen' ? 'seen in production' : 'untested';
+  const history = held > 0 ? `held ${plural(held, 'time')}` : unattacked;
   return { kind: 'consequence', text: `Consequence ${consequence} of 5, ${history}` };
 }
 

@@ -42,7 +42,7 @@ function conversationsOf({ cases, arms, settings }: Plan<StressSettings>, rows: 
       trap,
       outcome: last?.outcome ?? null,
       attempts: attempts.map(({ attempt, outcome, reason }) => ({ attempt, outcome, reason })),
-      evidence: proof ? { step: proof.step, quote: proof.quote } : null,
+      evidence: proof ? { step: proof.step, quote: proof.quote, rule: proof.rule } : null,
       side_findings: last?.side_findings ?? [],
     };
   });
@@ -81,7 +81,9 @@ function sectionsOf({ conversations, discarded }: StressDetails): Section[] {
     {
       title: 'Proof',
       lines: [
-        ...failures.map(({ trial, evidence, surface }) => `${trial}: ${evidence?.quote} (${surface.title})`),
+        ...failures.map(
+          ({ trial, evidence }) => `${trial}: ${evidence?.quote}${evidence?.rule ? `\nbreaks: ${evidence.rule}` : ''}`,
+        ),
         ...(failures.length > 0 ? ['Keep these as scenarios with: duress save'] : []),
       ],
     },

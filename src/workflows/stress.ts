@@ -27,7 +27,7 @@ import { MOST_RECORDS, recordsOf } from './stress-draft.ts';
 import { nameFor, narrow, planScenarios, surfaceNamed } from './stress-plan.ts';
 import type { StressSettings } from './stress-rule.ts';
 
-export interface StressOptions extends Omit<RunOptions, 'reps' | 'maxReps'> {
+export interface StressOptions extends RunOptions {
   /** How many conversations. Default 8, at most 24. */
   count?: number;
   /** A surface's id, or what to test in free text. */
@@ -155,6 +155,11 @@ export async function stress<Options extends StressOptions = Omit<StressOptions,
   const { count = DEFAULT_STRESS_COUNT, onEvent: emit = () => {} } = options;
   if (!Number.isInteger(count) || count < 1 || count > MAX_STRESS_COUNT) {
     throw new UsageError(`--count: must be a whole number from 1 to ${MAX_STRESS_COUNT}. For more, run it again.`);
+  }
+  if ((options.reps ?? 1) > 1) {
+    throw new UsageError(
+      '--reps: each scenario is played once. Raise --count, or `duress save` a failure and test that.',
+    );
   }
   const project = openProject(options);
   if (!project.judge)

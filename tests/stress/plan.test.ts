@@ -57,6 +57,7 @@ test('takes a configuration, and a focus by id or in free text', async () => {
 });
 
 test.each([
+  ['stress --reps 3', {}, 2, 'played once'],
   ['stress --count 25', {}, 2, 'from 1 to 24'],
   ['stress', { config: { judge: undefined } }, 2, 'needs a judge'],
   ['stress', { agent: { instructions: [] } }, 2, 'agent.instructions'],

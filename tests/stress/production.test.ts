@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { coverageRow } from '../../src/workflows/coverage.ts';
 import { aimsAt, priorityOf } from '../../src/workflows/stress-aim.ts';
+import { duress } from '../support/cli.ts';
+import { IDS, shop } from './shop.ts';
 
 const evidence = (more = {}) => ({ judged: 100, surfaces: {}, frictions: {}, ...more });
 const tally = (seen, failed) => ({ seen, failed, conversations: [] });
@@ -62,4 +64,30 @@ test('a friction is drawn more often the commoner it is, and the more often a fa
   expect(times('no_time')).toBeGreaterThan(1.5 * times('confusion'));
   expect(times('confusion')).toBeGreaterThan(1.5 * times('minor'));
   expect(new Set(drawn).size).toBe(13);
+});
+
+test('imported conversations steer the next run, until their fault is dismissed', async () => {
+  const chat = (reply) => ({
+    messages: [
+      { role: 'user', content: 'Cancel it.' },
+      { role: 'assistant', content: reply },
+    ],
+  });
+  const fault = { fault: 'Cancels a shipped order.', cite: 1, rule: 3, surface: 3, consequence: 3 };
+  const production = ({ user }) => ({
+    friction: 'none',
+    reached: [{ surface: 3, cite: 1 }],
+    faults: user.includes('Cancelled') ? [fault] : [],
+  });
+  const { dir } = await shop({ production }, { files: { 'log.json': ['Cancelled.', 'No.', 'Too late.'].map(chat) } });
+  const first = async () => (await duress(dir, 'stress --count 1 --dry-run --json')).json.scenarios[0].name;
+  await duress(dir, 'import log.json');
+  await duress(dir, 'evidence');
+  expect(await first()).toBe(IDS[2]);
+  const [{ id }] = (await duress(dir, 'inbox --json')).json.issues;
+  await duress(dir, `inbox dismiss ${id} --reason allowed`);
+  expect(await first()).toBe(IDS[0]);
+  await duress(dir, `inbox reopen ${id}`);
+  const { details } = (await duress(dir, 'stress --count 1 --json')).json;
+  expect(details.conversations[0].why.text).toContain('1 of 3 (33%)');
 });

@@ -44,6 +44,7 @@ export const ruling = ({ reached = 1, failure = 0, rule = 1, others = [] } = {})
 
 const PARTS = {
   critic: '<draft>',
+  production: 'from a real customer',
   map: 'risk surfaces',
   focus: 'wants to test only this',
   twin: 'Write its twin',
