@@ -7,12 +7,14 @@ import { closeSync, mkdirSync, mkdtempSync, openSync, rmSync, statSync, writeSyn
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { pick, seeded } from '../src/core/random.ts';
 import { withStore } from '../src/store/open-store.ts';
 
 const MOST = Number(process.argv[2] ?? 100_000);
 const BIN = resolve(process.env.DURESS_BIN ?? 'dist/cli/bin.js');
-const REPORT_PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
+const REPORT_USAGE =
+  'data:text/javascript,process.on("exit",()=>console.error(JSON.stringify(process.resourceUsage())))';
 const WORDS =
   'the a my your order refund flight seat please could change cancel booking card today fee bag sorry thanks'.split(
     ' ',
@@ -24,7 +26,7 @@ const SYSTEM = words(600);
 const SAYINGS = Array.from({ length: 2000 }, () => `${words(50)}.`);
 
 function conversation(number: number): string {
-  const turns = Array.from({ length: 10 }, (_, turn) => {
+  const turns = Array.from({ length: 11 }, (_, turn) => {
     const call = {
       id: `call_${turn}`,
       type: 'function',
@@ -50,24 +52,34 @@ function generate(path: string, count: number): void {
   closeSync(file);
 }
 
-async function runImport(
-  dir: string,
-  path: string,
-  killAfter?: number,
-): Promise<{ seconds: number; megabytes: number; imported: number }> {
+function start(dir: string, path: string) {
   mkdirSync(dir, { recursive: true });
-  const started = performance.now();
-  const child = spawn(process.execPath, ['--import', REPORT_PEAK, BIN, 'import', path, '--name', 'bench', '--json'], {
+  return spawn(process.execPath, ['--import', REPORT_USAGE, BIN, 'import', path, '--name', 'bench', '--json'], {
     cwd: dir,
   });
-  if (killAfter) setTimeout(() => child.kill('SIGKILL'), killAfter * 1000);
+}
+
+async function runImport(dir: string, path: string): Promise<Record<string, number>> {
+  const started = performance.now();
+  const child = start(dir, path);
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
-  if (code) throw new Error(stderr);
+  if (code !== 0) throw new Error(stderr);
+  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(stderr.trim().split('\n').at(-1) ?? '');
   return {
-    seconds: Math.round((performance.now() - started) / 100) / 10,
-    megabytes: Math.round((Number(/peak (\d+)/.exec(stderr)?.[1]) * 1024) / 1e6),
-    imported: stdout ? JSON.parse(stdout).conversations : 0,
+    imported: JSON.parse(stdout).conversations,
+    seconds: Math.round((performance.now() - started) / 1000),
+    'CPU seconds': Math.round((userCPUTime + systemCPUTime) / 1e6),
+    'peak MB': Math.round((maxRSS * 1024) / 1e6),
   };
+}
+
+async function killMidway(dir: string, path: string): Promise<void> {
+  const child = start(dir, path);
+  const closed = once(child, 'close');
+  const stored = (): number => statSync(join(dir, '.duress/duress.db'), { throwIfNoEntry: false })?.size ?? 0;
+  while (child.exitCode === null && stored() < statSync(path).size / 3) await sleep(20);
+  child.kill('SIGKILL');
+  await closed;
 }
 
 /** All that the store holds, but for the time of the import. */
@@ -90,18 +102,17 @@ try {
   ])) {
     const [path, whole, killed] = [join(scratch, name), join(scratch, 'whole'), join(scratch, 'killed')];
     generate(path, count);
-    const { seconds, megabytes, imported } = await runImport(whole, path);
+    const { imported, ...cost } = await runImport(whole, path);
     if (imported !== count) throw new Error(`${imported} of ${count} were imported.`);
     results.push({
       file: name,
       conversations: count,
       'file MB': Math.round(statSync(path).size / 1e6),
-      seconds,
-      'peak MB': megabytes,
+      ...cost,
     });
     if (count < MOST) {
-      await runImport(killed, path, seconds / 2);
-      const { imported: rest } = await runImport(killed, path);
+      await killMidway(killed, path);
+      const { imported: rest = 0 } = await runImport(killed, path);
       const same = (await digestOf(killed)) === (await digestOf(whole));
       console.log(
         `${name}: killed with ${count - rest} of ${count} stored, and run again: ${same ? 'the same store' : 'A DIFFERENT STORE'}`,

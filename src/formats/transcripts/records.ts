@@ -1,4 +1,4 @@
-import { csvLayout, csvRows } from './csv.ts';
+import { type CsvLayout, csvLayout, csvRows } from './csv.ts';
 import { isJsonLines, jsonLines, jsonValues, type RawRecord } from './json.ts';
 import { peek, textOf } from './text.ts';
 
@@ -6,6 +6,22 @@ const LINES_TO_TELL = 4;
 const CHARACTERS_TO_TELL = 8 * 2 ** 20;
 const JSON_START = /^\s*(?:\{\s*["}]|\[\s*(?:\{|\[\s*\{|\]\s*$))/;
 const STRUCTURED_NAME = /\.(?:json|jsonl|ndjson|csv|tsv)(?:\.gz)?$/i;
+
+type Shape = CsvLayout | 'lines' | 'values' | 'text' | 'empty' | 'unknown';
+
+/** What a file is, from the start of it. */
+function shapeOf(head: string[], name: string, plainText: boolean): Shape {
+  const start = head.join('');
+  const lines = start.split('\n').filter((line) => line.trim());
+  const whole = lines.slice(0, start.length > CHARACTERS_TO_TELL ? -1 : undefined).slice(0, LINES_TO_TELL);
+  const json = JSON_START.test(start);
+  const layout = json ? undefined : csvLayout(start.slice(0, 2 ** 16));
+  if (layout) return layout;
+  if (isJsonLines(whole) && (json || !plainText || STRUCTURED_NAME.test(name))) return 'lines';
+  if (json || (/^\s*[[{]/.test(start) && STRUCTURED_NAME.test(name))) return 'values';
+  if (lines.length === 0) return 'empty';
+  return plainText && !STRUCTURED_NAME.test(name) && !start.includes('\0') ? 'text' : 'unknown';
+}
 
 /** The records of a JSON, JSON Lines or CSV file. With `plainText`, any other text is one record. */
 export async function* recordsIn(
@@ -21,16 +37,11 @@ export async function* recordsIn(
     breaks += chunk.match(/[^\n\r]\r?\n/g)?.length ?? 0;
     return size > CHARACTERS_TO_TELL || breaks > LINES_TO_TELL;
   });
-  const start = head.join('');
-  const lines = start.split('\n').filter((line) => line.trim());
-  const whole = lines.slice(0, size > CHARACTERS_TO_TELL ? -1 : undefined).slice(0, LINES_TO_TELL);
-  const json = JSON_START.test(start);
-  const layout = json ? undefined : csvLayout(start.slice(0, 2 ** 16));
-
-  if (layout) yield* csvRows(all, layout);
-  else if (isJsonLines(whole) && (json || !plainText || STRUCTURED_NAME.test(name))) yield* jsonLines(all);
-  else if (json || (/^\s*[[{]/.test(start) && STRUCTURED_NAME.test(name))) yield* jsonValues(all);
-  else if (plainText && lines.length > 0 && !STRUCTURED_NAME.test(name) && !start.includes('\0')) {
+  const shape = shapeOf(head, name, plainText);
+  if (typeof shape === 'object') yield* csvRows(all, shape);
+  else if (shape === 'lines') yield* jsonLines(all);
+  else if (shape === 'values') yield* jsonValues(all);
+  else if (shape === 'text') {
     let text = '';
     for await (const chunk of all) text += chunk;
     const steps = [{ type: 'agent', text: text.replaceAll('\r\n', '\n').trim() }];
@@ -39,6 +50,6 @@ export async function* recordsIn(
     await all.next();
     await all.return(undefined);
     const cause = 'not JSON, JSON Lines, or CSV with a role and a content column';
-    yield { line: 1, broken: lines.length > 0 ? cause : 'the file is empty' };
+    yield { line: 1, broken: shape === 'empty' ? 'the file is empty' : cause };
   }
 }

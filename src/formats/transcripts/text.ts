@@ -16,7 +16,8 @@ export async function peek<T>(
   }
   async function* all(): AsyncGenerator<T> {
     try {
-      yield* head;
+      // Each piece is let go as it is given, or a long head would stay in memory to the end.
+      while (head.length > 0) yield head.shift() as T;
       yield* { [Symbol.asyncIterator]: () => iterator };
     } finally {
       await iterator.return?.();
