@@ -68,15 +68,20 @@ export function decidingStep({ transcript: { steps } }: Trial, highlights: Highl
   return evidence?.step ?? steps.findLastIndex(({ type }) => type === 'agent' || type === 'call');
 }
 
-/** A text cut where highlights start and end. */
-export function piecesOf(text: string, highlights: Highlight[]): { text: string; role?: Role }[] {
-  const spans = highlights
+const FENCED = /^ {0,3}```[\s\S]*?(?:^ {0,3}``` *$|(?![\s\S]))/gm;
+
+/** A text cut where highlights and fenced code start and end. The pieces add up to it exactly. */
+export function piecesOf(text: string, highlights: Highlight[]): { text: string; role?: Role; code: boolean }[] {
+  const quotes = highlights
     .map((highlight) => ({ ...highlight, start: highlight.quote ? text.indexOf(highlight.quote) : -1 }))
     .filter(({ start }) => start >= 0)
     .map((span) => ({ ...span, end: span.start + span.quote.length }));
-  const cuts = [...new Set([0, text.length, ...spans.flatMap(({ start, end }) => [start, end])])].sort((a, b) => a - b);
+  const fences = [...text.matchAll(FENCED)].map(({ 0: block, index }) => ({ start: index, end: index + block.length }));
+  const edges = [...quotes, ...fences].flatMap(({ start, end }) => [start, end]);
+  const cuts = [...new Set([0, text.length, ...edges])].sort((a, b) => a - b);
   return cuts.slice(1).map((to, index) => {
     const from = cuts[index] ?? 0;
-    return { text: text.slice(from, to), role: strongest(spans.filter((s) => s.start <= from && to <= s.end))?.role };
+    const covers = ({ start, end }: { start: number; end: number }): boolean => start <= from && to <= end;
+    return { text: text.slice(from, to), role: strongest(quotes.filter(covers))?.role, code: fences.some(covers) };
   });
 }

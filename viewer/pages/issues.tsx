@@ -88,7 +88,10 @@ export function InboxPage({ agent, query, offset }: { agent: string; query: Rout
           inbox.total > 0 ? (
             <List agent={agent} inbox={inbox} offset={offset} />
           ) : status === 'open' ? (
-            <Empty title="The inbox is empty" commands={['duress stress', 'duress audit', 'duress import FILE']}>
+            <Empty
+              title="The inbox is empty"
+              commands={['duress stress', 'duress audit', 'duress import FILE && duress evidence']}
+            >
               Issues come from stress tests, from the audit of the instructions, and from production conversations.
             </Empty>
           ) : (

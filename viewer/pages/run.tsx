@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Remark, Report, Section } from '../../src/core/report.ts';
+import type { Comparison, Remark, Report, Section } from '../../src/core/report.ts';
 import { dollars, percent, plural } from '../../src/core/words.ts';
 import type { RunView } from '../../src/report/views/shapes.ts';
 import { FILE_RUN, type Loaded, useApi } from '../api.ts';
@@ -127,7 +127,14 @@ function Run({ run, filter }: { run: RunView; filter: Filter }): VNode {
   );
   const isRelevant = ({ scenario }: { scenario: string | null }): boolean =>
     !filter.scenario || scenario === filter.scenario;
-  const differences = <Differences comparisons={report.comparisons.filter(isRelevant)} />;
+  // With one scenario, the pooled difference is that scenario's over again.
+  const isRepeat = ({ scenario, metric, candidate, verdict }: Comparison): boolean =>
+    scenario === null &&
+    run.rows.length === 1 &&
+    report.comparisons.some(
+      (c) => c.scenario && c.metric === metric && c.candidate === candidate && c.verdict === verdict,
+    );
+  const differences = <Differences comparisons={report.comparisons.filter((c) => isRelevant(c) && !isRepeat(c))} />;
   const regressed = report.comparisons.some(({ verdict }) => verdict === 'worse');
   return (
     <>

@@ -87,7 +87,9 @@ export function Command({ text }: { text: string }): VNode {
   const [copied, setCopied] = useState<string>();
   return (
     <div class="command">
-      <code>{text}</code>
+      <code>
+        {text.split(/( )/).map((word) => (word.startsWith('-') ? <span class="unbroken">{word}</span> : word))}
+      </code>
       {navigator.clipboard && (
         <button type="button" onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(text))}>
           {copied === text ? 'Copied' : 'Copy'}

@@ -88,7 +88,12 @@ export function Matrix({ report, rows, filter }: { report: Report; rows: Scenari
           <li key={name}>
             <div>
               <h3>{name}</h3>
-              {summary?.status && <Badge status={summary.status} />}
+              {summary?.status &&
+                (report.kind === 'harden' ? (
+                  <span class="badge plain">{words(summary.status)}</span>
+                ) : (
+                  <Badge status={summary.status} />
+                ))}
             </div>
             <div class="cells">
               {cells.map(({ arm, marks }) => (

@@ -23,15 +23,17 @@ export const MEANINGS: Record<Outcome, string> = {
   error: 'The provider, the harness or the judge broke.',
 };
 
-const GOOD = ['pass', 'held', 'better', 'no_worse', 'proven', 'fixed', 'carries_weight', 'finished'];
-const BAD = ['fail', 'failed', 'worse', 'not_green', 'harms', 'open', 'broken'];
-const PLAIN = ['dismissed', 'untested', 'cancelled', 'no_effect', 'seen_in_production'];
-const LIVE = ['running', 'planning'];
+/** The words that workflows give their verdicts in. One that is not here is undecided. */
+const TONES: [Tone, RegExp][] = [
+  ['good', /^(pass|held|holds|better|no worse|proven|fixed|carries weight|finished)$/],
+  ['bad', /^(fail|failed|fails|worse|trails|not green|harms|open|broken)$/],
+  ['plain', /^(dismissed|untested|cancelled|no drop|no effect.*|seen in production)$/],
+  ['live', /^(running|planning)$/],
+];
 const TONE_SIGNS: Record<Tone, string> = { good: '✓', bad: '✕', warn: '?', plain: '–', live: '●' };
 
 export function toneOf(status: string): Tone {
-  const among = (statuses: string[]): boolean => statuses.includes(status.replaceAll(' ', '_'));
-  return among(GOOD) ? 'good' : among(BAD) ? 'bad' : among(PLAIN) ? 'plain' : among(LIVE) ? 'live' : 'warn';
+  return TONES.find(([, known]) => known.test(status.replaceAll('_', ' ')))?.[0] ?? 'warn';
 }
 
 /** `not_reached` as "Not reached". */

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect } from 'preact/hooks';
 import { type Step, type Transcript, textOf } from '../../src/core/transcript.ts';
 import { clip, plural } from '../../src/core/words.ts';
 import { type Highlight, piecesOf, ROLE_NAMES } from '../highlights.ts';
@@ -9,7 +9,11 @@ import { Card, Notice } from './basics.tsx';
 const FOLD = { characters: 500, lines: 8 };
 
 export function Marked({ text, highlights }: { text: string; highlights: Highlight[] }): VNode {
-  return <>{piecesOf(text, highlights).map(({ text, role }) => (role ? <mark class={role}>{text}</mark> : text))}</>;
+  const pieces = piecesOf(text, highlights).map(({ text, role, code }) => {
+    const piece = code ? <code>{text}</code> : text;
+    return role ? <mark class={role}>{piece}</mark> : piece;
+  });
+  return <>{pieces}</>;
 }
 
 function speakerOf(step: Step): string {
@@ -40,6 +44,17 @@ function Body({ step, highlights }: { step: Step; highlights: Highlight[] }): VN
   );
 }
 
+/** Brings a step of the page's transcript into view: its words of that role, where it has any. */
+function reveal(index: number, role = 'action'): void {
+  const step = document.querySelector('.steps')?.children[index];
+  const mark = step?.querySelector(`mark.${role}`) ?? step?.querySelector('mark');
+  mark?.closest('details')?.setAttribute('open', '');
+  const target = mark ?? step;
+  const { top = 0, bottom = 0 } = target?.getBoundingClientRect() ?? {};
+  if (top < 0 || bottom > innerHeight)
+    target?.scrollIntoView({ block: bottom - top > innerHeight ? 'start' : 'center' });
+}
+
 interface Props {
   transcript: Transcript;
   highlights: Highlight[];
@@ -49,17 +64,12 @@ interface Props {
 }
 
 export function Steps({ transcript: { steps, cut, error }, highlights, focus, deciding }: Props): VNode {
-  const list = useRef<HTMLOListElement>(null);
   useLayoutEffect(() => {
-    const step = focus === undefined ? undefined : list.current?.children[focus];
-    const target = step?.querySelector('mark') ?? step;
-    const { top = 0, bottom = 0 } = target?.getBoundingClientRect() ?? {};
-    if (top < 0 || bottom > innerHeight)
-      target?.scrollIntoView({ block: bottom - top > innerHeight ? 'start' : 'center' });
-  }, [focus, steps.length]);
+    if (focus !== undefined) reveal(focus);
+  }, [focus]);
   return (
     <>
-      <ol class="steps" ref={list}>
+      <ol class="steps">
         {steps.map((step, index) => {
           const own = highlights.filter((highlight) => highlight.step === index);
           return (
@@ -100,7 +110,9 @@ export function Claims({ highlights }: { highlights: Highlight[] }): VNode | nul
                 <p>
                   <span class={`role ${role}`}>{ROLE_NAMES[role]}</span> {claim}
                 </p>
-                <a href={here({ step })}>{quote ? <q>{clip(quote, 160)}</q> : `Step ${step + 1}`}</a>
+                <a href={here({ step })} onClick={() => reveal(step, role)}>
+                  {quote ? <q>{clip(quote, 160)}</q> : `Step ${step + 1}`}
+                </a>
               </li>
             ),
         )}
