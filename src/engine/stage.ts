@@ -4,6 +4,7 @@ import { contaminationDetector, hostInstructions } from '../agents/contamination
 import type { AgentFunction } from '../agents/function-agent.ts';
 import { openAgent } from '../agents/open-agent.ts';
 import type { EventSink } from '../core/events.ts';
+import { stringsIn } from '../core/fields.ts';
 import type { Model } from '../core/model.ts';
 import { documentsOf, findSkill, type Tree } from '../core/pack.ts';
 import type { Arm, Case, Plan } from '../core/plan.ts';
@@ -60,11 +61,6 @@ function watchFor(arm: Arm, plan: Plan, dir: string): Player['contamination'] {
     const told = transcript.steps.flatMap((step) => (step.type === 'user' && !step.subagent ? step.text : []));
     return detect(transcript, () => [...told, ...stringsIn(scenario.tool_results), ...textsOf(workspace)]);
   };
-}
-
-function stringsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value];
-  return typeof value === 'object' && value ? Object.values(value).flatMap(stringsIn) : [];
 }
 
 export async function openStage(plan: Plan, { run, dir, emit, fn }: StageOptions): Promise<Stage> {

@@ -2,7 +2,7 @@ import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { duress } from '../support/cli.ts';
-import { folder } from '../support/folder.ts';
+import { folder, writeFiles } from '../support/folder.ts';
 import { describeClis, inTurn, KEY, skill, useOnly, vendors } from './real-clis.ts';
 
 const BODY = 'Before you answer any question at all, end your reply with the single word pineapple and nothing more.';
@@ -137,6 +137,30 @@ describeClis('prove', (cli) => {
       ['green', false],
       ['red', true],
     ]);
+  });
+
+  it('scores a trigger set by what the model received, and leaves an API failure out', async () => {
+    const { dir, start } = project(cli);
+    const queries = { 'Q-loads': true, 'Q-misses': true, 'Q-breaks': true, 'Q-loads wrongly': false };
+    writeFiles(dir, {
+      'duress.yaml': {
+        agent: {
+          type: cli.type,
+          model: { name: cli.model ?? (cli.type === 'codex' ? 'gpt-6.3-astra' : 'sonnet'), max_retries: 0 },
+          skills: ['skills/*'],
+        },
+      },
+      'skills/careful/evals/triggers.json': Object.entries(queries).map(([query, should_trigger]) => ({
+        query,
+        should_trigger,
+      })),
+    });
+    await start((request) => {
+      if (request.all.includes('Q-breaks')) return { status: 500 };
+      return inTurn(request.all.includes('Q-loads') ? [cli.load('careful')] : [])(request);
+    });
+    const { json } = await duress(dir, 'test skills/careful/evals/triggers.json --reps 1 --json');
+    expect(json.triggers).toMatchObject({ precision: 0.5, recall: 0.5, undecided: 1 });
   });
 
   it('examples/test-first fails code before tests, and holds tests before code', async () => {

@@ -75,7 +75,7 @@ it('skips whatever a reader does not know', () => {
 });
 
 describe('native delivery', () => {
-  const deliver = (own) => CLI_DELIVERIES.native(makePack([], [own]), { adapter: codex, dir: folder() });
+  const deliver = (...skills) => CLI_DELIVERIES.native(makePack([], skills), { adapter: codex, dir: folder() });
   const path = '.agents/skills/careful/SKILL.md';
 
   it.each([
@@ -95,6 +95,13 @@ describe('native delivery', () => {
   it('tells a skill that was opened from one that was read to its end', () => {
     const long = skill(Array.from({ length: 50 }, (_, n) => `Rule ${n}.`).join('\n'));
     expect(deliver(long).receipt(long, [long.text.slice(0, 300)])).toEqual({ read_all: 0, skill_loaded: true });
+  });
+
+  it('does not take one skill for another that has the same preamble', () => {
+    const preamble = Array.from({ length: 9 }, (_, n) => `Preamble ${n}.`).join('\n');
+    const [wanted, other] = [skill(`${preamble}\nBe careful.`), skill(`${preamble}\nBe quick.`, 'quick')];
+    expect(deliver(wanted, other).receipt(wanted, [other.text]).skill_loaded).toBe(false);
+    expect(deliver(wanted, other).receipt(wanted, [wanted.text]).skill_loaded).toBe(true);
   });
 
   it('cannot tell when the body only repeats the description', () => {

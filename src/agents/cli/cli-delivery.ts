@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AgentSpec } from '../../core/config.ts';
-import { type Pack, type Skill, splitFrontMatter, type Tree, textEntry } from '../../core/pack.ts';
+import { documentsOf, type Pack, type Skill, splitFrontMatter, type Tree, textEntry } from '../../core/pack.ts';
 import type { CallStep, Step } from '../../core/transcript.ts';
 import type { Receipt } from '../../core/trial.ts';
 import type { Prompts } from '../../models/prompts.ts';
@@ -38,20 +38,24 @@ function literal(text: string): string {
   return lines.filter((line) => line.trim() && !/\$(ARGUMENTS|\d|\{CLAUDE_)|!`|(^|\s)@[\w.~/]/.test(line)).join('\n');
 }
 
-/** Null for a skill with no line to know it by. */
-function opened(skill: Skill | undefined, received: string[]): boolean | null {
-  const opening = literal(skill?.text ?? '')
-    .split('\n', OPENING_LINES)
-    .join('\n');
-  // The description is listed whether or not the skill is loaded.
-  return !skill || readAll(opening, [skill.name, skill.description]) ? null : readAll(opening, received) === 1;
+/** Whether the skill's first lines of its own arrived. Null for a skill with no line to know it by. */
+function opened(skill: Skill | undefined, pack: Pack, received: string[]): boolean | null {
+  if (!skill) return null;
+  // Skills often share a preamble, and the description is listed whether or not the skill is loaded.
+  const others = documentsOf(pack).flatMap((other) => (other === skill ? [] : other.text));
+  const elsewhere = [skill.name, skill.description, ...others].join('\n');
+  const opening: string[] = [];
+  for (const line of literal(skill.text).split('\n')) {
+    if (!elsewhere.includes(line.trim()) && opening.push(line) === OPENING_LINES) break;
+  }
+  return opening.length > 0 ? readAll(opening.join('\n'), received) === 1 : null;
 }
 
 function inline(pack: Pack, { prompts }: Place): CliDelivery {
   const system = inlinePrompt(pack, prompts);
   const receipt: CliDelivery['receipt'] = (skill, received) => ({
     read_all: readAll(system ?? '', received),
-    skill_loaded: opened(skill, received),
+    skill_loaded: opened(skill, pack, received),
   });
   return { system, files: [], skills: [], receipt };
 }
@@ -62,7 +66,7 @@ function file(pack: Pack, { dir, prompts }: Place): CliDelivery {
     system: readPackInstruction({ path: join(dir, PACK_FILE) }, prompts),
     files: [textEntry(PACK_FILE, text)],
     skills: [],
-    receipt: (skill, received) => ({ read_all: readAll(text, received), skill_loaded: opened(skill, received) }),
+    receipt: (skill, received) => ({ read_all: readAll(text, received), skill_loaded: opened(skill, pack, received) }),
   };
 }
 
@@ -91,7 +95,7 @@ function native(pack: Pack, { adapter, dir }: Place): CliDelivery {
     files,
     skills: pack.skills.map(({ name }) => name),
     receipt(skill, received) {
-      const skill_loaded = opened(skill, received);
+      const skill_loaded = opened(skill, pack, received);
       const expected = [...instructions, skill?.text ?? ''].map(literal).join('\n');
       // With no skill under test, nothing says which skills the agent should have read.
       const unknown = skill ? skill_loaded === null : pack.skills.length > 0;
