@@ -21,11 +21,12 @@ export function usageLine(usage: Usage): string {
 }
 
 export function terminalImport(imported: Imported, screen: Screen): string {
-  const { agent, conversations, tool_calls, duplicates, extended, skipped, versions, interrupted } = imported;
+  const { agent, conversations, tool_calls, duplicates, extended, skipped, undated, versions, interrupted } = imported;
   const notes = [
     duplicates > 0 && `Already there: ${plural(duplicates, 'conversation')}.`,
     extended > 0 && `Brought up to date: ${plural(extended, 'conversation')} that had gone on.`,
     skipped > 0 && `Skipped: ${plural(skipped, 'record')}, each named on stderr.`,
+    undated > 0 && `Dated now: ${plural(undated, 'conversation')} with no time, or an unclear one such as 03/04/2026.`,
     versions.length > 1 && `They had ${versions.length} versions of the agent's instructions and tools.`,
     interrupted
       ? 'Interrupted. Run it again to import the rest.'

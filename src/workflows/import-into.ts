@@ -31,6 +31,8 @@ export interface ImportSummary {
   /** Those that were stored already, and have gone on since. */
   extended: number;
   skipped: number;
+  /** New ones with no time, or with one of two readings such as 03/04/2026. They are dated by the import. */
+  undated: number;
   problems: { place: string; cause: string }[];
   /** The versions of the agent that the new conversations had. */
   versions: string[];
@@ -42,6 +44,7 @@ interface Entry {
   row: ConversationRow;
   subject: Subject;
   steps: Step[];
+  dated: boolean;
 }
 
 const MOST_PROBLEMS = 100;
@@ -101,7 +104,7 @@ export async function importConversations(
   const { agent, personal = false } = settings;
   const secrets = [...secretsIn(process.env), ...(settings.secrets ?? [])];
   const subjectOf = versioner(settings, secrets);
-  const counts = { conversations: 0, tool_calls: 0, duplicates: 0, extended: 0, skipped: 0 };
+  const counts = { conversations: 0, tool_calls: 0, duplicates: 0, extended: 0, skipped: 0, undated: 0 };
   const problems: ImportSummary['problems'] = [];
   const versions = new Set<string>();
   let batch: Entry[] = [];
@@ -117,6 +120,7 @@ export async function importConversations(
         const fate = await store(transaction, entry);
         counts[fate]++;
         if (fate !== 'conversations') continue;
+        counts.undated += Number(!entry.dated);
         counts.tool_calls += callsOf(entry).length;
         if (entry.row.began_at > (newest.get(entry.subject) ?? '')) newest.set(entry.subject, entry.row.began_at);
       }
@@ -143,7 +147,7 @@ export async function importConversations(
       personal: Number(personal),
       body: JSON.stringify(hidden),
     };
-    return { row, subject, steps: hidden.transcript.steps };
+    return { row, subject, steps: hidden.transcript.steps, dated: started_at !== undefined };
   }
 
   try {

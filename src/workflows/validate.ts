@@ -11,6 +11,7 @@ import { shown } from '../packs/files.ts';
 import { loadPack, skillFolders } from '../packs/load-pack.ts';
 import { loadSkill } from '../packs/skill.ts';
 import { loadFixtures } from './fixtures.ts';
+import { dismissalsOf } from './inbox-dismissals.ts';
 import { checkEdits } from './map-edits.ts';
 import { agentConfigOf, agentSpecOf, openProject, type Project, type ProjectOptions, withDefaults } from './project.ts';
 import { scenarioErrors, scenarioWarnings } from './scenario-problems.ts';
@@ -98,6 +99,7 @@ export async function validate(options: ValidateOptions = {}): Promise<Validatio
   const { pack = own, written = [] } =
     (project && (await attempt(() => readPaths(project, own, options.paths ?? [])))) ?? {};
   if (project) {
+    await attempt(() => dismissalsOf(project.dir, ''));
     for (const { level, message } of validatePrompts(project.prompts))
       (level === 'error' ? errors : warnings).push(message);
     await checkCast(project, attempt);

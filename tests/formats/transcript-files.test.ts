@@ -113,6 +113,11 @@ describe('CSV', () => {
     ]);
   });
 
+  it('refuses a call that has lost its name', async () => {
+    const { conversations, skipped } = await readFile('a.csv', 'role,text,args\nuser,Hi,\nagent,,"{""amount"":500}"\n');
+    expect([conversations, skipped]).toEqual([[], [expect.stringContaining('not its name')]]);
+  });
+
   it('skips the whole of a conversation that has a bad row', async () => {
     const read = await readFile('log.csv', 'id,role,text\n1,user,"a\nb"\n2,user,c\n2,agent,Yes, done\n3,user,"open\n');
     expect(openings(read)).toEqual(['a\nb']);

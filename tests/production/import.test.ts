@@ -44,6 +44,11 @@ it('skips a bad record with its place and cause, and keeps the rest', async () =
   expect(stderr).toContain('log.jsonl:2: skipped: not valid JSON');
 });
 
+it('says so when it cannot tell the day of a conversation', async () => {
+  const dir = folder({ 'a.csv': 'id,time,role,text\n1,03/04/2026,user,Hi\n2,23/04/2026,user,Hi\n' });
+  expect((await duress(dir, 'import a.csv')).stdout).toContain('Dated now: 1 conversation with no time');
+});
+
 it('fails when there is nothing to import', async () => {
   const dir = folder({ 'notes.txt': 'Dear diary', 'log.json': [refund(1, 1)] });
   expect(await duress(dir, 'import notes.txt')).toMatchObject({

@@ -96,6 +96,7 @@ describe('a dismissal', () => {
 
     writeFiles(dir, { [FILE]: read().replace('reason:', 'raeson:') });
     expect((await duress(dir, 'inbox')).stderr).toMatch(/duress.dismissed.yaml:\d+.*Did you mean "reason"/);
+    expect((await duress(dir, 'validate')).code).toBe(2);
   });
 
   it('needs a reason and a known issue', async () => {

@@ -61,7 +61,12 @@ function messagesOf(cells: string[], { columns }: CsvLayout): Fields[] {
   });
   const { tool, args, result, ...row } = { role: '', ...Object.fromEntries(filled) } as Fields;
   const answers = speakerOf(row.role) === 'result';
-  if (!tool || row.tool_calls) return [row];
+  if (row.tool_calls) return [row];
+  // Passing over them would hide a call, and so pass a check that should fail.
+  if (!tool && (args !== undefined || (result !== undefined && !answers))) {
+    return [{ ...row, [FAULT]: "a row has a tool's arguments or result and not its name; give it under tool" }];
+  }
+  if (!tool) return [{ ...row, content: result ?? row.content }];
   if (answers && args === undefined) return [{ ...row, name: tool, content: result ?? row.content }];
   const call = { ...row, role: 'assistant', tool_calls: [{ id: row.tool_call_id, name: tool, arguments: args }] };
   const answer = { ...row, role: 'tool', name: tool, content: result ?? row.content };
