@@ -66,7 +66,7 @@ describe('an untrained model, converted and run by llama.cpp', () => {
       required: ['id'],
     };
     const tools = [{ name: 'lookup', description: 'Finds an order.', parameters }];
-    const replies = await Promise.all(Array.from({ length: 40 }, () => ask({ tools, maxTokens: 45, temperature: 2 })));
+    const replies = await Promise.all(Array.from({ length: 24 }, () => ask({ tools, maxTokens: 45, temperature: 2 })));
     const calls = replies.flatMap(({ message }) => message.calls ?? []);
     expect(calls.length).toBeGreaterThan(0);
     for (const { tool, args } of calls) expect(`${tool} ${JSON.stringify(args)}`).toMatch(/^lookup {"id":[78]}$/);

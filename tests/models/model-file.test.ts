@@ -2,9 +2,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { modelFile } from '../../src/models/local/model-file.ts';
 import { Q4_0, Q8_0 } from '../../src/models/local/quantise.ts';
+import { readSafetensors } from '../../src/models/local/safetensors.ts';
 import { sourceOf } from '../../src/models/local/source.ts';
-import { writeFiles } from '../support/folder.ts';
-import { hub, tinyRepository } from './tiny-model.ts';
+import { folder, writeFiles } from '../support/folder.ts';
+import { hub, safetensorsFile, tinyRepository } from './tiny-model.ts';
 
 const get = (name = 'owner/tiny', emit = () => {}) => modelFile(sourceOf(name), '/project', emit);
 const weights = Buffer.from('0123456789'.repeat(1000));
@@ -75,6 +76,19 @@ describe('converting', () => {
     const { requests } = await hub(tinyRepository(config));
     await expect(get(name)).rejects.toThrow(words);
     expect(requests.filter(({ path }) => path.endsWith('.safetensors'))).toEqual([]);
+  });
+
+  test.each([
+    ['BF16', Uint16Array.of(0x3fc0, 0xbe80, 0x3380)],
+    ['F16', Uint16Array.of(0x3e00, 0xb400, 0x0001)],
+    ['F32', Float32Array.of(1.5, -0.25, 2 ** -24)],
+  ])('reads %s weights', async (dtype, stored) => {
+    const dir = folder({
+      'model.safetensors': safetensorsFile({ w: { dtype, shape: [3], data_offsets: [0] } }, stored),
+    });
+    const [tensor] = await readSafetensors(`${dir}/model.safetensors`);
+    expect([...(await tensor.read(0, 3))]).toEqual([1.5, -0.25, 2 ** -24]);
+    await expect(tensor.read(1, 3)).rejects.toThrow('cut short');
   });
 
   test("blocks have ggml's layout", () => {

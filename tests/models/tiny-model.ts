@@ -13,6 +13,11 @@ function byteTokens() {
   return Array.from({ length: 256 }, (_, byte) => String.fromCodePoint(printable(byte) ? byte : spare++));
 }
 
+export function safetensorsFile(header, values) {
+  const json = Buffer.from(JSON.stringify(header));
+  return Buffer.concat([Buffer.from(BigUint64Array.of(BigInt(json.length)).buffer), json, Buffer.from(values.buffer)]);
+}
+
 /** Tensors of fixed noise, in BF16. */
 function safetensors(shapes) {
   const header = {};
@@ -24,9 +29,8 @@ function safetensors(shapes) {
     }
     header[`${name}.weight`] = { dtype: 'BF16', shape, data_offsets: [2 * from, 2 * values.length] };
   }
-  const json = Buffer.from(JSON.stringify(header));
   const halves = Uint16Array.from(new Uint32Array(Float32Array.from(values).buffer), (bits) => bits >>> 16);
-  return Buffer.concat([Buffer.from(BigUint64Array.of(BigInt(json.length)).buffer), json, Buffer.from(halves.buffer)]);
+  return safetensorsFile(header, halves);
 }
 
 /** The files of a one-layer Llama that was never trained. llama.cpp runs it, and it writes noise. */
