@@ -61,11 +61,11 @@ export function terminalInbox({ agent, totals, issues }: Inbox, screen: Screen):
   const headline = `${open}, for ${agent}.${closed.map((status) => ` ${totals[status]} ${status}.`).join('')}`;
   const rows = issues.map((issue) => [
     issue.id,
-    issue.status === 'open' ? (issue.returned ? 'returned' : '') : issue.status,
+    issue.status === 'open' && issue.returned ? 'returned' : issue.status,
     String(issue.consequence),
     String(issue.count),
     issue.sources.join(', '),
-    clip(issue.owner === 'prompt' ? `${issue.act}: ${issue.title}` : issue.title, Math.max(30, screen.width - 50)),
+    clip(issue.owner === 'prompt' ? `${issue.act}: ${issue.title}` : issue.title, Math.max(30, screen.width - 54)),
   ]);
   const [first] = issues;
   const next = first

@@ -54,7 +54,7 @@ export function terminalEvidence(evidence: Evidence, screen: Screen): string {
   ];
   const surfaces = evidence.surfaces
     .toSorted((a, b) => b.failed - a.failed || b.seen - a.seen)
-    .map((surface) => [clip(surface.id, 48), String(surface.consequence), failures(surface)]);
+    .map((surface) => [surface.id, String(surface.consequence), failures(surface), clip(surface.title, 40)]);
   const frictions = Object.entries(evidence.frictions)
     .sort(([, a], [, b]) => b.seen - a.seen)
     .map(([friction, tally]) => [friction, percent(tally.seen / conversations.judged), failures(tally)]);
@@ -63,7 +63,7 @@ export function terminalEvidence(evidence: Evidence, screen: Screen): string {
     .flatMap(({ source, cause }) => wrap(`${source}: ${clip(cause, 240)}`, screen, '  - '));
   return page([
     [paint(screen, 'bold', safe(headline)), ...notes.filter((note) => typeof note === 'string')],
-    table(['surface', 'consequence', 'failed'], surfaces, screen),
+    table(['surface', 'consequence', 'failed', 'mistake'], surfaces, screen),
     table(['friction', 'share', 'failed'], frictions, screen),
     titled(`The judge broke on ${plural(errors.length, 'conversation')}, which no figure includes`, broken, screen),
     titled(

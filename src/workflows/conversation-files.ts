@@ -35,7 +35,7 @@ export async function* conversationsOf(
   let [done, told] = [0, 0];
   const onBytes = (count: number): void => {
     done += count;
-    if (done - told < BYTES_BETWEEN_EVENTS && done !== total) return;
+    if (done - told < BYTES_BETWEEN_EVENTS) return;
     told = done;
     emit?.({ type: 'run.progress', label: 'Reading conversations', done, total, unit: 'bytes' });
   };
