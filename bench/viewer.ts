@@ -57,14 +57,16 @@ async function stop(child: ChildProcess): Promise<void> {
   await once(child, 'exit');
 }
 
-/** Milliseconds from the start of navigation to the first frame after every mark is in the page. */
+/** Milliseconds from the start of navigation to the first frame with the verdict and the marks, of which the first 20 rows show. */
 async function timeToShow(browser: Browser, url: string): Promise<number> {
   const page = await browser.newPage();
   await page.addInitScript(`window.shown = new Promise((done) => new MutationObserver(() => {
-    if (document.querySelectorAll('a.mark').length === ${TRIALS}) requestAnimationFrame(() => setTimeout(() => done(performance.now())));
+    if (document.querySelector('a.mark')) requestAnimationFrame(() => setTimeout(() => done(performance.now())));
   }).observe(document, { childList: true, subtree: true }))`);
   await page.goto(url);
   const milliseconds = await page.evaluate<number>('window.shown');
+  await page.locator('.matrix + .more summary').click();
+  await page.waitForFunction(`document.querySelectorAll('a.mark').length === ${TRIALS}`);
   await page.close();
   return Math.round(milliseconds);
 }

@@ -60,15 +60,16 @@ export function Card({ title, note, children }: Children & { title: string; note
   );
 }
 
-/** A list whose items past the first few are folded. */
+/** A list whose items past the first few are folded, and not drawn until it is opened. */
 export function Folded({ items, shown, class: name }: { items: VNode[]; shown: number; class: string }): VNode {
+  const [opened, setOpened] = useState(false);
   return (
     <>
       <ul class={name}>{items.slice(0, shown)}</ul>
       {items.length > shown && (
-        <details class="more">
+        <details class="more" onToggle={() => setOpened(true)}>
           <summary>{items.length - shown} more</summary>
-          <ul class={name}>{items.slice(shown)}</ul>
+          {opened && <ul class={name}>{items.slice(shown)}</ul>}
         </details>
       )}
     </>

@@ -1,12 +1,16 @@
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 import type { ArmSummary, Counts, Report } from '../../src/core/report.ts';
 import { OUTCOMES } from '../../src/core/trial.ts';
 import { percent, percentRange } from '../../src/core/words.ts';
 import type { Mark, ScenarioRow } from '../../src/report/views/shapes.ts';
 import type { Filter } from '../filter.ts';
 import { here, trialHref } from '../route.ts';
-import { Sentence } from './basics.tsx';
+import { Folded, Sentence } from './basics.tsx';
 import { Badge, MarkLink, MEANINGS, Sign, words } from './status.tsx';
+
+const ROWS_SHOWN = 20;
+const MARKS_SHOWN = 200;
 
 const ROLES: Partial<Record<Report['kind'], Record<string, string>>> = {
   prove: { red: 'without the skill', green: 'with the skill' },
@@ -77,53 +81,61 @@ function labelOf({ rep, outcome, partial, contaminated, retried }: Mark): string
   return [`Rep ${rep}: ${words(outcome)}`, ...notes].filter(Boolean).join(', ');
 }
 
-/** Scenarios by arms, with a mark for each trial. Tab stops at the first of a cell, and the arrow keys go on from its page. */
-export function Matrix({ report, rows, filter }: { report: Report; rows: ScenarioRow[]; filter: Filter }): VNode {
-  const summaries = new Map(report.scenarios.map((scenario) => [scenario.name, scenario]));
+/** Tab stops at the first mark, and the arrow keys go on from its page. */
+function Marks({ run, marks, filter }: { run: string; marks: Mark[]; filter: Filter }): VNode {
+  const [all, setAll] = useState(false);
+  const shown = all ? marks : marks.slice(0, MARKS_SHOWN);
   return (
-    <ul class="rows matrix">
-      {rows.map(({ name, cells }) => {
-        const summary = summaries.get(name);
-        return (
-          <li key={name}>
-            <div>
-              <h3>{name}</h3>
-              {summary?.status &&
-                (report.kind === 'harden' ? (
-                  <span class="badge plain">{words(summary.status)}</span>
-                ) : (
-                  <Badge status={summary.status} />
-                ))}
-            </div>
-            <div class="cells">
-              {cells.map(({ arm, marks }) => (
-                <div>
-                  <p>
-                    {report.arms.length > 1 && <b>{arm} </b>}
-                    <Rate counts={summary?.arms.find((counts) => counts.name === arm)} />
-                  </p>
-                  <div class="marks">
-                    {marks.map((mark, index) => (
-                      <MarkLink
-                        outcome={mark.outcome}
-                        href={trialHref(report.run, mark.id, { ...filter })}
-                        label={labelOf(mark)}
-                        flagged={mark.partial || mark.contaminated}
-                        skipped={index > 0}
-                      />
-                    ))}
-                  </div>
-                </div>
-              ))}
-              {summary?.advice && (
-                <p class="advice muted">
-                  <Sentence text={summary.advice} />
-                </p>
-              )}
-            </div>
-          </li>
-        );
-      })}
-    </ul>
+    <div class="marks">
+      {shown.map((mark, index) => (
+        <MarkLink
+          outcome={mark.outcome}
+          href={trialHref(run, mark.id, { ...filter })}
+          label={labelOf(mark)}
+          flagged={mark.partial || mark.contaminated}
+          skipped={index > 0}
+        />
+      ))}
+      {marks.length > shown.length && (
+        <button type="button" onClick={() => setAll(true)}>
+          {marks.length - shown.length} more
+        </button>
+      )}
+    </div>
   );
+}
+
+function Row({ report, row: { name, cells }, filter }: { report: Report; row: ScenarioRow; filter: Filter }): VNode {
+  const { status, advice, arms = [] } = report.scenarios.find((scenario) => scenario.name === name) ?? {};
+  return (
+    <li>
+      <div>
+        <h3>{name}</h3>
+        {status &&
+          (report.kind === 'harden' ? <span class="badge plain">{words(status)}</span> : <Badge status={status} />)}
+      </div>
+      <div class="cells">
+        {cells.map(({ arm, marks }) => (
+          <div>
+            <p>
+              {report.arms.length > 1 && <b>{arm} </b>}
+              <Rate counts={arms.find((counts) => counts.name === arm)} />
+            </p>
+            <Marks run={report.run} marks={marks} filter={filter} />
+          </div>
+        ))}
+        {advice && (
+          <p class="advice muted">
+            <Sentence text={advice} />
+          </p>
+        )}
+      </div>
+    </li>
+  );
+}
+
+/** Scenarios by arms, with a mark for each trial. In a large run, the rows that matter least are folded. */
+export function Matrix({ report, rows, filter }: { report: Report; rows: ScenarioRow[]; filter: Filter }): VNode {
+  const items = rows.map((row) => <Row key={row.name} report={report} row={row} filter={filter} />);
+  return <Folded class="rows matrix" items={items} shown={ROWS_SHOWN} />;
 }
