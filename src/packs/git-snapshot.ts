@@ -21,8 +21,12 @@ const SUBMODULE = '160000';
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Lends a temporary folder, and removes it afterwards, even when a signal ends the process. */
-async function withScratch<T>(use: (folder: string) => Promise<T>, release?: (folder: string) => void): Promise<T> {
+async function withScratch<T>(
+  use: (folder: string, ended: AbortSignal) => Promise<T>,
+  release?: (folder: string) => void,
+): Promise<T> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'duress-ref-')));
+  const ended = new AbortController();
   const clean = (): void => {
     for (const signal of SIGNALS) process.off(signal, interrupted);
     process.off('exit', clean);
@@ -30,13 +34,17 @@ async function withScratch<T>(use: (folder: string) => Promise<T>, release?: (fo
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   };
   const interrupted = (signal: NodeJS.Signals): void => {
+    ended.abort();
     clean();
     if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
   };
   for (const signal of SIGNALS) process.on(signal, interrupted);
   process.on('exit', clean);
   try {
-    return await use(folder);
+    const result = await use(folder, ended.signal);
+    // What was read from a folder that vanished half way cannot be trusted.
+    ended.signal.throwIfAborted();
+    return result;
   } finally {
     clean();
   }
@@ -119,7 +127,7 @@ export function withBuild<T>(
     const args = ['worktree', 'remove', '--force', '--force', treeIn(scratch)];
     execaSync('git', args, { cwd: repo.root, env: OUTSIDE_HOOK, reject: false });
   };
-  return withScratch(async (scratch) => {
+  return withScratch(async (scratch, cancelSignal) => {
     const tree = treeIn(scratch);
     await git(repo.root, [
       'worktree',
@@ -136,6 +144,7 @@ export function withBuild<T>(
     const cwd = join(tree, repo.project);
     const built = await execa(command, {
       shell: true,
+      cancelSignal,
       cwd,
       env: OUTSIDE_HOOK,
       stdin: 'ignore',

@@ -9,14 +9,15 @@ const MARKS: Record<Result, string> = { pass: '✅', fail: '❌', inconclusive: 
 /** GitHub refuses a comment of more than 65,536 characters. */
 const MOST = { characters: 60_000, rows: 60, remarks: 20, remark: 600, cell: 200 };
 
-function sectionBlocks({ title, lines = [], table: own }: Section): string[] {
+function sectionBlocks({ title, lines = [], table: own, verbatim }: Section): string[] {
   const rows = (own?.rows ?? []).slice(0, MOST.rows).map((row) => row.map((cell) => clip(cell, MOST.cell)));
   const omitted = (own?.rows.length ?? 0) - rows.length;
   const shown = lines.slice(0, MOST.rows).map((line) => inline(clip(line, MOST.remark)));
+  const list = shown.length > 1 ? shown.map((line) => `- ${line}`).join('\n') : (shown[0] ?? '');
   const blocks = [
     own && rows.length > 0 ? table(own.columns, rows) : '',
     omitted > 0 ? `… and ${omitted} more rows.` : '',
-    shown.length > 1 ? shown.map((line) => `- ${line}`).join('\n') : (shown[0] ?? ''),
+    verbatim && lines.length > 0 ? fenced(lines.join('\n')) : list,
   ].filter(Boolean);
   return title && blocks.length > 0 ? [`#### ${inline(title)}`, ...blocks] : blocks;
 }

@@ -61,7 +61,7 @@ function againstBare(ledger: Ledger, plan: ComparePlan): Comparison[] {
         candidate: held(planned, candidate),
       };
     });
-    const differences = compareSuite(scenarios, { ...optionsOf(plan), alpha: BARE_ALPHA / 2 });
+    const differences = compareSuite(scenarios, { ...optionsOf(plan), alpha: BARE_ALPHA / 2, margin: 0 });
     return differences.map((each) => ({ base: 'N', candidate, ...each }));
   });
 }

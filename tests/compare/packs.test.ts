@@ -1,8 +1,9 @@
-import { mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sidesOf } from '../../src/workflows/compare-arms.ts';
 import { openProject } from '../../src/workflows/project.ts';
+import { spawnDuress } from '../support/cli.ts';
 import { folder, writeFiles } from '../support/folder.ts';
 import { commit, git, repository, skill } from '../support/repository.ts';
 
@@ -132,3 +133,14 @@ test('an absolute path is read from the ref too', async () => {
   writeFiles(dir, { 'a.md': 'new' });
   expect((await packs(dir)).map(({ instructions }) => instructions[0].text)).toEqual(['old', 'new']);
 });
+
+test('Ctrl-C during a build ends it, and leaves no worktree', async () => {
+  const started = join(folder(), 'started');
+  const dir = repository(config({ build: `touch ${started}; exec sleep 100`, instructions: ['out.md'] }));
+  const { child, exited } = spawnDuress(dir, 'compare --base main');
+  await expect.poll(() => existsSync(started), { timeout: 50_000 }).toBe(true);
+  expect(git(dir, 'worktree', 'list').split('\n')).toHaveLength(2);
+  child.kill('SIGINT');
+  expect((await exited).stderr).toMatch(/Interrupted/);
+  expect(git(dir, 'worktree', 'list').split('\n')).toHaveLength(1);
+}, 60_000);
