@@ -119,7 +119,7 @@ export const proveRule: Rule<ProveSettings> = {
     const cases = comparedCases(plan);
     const data = cases.map((planned) => dataOf(planned, ledger));
     const { scenarios: proofs, pooled } = proveScenarios(data);
-    const failures = proofs.some(({ status }) => status === 'not_green') ? await greenFailures(rows()) : undefined;
+    const failures = await greenFailures(rows());
     const nameAt = (index: number): string => cases[index]?.scenario.name ?? '';
     const named = (status: ProveStatus): string[] =>
       proofs.flatMap((p, index) => (p.status === status ? nameAt(index) : []));
@@ -128,7 +128,7 @@ export const proveRule: Rule<ProveSettings> = {
       scenarios: plan.cases.map((planned) => {
         const proof = proofs[cases.indexOf(planned)];
         if (!proof) return { status: null };
-        const advice = adviceFor(proof, dataOf(planned, ledger), failures?.get(planned.scenario.name), plan);
+        const advice = adviceFor(proof, dataOf(planned, ledger), failures.get(planned.scenario.name), plan);
         return { status: proof.status, advice, intervals: { red: proof.red, green: proof.green } };
       }),
       comparisons: [
