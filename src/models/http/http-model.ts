@@ -11,6 +11,7 @@ import { chatWire } from './chat-wire.ts';
 import { type Failure, failureOf } from './failure.ts';
 import { limiterFor } from './limiter.ts';
 import { ollamaWire } from './ollama-wire.ts';
+import { type SharedPace, shared } from './shared-pace.ts';
 import type { Wire, WireReply } from './wire.ts';
 
 const DEFAULT_TIMEOUT = 600;
@@ -45,9 +46,18 @@ export async function httpModel(endpoint: Endpoint, settings: ModelSettings, emi
   /** Options that the endpoint has rejected, and then answered without. */
   const unsupported: Pick<ModelRequest, 'schema' | 'temperature'> = {};
 
+  /** It never rejects, since the limiter's turn must be handed back. The request that follows sees an abort. */
+  async function waitForOthers(pace: SharedPace, signal: AbortSignal | undefined): Promise<void> {
+    const wait = await pace
+      .book(endpoint.url, 1000 / (settings.requests_per_second ?? Number.POSITIVE_INFINITY))
+      .catch(() => 0);
+    if (wait > 0) await sleep(wait, undefined, { signal }).catch(() => {});
+  }
+
   async function attempt(request: ModelRequest): Promise<WireReply | Failure> {
     const { signal } = request;
     const turn = await limiter.acquire(settings.requests_per_second, signal);
+    if (shared.pace) await waitForOthers(shared.pace, signal);
     const controller = new AbortController();
     const abort = (): void => controller.abort();
     const timer = setTimeout(abort, Math.min(timeout * 1000, LONGEST_TIMER));
@@ -60,6 +70,7 @@ export async function httpModel(endpoint: Endpoint, settings: ModelSettings, emi
     } catch (thrown) {
       const failure = controller.signal.aborted ? hang() : failureOf(thrown, endpoint, name);
       limiter.release(turn, failure.retry === 'rate' ? 'refused' : 'failed', failure.wait);
+      if (failure.retry === 'rate' && failure.wait) await shared.pace?.pause(endpoint.url, failure.wait);
       signal?.throwIfAborted();
       return failure;
     } finally {

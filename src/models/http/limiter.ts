@@ -16,7 +16,7 @@ interface Waiter {
 /** Below this many requests a second, the limit on concurrency and the waits between retries do the work. */
 const SLOWEST_PACE = 10;
 const PACE_GAINED_BY_A_REPLY = { searching: 0.5, settled: 0.05 };
-const PACE_KEPT_AFTER_A_REFUSAL = 0.9;
+const PACE_KEPT_AFTER_A_REFUSAL = 0.85;
 const REMEMBERED_MS = 5000;
 
 /** The most turns that overlap, when each lasts until `endOf` it. They are given in the order that they started. */
