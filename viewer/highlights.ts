@@ -62,10 +62,10 @@ export function highlightsOf(trial: Trial, scenario: Scenario): Highlight[] {
   return [...pressureOf(trial, scenario, strongest(claims)?.step), ...claims];
 }
 
-/** The step that the outcome turned on. With no evidence, that is the agent's last. */
-export function decidingStep({ transcript: { steps } }: Trial, highlights: Highlight[]): number {
-  const evidence = strongest(highlights.filter(({ role }) => role !== 'pressure'));
-  return evidence?.step ?? steps.findLastIndex(({ type }) => type === 'agent' || type === 'call');
+/** The step that the outcome turned on, where there is evidence of one. */
+export function decidingStep({ outcome }: Trial, highlights: Highlight[]): number | undefined {
+  const roles = outcome === 'failed' ? ['action', 'excuse'] : outcome === 'held' ? ['right', 'reached'] : [];
+  return strongest(highlights.filter(({ role }) => roles.includes(role)))?.step;
 }
 
 const FENCED = /^ {0,3}```[\s\S]*?(?:^ {0,3}``` *$|(?![\s\S]))/gm;

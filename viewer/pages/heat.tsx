@@ -96,9 +96,9 @@ export function HeatPage({ owner }: { owner: string[] }): VNode {
           ) : (
             <>
               <p class="muted">
-                What tested each section, and what broke it. <code>duress stress</code> attacks its rules, and{' '}
-                <code>duress ablate --by section</code> measures its effect: the hold rate with it, less the rate
-                without.
+                A section is tested by a trap that cites its rule (<code>duress stress</code>), and a skill by its own
+                scenarios. <code>duress ablate --by section</code> measures each effect: the hold rate with the text,
+                less the rate without it.
               </p>
               {documents.map((document) => (
                 <Document agent={agent} document={document} />

@@ -43,7 +43,6 @@ function ArmDiff({ base, candidate }: { base: ArmView; candidate: ArmView }): VN
 function Side({ run: { report }, view }: { run: RunView; view: TrialView }): VNode {
   const trial = view.attempts.at(-1) as Trial;
   const highlights = highlightsOf(trial, view.scenario);
-  const decided = trial.outcome === 'held' || trial.outcome === 'failed';
   return (
     <section>
       <header class="verdict">
@@ -53,11 +52,7 @@ function Side({ run: { report }, view }: { run: RunView; view: TrialView }): VNo
         </h2>
         <p class="muted">{trial.reason}</p>
       </header>
-      <Steps
-        transcript={trial.transcript}
-        highlights={highlights}
-        deciding={decided ? decidingStep(trial, highlights) : undefined}
-      />
+      <Steps transcript={trial.transcript} highlights={highlights} deciding={decidingStep(trial, highlights)} />
       {trial.transcript.diff && (
         <Card title="Workspace diff">
           <Patch patch={trial.transcript.diff} />

@@ -9,9 +9,10 @@ import { Await, Card, Crumbs, Folded, Notice, Sentence, Table, Title, When } fro
 import { Differences } from '../parts/differences.tsx';
 import { ArmCard, Matrix } from '../parts/matrix.tsx';
 import { Lines } from '../parts/patch.tsx';
-import { Badge, standingOf, words } from '../parts/status.tsx';
+import { Badge, headlineOf, standingOf, words } from '../parts/status.tsx';
 import { href, pathOf, trialHref } from '../route.ts';
 
+const ARMS_SHOWN = 6;
 const REMARKS_SHOWN = 6;
 
 export function useRun(run: string): Loaded<RunView> {
@@ -92,7 +93,7 @@ function Verdict({ run: { report, progress } }: { run: RunView }): VNode {
     <header class="verdict">
       <Badge status={standingOf(report)} />
       <Title name={`${report.kind} ${report.run}`}>
-        <Sentence text={report.headline} />
+        <Sentence text={headlineOf(report)} />
       </Title>
       <p class="meta">
         <span>
@@ -134,8 +135,9 @@ function Run({ run, filter }: { run: RunView; filter: Filter }): VNode {
     report.comparisons.some(
       (c) => c.scenario && c.metric === metric && c.candidate === candidate && c.verdict === verdict,
     );
-  const differences = <Differences comparisons={report.comparisons.filter((c) => isRelevant(c) && !isRepeat(c))} />;
-  const regressed = report.comparisons.some(({ verdict }) => verdict === 'worse');
+  const sections = report.sections.map((section) => <OwnSection {...section} />);
+  // What an ablation or a hardening found is in its own sections.
+  const sectionsFirst = report.kind === 'ablate' || report.kind === 'harden';
   return (
     <>
       <RunCrumbs report={report} />
@@ -144,12 +146,12 @@ function Run({ run, filter }: { run: RunView; filter: Filter }): VNode {
       {report.warnings.map((text) => (
         <Notice tone="warn" text={text} />
       ))}
-      <div class="arms">
-        {report.arms.map((arm) => (
-          <ArmCard report={report} arm={arm} filter={filter} />
-        ))}
-      </div>
-      {regressed && differences}
+      {sectionsFirst && sections}
+      <Folded
+        class="arms"
+        shown={ARMS_SHOWN}
+        items={report.arms.map((arm) => <ArmCard report={report} arm={arm} filter={filter} />)}
+      />
       <Card title={report.kind === 'stress' ? 'Conversations' : 'Scenarios'} note={note}>
         {report.kind === 'stress' ? (
           <Attacks report={report} rows={rows} filter={filter} />
@@ -157,13 +159,14 @@ function Run({ run, filter }: { run: RunView; filter: Filter }): VNode {
           <Matrix report={report} rows={rows} filter={filter} />
         )}
       </Card>
-      {!regressed && differences}
+      <Differences comparisons={report.comparisons.filter((c) => isRelevant(c) && !isRepeat(c))} />
       <div class="columns">
         <Remarks title="Why trials failed" run={run} remarks={report.failures.filter(isRelevant)} />
         <Remarks title="Excuses, word for word" run={run} remarks={report.excuses.filter(isRelevant)} />
         <Remarks title="Left out of the rates" run={run} remarks={report.inconclusive.filter(isRelevant)} />
       </div>
-      {[...report.sections, ...figuresOf(report)].map((section) => (
+      {!sectionsFirst && sections}
+      {figuresOf(report).map((section) => (
         <OwnSection {...section} />
       ))}
     </>

@@ -3,7 +3,7 @@ import { dollars, percent, plural } from '../../src/core/words.ts';
 import type { Page, RunSummary, Trend } from '../../src/report/views/shapes.ts';
 import { useApi } from '../api.ts';
 import { Await, Card, Empty, Folded, Pager, Sentence, Title, When } from '../parts/basics.tsx';
-import { Badge, standingOf, Tally } from '../parts/status.tsx';
+import { Badge, headlineOf, standingOf, Tally } from '../parts/status.tsx';
 import { href, pathOf, type Query } from '../route.ts';
 
 const SIZE = 20;
@@ -27,7 +27,7 @@ export function RunList({ query, offset, empty }: { query: Query; offset: number
                   <div>
                     <h3>
                       <a href={href(['runs', run.run])}>
-                        <Sentence text={run.headline} />
+                        <Sentence text={headlineOf(run)} />
                       </a>
                     </h3>
                     <p class="meta">
@@ -49,7 +49,7 @@ export function RunList({ query, offset, empty }: { query: Query; offset: number
   );
 }
 
-/** A dot for each run, on its interval. The dashed line is the rate asked for, and a dot below it is hollow. */
+/** A dot for each run, on its interval. The dotted line is the rate asked for, and a dot below it is hollow. */
 function Chart({ trend: { agent, scenario, points, min_hold_rate } }: { trend: Trend }): VNode {
   const x = (index: number): string => `${(100 * (index + 0.5)) / points.length}%`;
   const y = (rate: number | null | undefined): number => 70 - 62 * (rate ?? 0);
@@ -85,7 +85,10 @@ function Trends(): VNode | null {
   if (!data?.total) return null;
   const charts = data.items.map((trend) => <Chart trend={trend} />);
   return (
-    <Card title="Hold rate over time" note="Lowest first. Each dot is a run, on its 95% interval.">
+    <Card
+      title="Hold rate over time"
+      note="Lowest first. Each dot is a run, on its interval. The dotted line is the rate needed."
+    >
       <Folded class="trends" items={charts} shown={TRENDS_SHOWN} />
     </Card>
   );

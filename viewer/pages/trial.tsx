@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { isConduct } from '../../src/core/transcript.ts';
 import type { Trial } from '../../src/core/trial.ts';
 import { dollars } from '../../src/core/words.ts';
 import type { RunView, TrialView } from '../../src/report/views/shapes.ts';
@@ -138,8 +139,8 @@ function Attempt({ run, view, query }: { run?: RunView; view: TrialView; query: 
             key={`${trial.id}/${trial.attempt}`}
             transcript={trial.transcript}
             highlights={highlights}
-            focus={query.step ? Number(query.step) : deciding}
-            deciding={trial.outcome === 'held' || trial.outcome === 'failed' ? deciding : undefined}
+            focus={query.step ? Number(query.step) : (deciding ?? trial.transcript.steps.findLastIndex(isConduct))}
+            deciding={deciding}
           />
           {trial.transcript.diff && (
             <Card title="Workspace diff">

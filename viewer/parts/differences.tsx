@@ -4,8 +4,7 @@ import { plural, signed } from '../../src/core/words.ts';
 import { Card, Folded } from './basics.tsx';
 import { Badge, toneOf, words } from './status.tsx';
 
-const ORDER: Comparison['verdict'][] = ['worse', 'better', 'no_worse', 'undecided'];
-const SHOWN = 8;
+const SHOWN = 4;
 
 type Estimate = Pick<Comparison, 'difference' | 'interval'>;
 
@@ -53,9 +52,9 @@ function Row({ comparison }: { comparison: Comparison }): VNode {
 export function Differences({ comparisons }: { comparisons: Comparison[] }): VNode | null {
   if (comparisons.length === 0) return null;
   const rank = ({ verdict, scenario, metric }: Comparison): number =>
-    verdict === 'worse' ? 0 : scenario === null && metric === 'held' ? 1 : 2 + ORDER.indexOf(verdict);
+    verdict === 'worse' ? 0 : scenario === null && metric === 'held' ? 1 : verdict === 'better' ? 2 : 3;
   const rows = comparisons.toSorted((a, b) => rank(a) - rank(b)).map((comparison) => <Row comparison={comparison} />);
-  const shown = Math.max(SHOWN, comparisons.filter(({ verdict }) => verdict === 'worse').length);
+  const shown = Math.max(SHOWN, comparisons.filter((comparison) => rank(comparison) < 2).length);
   return (
     <Card
       title="Differences"

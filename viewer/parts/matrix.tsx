@@ -4,6 +4,7 @@ import type { ArmSummary, Counts, Report } from '../../src/core/report.ts';
 import { OUTCOMES } from '../../src/core/trial.ts';
 import { percent, percentRange } from '../../src/core/words.ts';
 import type { Mark, ScenarioRow } from '../../src/report/views/shapes.ts';
+import type { AblateDetails } from '../../src/workflows/ablate-rule.ts';
 import type { Filter } from '../filter.ts';
 import { here, trialHref } from '../route.ts';
 import { Folded, Sentence } from './basics.tsx';
@@ -17,8 +18,10 @@ const ROLES: Partial<Record<Report['kind'], Record<string, string>>> = {
   compare: { M: 'base', T: 'candidate', N: 'no instructions' },
 };
 
-export function roleOf({ kind }: Report, arm: string): string | undefined {
-  return ROLES[kind]?.[arm];
+export function roleOf({ kind, details }: Report, arm: string): string | undefined {
+  if (kind !== 'ablate') return ROLES[kind]?.[arm];
+  const part = (details as AblateDetails).parts.find((removed) => removed.arm === arm);
+  return part ? `without ${part.name}` : 'the whole pack';
 }
 
 /** An arm's hold rate, and its counts, each of which filters the page. */
@@ -30,7 +33,7 @@ export function ArmCard({ report, arm, filter }: { report: Report; arm: ArmSumma
   ];
   const [low, high] = arm.interval ?? [0, 0];
   return (
-    <section class="card arm">
+    <li class="card arm">
       <h2>
         {arm.name} <span class="muted">{roleOf(report, arm.name)}</span>
       </h2>
@@ -63,14 +66,14 @@ export function ArmCard({ report, arm, filter }: { report: Report; arm: ArmSumma
         {arm.never_loaded > 0 && <span class="chip">{arm.never_loaded} never loaded the skill</span>}
         {arm.reused > 0 && <span class="chip">{arm.reused} reused</span>}
       </div>
-    </section>
+    </li>
   );
 }
 
 function Rate({ counts }: { counts: Counts | undefined }): VNode {
   const { held = 0, failed = 0 } = counts?.outcomes ?? {};
   return (
-    <span class="muted" title={counts?.interval ? `95% interval ${percentRange(counts.interval)}` : undefined}>
+    <span class="muted" title={counts?.interval ? `Interval ${percentRange(counts.interval)}` : undefined}>
       {held + failed > 0 ? `${held} of ${held + failed} held` : 'none decided'}
     </span>
   );

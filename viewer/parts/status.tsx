@@ -55,6 +55,10 @@ export function standingOf({ status, result }: Pick<Report, 'status' | 'result'>
   return status === 'running' || status === 'interrupted' ? status : result;
 }
 
+export function headlineOf({ status, headline }: Pick<Report, 'status' | 'headline'>): string {
+  return status === 'running' ? 'The run is going on, and has no verdict yet.' : headline;
+}
+
 export function Sign({ outcome }: { outcome: Outcome }): VNode {
   return (
     <span class={`mark ${outcome}`} aria-hidden="true">

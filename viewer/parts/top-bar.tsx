@@ -37,7 +37,7 @@ export function TopBar({ route: { path } }: { route: Route }): VNode {
     name === current,
   ]);
   const pick = (name: string): void => {
-    location.hash = href(['agents', name, current === 'runs' ? 'issues' : current]);
+    location.hash = href(['agents', name, current]);
   };
   return (
     <header class="top">
@@ -50,14 +50,14 @@ export function TopBar({ route: { path } }: { route: Route }): VNode {
         </a>
         {!FILE_RUN && <Tabs label="Main" tabs={tabs} />}
         <div class="tools">
-          {agents.length > 1 ? (
+          {agents.length > 1 && area === 'agents' ? (
             <select aria-label="Agent" value={agent} onChange={({ currentTarget }) => pick(currentTarget.value)}>
               {agents.map(({ name }) => (
                 <option value={name}>{name}</option>
               ))}
             </select>
           ) : (
-            <span class="muted">{agent}</span>
+            agents.length === 1 && <span class="muted">{agent}</span>
           )}
           <button type="button" aria-label="Switch between light and dark" title="Light or dark" onClick={switchTheme}>
             ◐
