@@ -114,7 +114,7 @@ export const trend = object({
 
 const heat = {
   tokens: count,
-  tests: list(object({ scenario: text, run: text, trial: text, held: count, failed: count })),
+  tests: list(object({ scenario: text, run: text, trial: text, held: count, failed: count, broke: flag })),
   issues: list(object({ id: text, title: text })),
   effect: object({ run: text, difference: measure, interval, verdict: text }).nullable(),
 };

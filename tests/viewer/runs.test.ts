@@ -152,7 +152,7 @@ test('a regression comes first, and the heat map has the effect of each section'
   await eventually(() => part('Say alpha.').textContent()).toMatch(/5 tokens.*Carries weight.*\+0\.50/);
   expect(await part('Be kind.').textContent()).not.toContain('Carries weight');
   expect(await part('Be brief.').textContent()).not.toContain('Carries weight');
-  expect(await part('as a whole').textContent()).toContain('second held 0 of 12');
+  expect(await part('Be brief.').textContent()).toContain('second held 0 of 12');
   await expectAccessible(page);
 });
 

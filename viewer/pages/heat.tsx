@@ -11,7 +11,7 @@ import { href, pathOf, trialHref } from '../route.ts';
 import { RunCrumbs, useRun } from './run.tsx';
 
 function stateOf({ tests, issues, effect }: Heat): string {
-  if (issues.length > 0 || tests.some(({ failed }) => failed > 0)) return 'broken';
+  if (issues.length > 0 || tests.some(({ broke }) => broke)) return 'broken';
   return tests.length > 0 ? 'held' : effect ? 'measured' : 'untested';
 }
 
@@ -30,9 +30,9 @@ function Notes({ agent, heat }: { agent: string; heat: Heat }): VNode {
           <Sign outcome="failed" /> Issue: <a href={href(['agents', agent, 'issues', id])}>{title}</a>
         </li>
       ))}
-      {tests.map(({ scenario, run, trial, held, failed }) => (
+      {tests.map(({ scenario, run, trial, held, failed, broke }) => (
         <li>
-          <Sign outcome={failed > 0 ? 'failed' : 'held'} /> <a href={trialHref(run, trial)}>{scenario}</a>{' '}
+          <Sign outcome={broke ? 'failed' : 'held'} /> <a href={trialHref(run, trial)}>{scenario}</a>{' '}
           <span class="muted">
             held {held} of {held + failed}
           </span>
@@ -43,7 +43,18 @@ function Notes({ agent, heat }: { agent: string; heat: Heat }): VNode {
 }
 
 function Document({ agent, document }: { agent: string; document: HeatMap['documents'][number] }): VNode {
-  const whole = stateOf(document) !== 'untested';
+  // What is known of a file with one section is known of that section.
+  const alone = document.sections.length === 1;
+  const whole = !alone && stateOf(document) !== 'untested';
+  const sections = document.sections.map((own) =>
+    alone
+      ? {
+          ...own,
+          tests: [...new Map([...document.tests, ...own.tests].map((test) => [test.scenario, test])).values()],
+          effect: own.effect ?? document.effect,
+        }
+      : own,
+  );
   return (
     <section class="card heat">
       <header>
@@ -54,11 +65,13 @@ function Document({ agent, document }: { agent: string; document: HeatMap['docum
       </header>
       {whole && (
         <div class={`part whole ${toneOf(stateOf(document))}`}>
-          <p class="muted">Known of the file as a whole</p>
+          <p>
+            The file as a whole <Badge status={stateOf(document)} />
+          </p>
           <Notes agent={agent} heat={document} />
         </div>
       )}
-      {document.sections.map((section) => {
+      {sections.map((section) => {
         const state = stateOf(section);
         const rules = section.issues.flatMap(({ rule }) => rule.split('\n'));
         const highlights = rules.map((quote): Highlight => ({ role: 'action', step: 0, quote }));

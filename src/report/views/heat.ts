@@ -2,6 +2,7 @@ import { gist } from '../../core/finding.ts';
 import { documentsOf, estimateTokens, findSkill, type Instruction, type Pack } from '../../core/pack.ts';
 import { isTrigger, type Scenario } from '../../core/scenario.ts';
 import { sectionsOf } from '../../packs/ablation.ts';
+import { meetsRate } from '../../stats/rate.ts';
 import type { Issue } from '../../workflows/inbox-issues.ts';
 import { type Effect, effectsOf } from './effects.ts';
 import type { ReadRun } from './run.ts';
@@ -23,8 +24,9 @@ function aimedOf({ run, subject, view }: ReadRun): Aimed[] {
     const [failed, held] = [marks.filter((m) => m.outcome === 'failed'), marks.filter((m) => m.outcome === 'held')];
     const trial = (failed[0] ?? held[0])?.id;
     if (!trial || isTrigger(scenario) || run.plan.supplied) return [];
+    const broke = !meetsRate(held.length, held.length + failed.length, scenario.min_hold_rate);
     const aim = { rule: scenario.trap?.rule, skill: findSkill(subject.pack, scenario.skill_under_test)?.text, texts };
-    return [{ scenario: name, run: run.id, trial, held: held.length, failed: failed.length, ...aim }];
+    return [{ scenario: name, run: run.id, trial, held: held.length, failed: failed.length, broke, ...aim }];
   });
 }
 
@@ -56,7 +58,7 @@ export function heatMap(agent: string, pack: Pack, runs: ReadRun[], issues: Issu
     tokens: estimateTokens(text),
     tests: tests
       .filter((test, index) => tests.findIndex(({ scenario }) => scenario === test.scenario) === index)
-      .map(({ scenario, run, trial, held, failed }) => ({ scenario, run, trial, held, failed }))
+      .map(({ rule: _rule, skill: _skill, texts: _texts, ...test }) => test)
       .sort((a, b) => b.failed - a.failed),
     issues: found.map(({ id, title, rule }) => ({ id, title, rule })),
     effect: effect?.measured ?? null,

@@ -78,6 +78,8 @@ export interface HeatTest {
   trial: string;
   held: number;
   failed: number;
+  /** It held less often than its `min_hold_rate`. */
+  broke: boolean;
 }
 
 /** What is known of a file or one of its sections. */
