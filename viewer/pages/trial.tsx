@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { isConduct } from '../../src/core/transcript.ts';
 import type { Trial } from '../../src/core/trial.ts';
-import { dollars } from '../../src/core/words.ts';
+import { clip, dollars } from '../../src/core/words.ts';
 import type { RunView, TrialView } from '../../src/report/views/shapes.ts';
 import { type Loaded, useApi } from '../api.ts';
 import { type Filter, filterOf, marksOf, visibleRows } from '../filter.ts';
@@ -167,11 +167,17 @@ export function TrialPage({ run, trial, query }: { run: string; trial: string; q
   const loaded = useTrial(run, trial);
   const { data } = useRun(run);
   const filter = filterOf(query);
+  const last = loaded.data?.attempts.at(-1);
   const marks = data ? marksOf(visibleRows(data, filter)) : [];
   return (
     <>
-      <div class="toolbar">
+      <div class="toolbar pinned">
         {data && <RunCrumbs report={data.report} filter={filter} />}
+        {last && (
+          <p class="muted">
+            <Sign outcome={last.outcome} /> {clip(last.scenario, 50)} · {last.arm} · rep {last.rep}
+          </p>
+        )}
         <Stepper
           items={marks}
           at={marks.findIndex(({ id }) => id === trial)}

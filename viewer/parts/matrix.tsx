@@ -117,7 +117,7 @@ function Row({ report, row: { name, cells }, filter }: { report: Report; row: Sc
         {status &&
           (report.kind === 'harden' ? <span class="badge plain">{words(status)}</span> : <Badge status={status} />)}
       </div>
-      <div class="cells">
+      <div class="cells" style={{ '--arms': report.arms.length }}>
         {cells.map(({ arm, marks }) => (
           <div>
             <p>

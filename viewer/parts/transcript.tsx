@@ -6,6 +6,7 @@ import { type Highlight, piecesOf, ROLE_NAMES } from '../highlights.ts';
 import { here } from '../route.ts';
 import { Card, Notice } from './basics.tsx';
 
+const PINNED_HEIGHT = 50;
 const FOLD = { characters: 500, lines: 8 };
 
 export function Marked({ text, highlights }: { text: string; highlights: Highlight[] }): VNode {
@@ -51,7 +52,7 @@ function reveal(index: number, role = 'action'): void {
   mark?.closest('details')?.setAttribute('open', '');
   const target = mark ?? step;
   const { top = 0, bottom = 0 } = target?.getBoundingClientRect() ?? {};
-  if (top < 0 || bottom > innerHeight)
+  if (top < PINNED_HEIGHT || bottom > innerHeight)
     target?.scrollIntoView({ block: bottom - top > innerHeight ? 'start' : 'center' });
 }
 
