@@ -8,7 +8,7 @@ function summary({ created, instructions, skills, next }: Initialised): string {
   const counted = (names: string[], noun: string): string =>
     plural(names.length, noun) + (names.length > 0 ? ` (${listOf(names)})` : '');
   return [
-    ...(created.length > 0 ? created.map((path) => `Wrote ${path}`) : ['Nothing to write: the project is set up.']),
+    ...(created.length > 0 ? created.map((path) => `Wrote ${path}`) : ['No file was written.']),
     `The agent has ${counted(instructions, 'instruction file')} and ${counted(skills, 'skill')}.`,
     '',
     `Next: ${next}`,
