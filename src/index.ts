@@ -29,3 +29,4 @@ export { stress } from './workflows/stress.ts';
 export { saveFailures } from './workflows/stress-save.ts';
 export { test } from './workflows/test.ts';
 export { validate } from './workflows/validate.ts';
+export { worker } from './workflows/worker.ts';

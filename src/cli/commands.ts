@@ -18,6 +18,7 @@ import { stressCommand } from './stress.ts';
 import { testCommand } from './test.ts';
 import { validateCommand } from './validate.ts';
 import { viewCommand } from './view.ts';
+import { workerCommand } from './worker.ts';
 
 /** In the order of the help. A command's file imports its workflow only when it runs. */
 export const COMMANDS: ((program: Command, io: Io) => void)[] = [
@@ -39,4 +40,5 @@ export const COMMANDS: ((program: Command, io: Io) => void)[] = [
   reportCommand,
   viewCommand,
   resumeCommand,
+  workerCommand,
 ];

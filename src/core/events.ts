@@ -7,6 +7,7 @@ export type DuressEvent =
   /** A stage outside the trials, such as mapping or importing, with its progress where that can be counted. */
   | { type: 'run.progress'; label: string; done?: number; total?: number; unit?: 'bytes' }
   | { type: 'run.finished'; run: string }
+  | { type: 'worker.ready'; concurrency: number }
   | { type: 'trial.started'; id: string }
   | { type: 'trial.finished'; trial: TrialRow }
   | { type: 'model.retry'; model: string; attempt: number; delay_ms: number; cause: string }

@@ -24,7 +24,8 @@ async function useWal(db: Database, tries = 100): Promise<void> {
   }
 }
 
-export async function openStore({ dir }: StorePlace): Promise<Database> {
+export async function openStore({ dir, database }: StorePlace): Promise<Database> {
+  if (database) return (await import('./postgres.ts')).openPostgres(database);
   const folder = join(dir, '.duress');
   const file = join(folder, 'duress.db');
   let db: Database | undefined;

@@ -25,12 +25,16 @@ type StoredPlan = Omit<Plan, 'arms' | 'cases'> & {
   cases: (Omit<Case, 'workspace'> & { workspace: string | null })[];
 };
 
-const HEAD = ['id', 'kind', 'agent', 'created_at', 'status', 'owner'] as const;
+const HEAD = ['id', 'kind', 'agent', 'created_at', 'status', 'owner', 'seen_at'] as const;
 const self = (): string => `${process.pid}@${hostname()}`;
 
-/** A process on another machine cannot be asked, and counts as alive. */
-function isAlive(owner: string | null): boolean {
-  if (!owner?.endsWith(`@${hostname()}`)) return owner !== null;
+const HEARTBEAT_MS = 5000;
+const SILENCE_MS = 30_000;
+
+/** A process on another machine cannot be asked, and a pid is used again after a reboot, so silence counts too. */
+function isAlive({ owner, seen_at }: Pick<Tables['runs'], 'owner' | 'seen_at'>): boolean {
+  if (!owner || Date.now() - Date.parse(seen_at) > SILENCE_MS) return false;
+  if (!owner.endsWith(`@${hostname()}`)) return true;
   try {
     return process.kill(Number.parseInt(owner, 10), 0);
   } catch (error) {
@@ -38,11 +42,11 @@ function isAlive(owner: string | null): boolean {
   }
 }
 
-function headOf({ owner, status, kind, ...rest }: Omit<Tables['runs'], 'plan'>): RunHead {
+function headOf({ owner, seen_at, status, kind, ...rest }: Omit<Tables['runs'], 'plan'>): RunHead {
   return {
     ...rest,
     kind: kind as RunKind,
-    status: status === 'running' && !isAlive(owner) ? 'interrupted' : (status as RunStatus),
+    status: status === 'running' && !isAlive({ owner, seen_at }) ? 'interrupted' : (status as RunStatus),
   };
 }
 
@@ -85,22 +89,46 @@ export async function createRun(db: Database, id: string, plan: Plan, secrets: r
   };
   await db
     .insertInto('runs')
-    .values({ ...head, owner: self(), plan: await storePlan(db, plan, secrets) })
+    .values({ ...head, owner: self(), seen_at: head.created_at, plan: await storePlan(db, plan, secrets) })
     .execute();
   return { ...head, plan };
 }
 
 /** Takes a run over, with the plan as it now is, unless another process is playing it. */
 export async function claimRun(db: Database, { id, plan }: Run, secrets: readonly string[]): Promise<void> {
-  const { owner } = await db.selectFrom('runs').select('owner').where('id', '=', id).executeTakeFirstOrThrow();
+  const { owner, seen_at } = await db
+    .selectFrom('runs')
+    .select(['owner', 'seen_at'])
+    .where('id', '=', id)
+    .executeTakeFirstOrThrow();
   const claim = db
     .updateTable('runs')
-    .set({ status: 'running', owner: self(), plan: await storePlan(db, plan, secrets) })
+    .set({
+      status: 'running',
+      owner: self(),
+      seen_at: new Date().toISOString(),
+      plan: await storePlan(db, plan, secrets),
+    })
     .where('id', '=', id)
     .where('owner', owner === null ? 'is' : '=', owner);
-  if (isAlive(owner) || (await claim.executeTakeFirst()).numUpdatedRows === 0n) {
+  if (isAlive({ owner, seen_at }) || (await claim.executeTakeFirst()).numUpdatedRows === 0n) {
     throw new UsageError(`Run ${id} is being played by process ${owner ?? 'another'}. Wait for it, or stop it first.`);
   }
+}
+
+/** Shows that this process is still playing the run, until the function that it gives is called. */
+export function keepAlive(db: Database, id: string): () => void {
+  const beat = (): void => {
+    const update = db.updateTable('runs').set({ seen_at: new Date().toISOString() }).where('id', '=', id);
+    update.execute().catch(() => {});
+  };
+  const timer = setInterval(beat, HEARTBEAT_MS).unref();
+  return () => clearInterval(timer);
+}
+
+/** Whether nobody has ended the run. One whose owner was killed still wants the trials that it handed out. */
+export async function isWanted(db: Database, id: string): Promise<boolean> {
+  return (await db.selectFrom('runs').select('status').where('id', '=', id).executeTakeFirst())?.status === 'running';
 }
 
 export async function endRun(db: Database, id: string, status: RunStatus): Promise<void> {

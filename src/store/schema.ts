@@ -13,6 +13,8 @@ export interface Tables {
     created_at: string;
     status: string;
     owner: string | null;
+    /** When its owner last showed that it was alive. */
+    seen_at: string;
     plan: string;
   };
   trials: {
@@ -44,6 +46,8 @@ export interface Tables {
     body: string;
   };
   findings: { agent: string; id: string; found_at: string; body: string };
+  /** When workers may next call each endpoint, in milliseconds. */
+  paces: { endpoint: string; next_at: number };
 }
 
 export type Database = Kysely<Tables>;
@@ -53,7 +57,7 @@ const MIGRATIONS: string[][] = [
   [
     'create table blobs (hash text primary key, body text not null)',
     `create table runs (id text primary key, kind text not null, agent text not null, created_at text not null,
-       status text not null, owner text, plan text not null)`,
+       status text not null, owner text, seen_at text not null, plan text not null)`,
     `create table trials (run text not null references runs (id), case_index integer not null, rep integer not null,
        arm_index integer not null, attempt integer not null, id text not null, summary text not null,
        transcript text not null, primary key (run, case_index, rep, arm_index, attempt))`,
@@ -68,6 +72,7 @@ const MIGRATIONS: string[][] = [
     'create index judged_conversations on conversations (agent, id) where review is not null',
     `create table findings (agent text not null, id text not null, found_at text not null, body text not null,
        primary key (agent, id))`,
+    'create table paces (endpoint text primary key, next_at double precision not null)',
   ],
 ];
 

@@ -6,13 +6,16 @@ import type { Database, Tables } from './schema.ts';
 
 const ORDER = ['case_index', 'rep', 'arm_index', 'attempt'] as const;
 
+function placeOf(run: string, job: Job): Pick<Tables['trials'], 'run' | (typeof ORDER)[number]> {
+  return { run, case_index: job.case, rep: job.rep, arm_index: job.arm, attempt: job.attempt };
+}
+
 /** Recording a trial again changes nothing. */
 export async function recordTrial(db: Database, run: string, job: Job, trial: Trial): Promise<void> {
-  const place = { run, case_index: job.case, rep: job.rep, arm_index: job.arm, attempt: job.attempt };
   await db
     .insertInto('trials')
     .values({
-      ...place,
+      ...placeOf(run, job),
       id: trial.id,
       summary: JSON.stringify(rowOf(trial)),
       transcript: JSON.stringify(trial.transcript),
@@ -23,6 +26,12 @@ export async function recordTrial(db: Database, run: string, job: Job, trial: Tr
 
 function trialOf({ summary, transcript }: Pick<Tables['trials'], 'summary' | 'transcript'>): Trial {
   return { ...JSON.parse(summary), transcript: JSON.parse(transcript) };
+}
+
+export async function findTrial(db: Database, run: string, job: Job): Promise<Trial | undefined> {
+  const query = db.selectFrom('trials').select(['summary', 'transcript']);
+  const found = await query.where((where) => where.and(placeOf(run, job))).executeTakeFirst();
+  return found && trialOf(found);
 }
 
 /** In planned order, a page at a time, so that no run is ever held whole. */

@@ -7,12 +7,14 @@ import type { Trial } from '../core/trial.ts';
 import { plural } from '../core/words.ts';
 import { secretsOf } from '../engine/cast.ts';
 import { type Executor, execute } from '../engine/execute.ts';
+import { tieToProject } from '../engine/portable.ts';
+import { queueExecutor } from '../engine/queue.ts';
 import { openStage } from '../engine/stage.ts';
 import { type Played, runTrial } from '../engine/trial.ts';
 import { withStore } from '../store/open-store.ts';
-import { claimRun, createRun, endRun, newRunId, type Run } from '../store/runs.ts';
+import { claimRun, createRun, endRun, keepAlive, newRunId, type Run } from '../store/runs.ts';
 import type { Database } from '../store/schema.ts';
-import { recordTrial } from '../store/trials.ts';
+import { findTrial, recordTrial } from '../store/trials.ts';
 import { ledgerOf, reportOf } from './conclude.ts';
 import { dryRunOf } from './estimate.ts';
 import type { RunOptions } from './plan.ts';
@@ -51,12 +53,20 @@ async function openExecutor(
   emit: EventSink,
   hooks: Hooks,
 ): Promise<Executor> {
-  const stage = await openStage(plan, { run: id, dir: project.dir, emit, fn: project.fn });
-  return {
-    run: async (job, signal) =>
-      (await hooks.reuse?.(job, db)) ?? runTrial(stage, job, signal, await hooks.supply?.(job, db)),
-    close: stage.close,
+  const here = async (): Promise<Executor> => {
+    const stage = await openStage(plan, { run: id, dir: project.dir, emit, fn: project.fn });
+    return {
+      run: async (job, signal) => runTrial(stage, job, signal, await hooks.supply?.(job, db)),
+      close: stage.close,
+    };
   };
+  const url = plan.supplied ? undefined : project.database;
+  const tie = url && tieToProject(plan);
+  if (tie) emit({ type: 'run.warning', message: `These trials are played here and not by workers, since ${tie}.` });
+  const { run, close } = await (url && !tie
+    ? queueExecutor({ url, run: id, emit, find: (job) => findTrial(db, id, job) })
+    : here());
+  return { run: async (job, signal) => (await hooks.reuse?.(job, db)) ?? run(job, signal), close };
 }
 
 /** Plays a new plan, or what is left of a stored run. Nothing is stored until all that it needs has opened. */
@@ -75,9 +85,11 @@ export async function play(
   let run: Run | undefined;
   let ledger: Ledger | undefined;
   let status: RunStatus = 'interrupted';
+  let stopBeating = (): void => {};
   try {
     if ('id' in what) await claimRun(db, what, secretsOf(plan));
     run = 'id' in what ? what : await createRun(db, id, plan, secretsOf(plan));
+    stopBeating = keepAlive(db, id);
     const sofar = await ledgerOf(db, run);
     ledger = sofar;
     emit({ type: 'run.started', run: id, done: sofar.size, ...sizeOf(plan) });
@@ -91,9 +103,10 @@ export async function play(
     }
     throw error;
   } finally {
-    await executor.close();
+    stopBeating();
     // If the store cannot be written, the run reads as interrupted once this process has gone.
     if (run) await endRun(db, id, status).catch(() => {});
+    await executor.close();
     emit({ type: 'run.finished', run: id });
   }
   if (status !== 'interrupted') await rule.after?.({ project, db, run: { ...run, status }, emit });

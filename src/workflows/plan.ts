@@ -9,6 +9,7 @@ import { isTrigger } from '../core/scenario.ts';
 import { count, inMemory, parseWith, positive } from '../core/schema.ts';
 import { listOf } from '../core/words.ts';
 import { checkHelper, helpersOf } from '../engine/cast.ts';
+import { tieToProject } from '../engine/portable.ts';
 import { shown } from '../packs/files.ts';
 import { isWithin } from '../packs/tree.ts';
 import { requirePrices } from './estimate.ts';
@@ -38,7 +39,9 @@ export interface RunOptions extends ProjectOptions {
 }
 
 export const DEFAULT_MAX_REPS = 20;
-const DEFAULT_CONCURRENCY = 4;
+export const DEFAULT_CONCURRENCY = 4;
+/** Workers have limits of their own, so this only bounds the queue. */
+const QUEUED_CONCURRENCY = 256;
 
 const numbersSchema = z
   .object({ reps: count, maxReps: count, concurrency: count, budget: positive, tokenBudget: count, seed: z.int() })
@@ -83,7 +86,9 @@ export interface Draft<Settings> extends Partial<Omit<Plan<Settings>, 'cases'>> 
 }
 
 /** A local model answers one request at a time, and goes fastest when its prompts come in order. */
-function defaultConcurrency({ arms, supplied, judge }: Pick<Plan, 'arms' | 'supplied' | 'judge'>): number {
+function defaultConcurrency(plan: Plan, { database }: Project): number {
+  const { arms, supplied, judge } = plan;
+  if (database && !supplied && !tieToProject(plan)) return QUEUED_CONCURRENCY;
   const models = supplied ? [judge] : arms.map(({ agent }) => agent.model);
   return models.every((spec) => spec && /^local\//i.test(settingsOf(spec).name)) ? 1 : DEFAULT_CONCURRENCY;
 }
@@ -116,7 +121,7 @@ export function makePlan<Settings>(project: Project, options: RunOptions, draft:
     prompts,
     hidden: [...new Set(secret)].filter((path) => !isWithin(path, dir)).map((path) => shown(path, dir)),
     seed: options.seed ?? 1,
-    concurrency: options.concurrency ?? project.config.concurrency ?? defaultConcurrency({ arms, supplied, judge }),
+    concurrency: DEFAULT_CONCURRENCY,
     budget: { dollars: options.budget, tokens: options.tokenBudget },
     unconfined: options.unconfined ?? false,
     given: givenOf(options),
@@ -136,5 +141,11 @@ export function makePlan<Settings>(project: Project, options: RunOptions, draft:
   const errors = scenarioErrors(plan);
   if (errors.length > 0) throw new UsageError(errors.join('\n'));
   requirePrices(plan);
-  return { ...plan, warnings: [...new Set([...project.warnings, ...plan.warnings, ...scenarioWarnings(plan)])] };
+  const concurrency =
+    draft.concurrency ?? options.concurrency ?? project.config.concurrency ?? defaultConcurrency(plan, project);
+  return {
+    ...plan,
+    concurrency,
+    warnings: [...new Set([...project.warnings, ...plan.warnings, ...scenarioWarnings(plan)])],
+  };
 }
