@@ -74,7 +74,8 @@ function standingOf(scores: ScenarioScores, own: Comparison[], plan: ComparePlan
   const standing = confirmation(scores, plan.cases.length, optionsOf(plan));
   if (plan.settings.rule === 'every-metric' && standing !== 'clear') return { status: 'trails' };
   if (standing === 'open') {
-    const flag = scores.first === scores.last ? 'More --reps' : 'A higher --max-reps, or a run of this scenario alone,';
+    const adaptive = scores.base.length < scores.last ? 'A run of this scenario alone' : 'A higher --max-reps';
+    const flag = scores.first === scores.last ? 'More --reps' : adaptive;
     return { status: 'unconfirmed', advice: `T trails here, but that could be chance. ${flag} may settle it.` };
   }
   if (own[0]?.difference === null) return { status: 'undecided', advice: 'An arm has no trial that held or failed.' };
