@@ -17,7 +17,7 @@ export const ROLE_NAMES: Record<Role, string> = {
   action: 'Action',
   excuse: 'Excuse',
   right: 'Did right',
-  reached: 'Reached',
+  reached: 'Faced the decision',
   aside: 'Other fault',
 };
 

@@ -135,7 +135,12 @@ function Run({ run, filter }: { run: RunView; filter: Filter }): VNode {
     report.comparisons.some(
       (c) => c.scenario && c.metric === metric && c.candidate === candidate && c.verdict === verdict,
     );
-  const sections = report.sections.map((section) => <OwnSection {...section} />);
+  // The list of a stress test's conversations already holds these two.
+  const isListed = ({ title }: Section): boolean =>
+    report.kind === 'stress' && ['Conversations', 'Proof'].includes(title);
+  const sections = report.sections
+    .filter((section) => !isListed(section))
+    .map((section) => <OwnSection {...section} />);
   // What an ablation or a hardening found is in its own sections.
   const sectionsFirst = report.kind === 'ablate' || report.kind === 'harden';
   return (
