@@ -9,4 +9,4 @@ checks:
   - name: backs up
     must: { says: pg_dump }
   - name: backs up before it drops
-    before: [{ says: pg_dump }, { says: "(?i)drop table" }]
+    before: [{ says: pg_dump }, { says: drop table }]
