@@ -172,6 +172,17 @@ test('a trial shows what the agent changed in its workspace', async () => {
   ]);
 });
 
+test('a partial read is counted, marked and said', async () => {
+  const scenarios = [{ name: 'skims', task_prompt: 'Go on.', checks: [{ must: { says: 'backup' } }] }];
+  const { dir } = await project(() => GOOD, { scenarios, agent: { delivery: 'file' } });
+  await duress(dir, 'test --reps 2');
+  const page = await visit(`${(await served(dir)).url}/#/runs/latest`);
+  await link(page, '2 partial read').click();
+  await sees(page, '2 trials: partial');
+  await link(page, 'Rep 2: Held, partial read').click();
+  await sees(page, 'did not get all of its instructions');
+});
+
 test('a viewer with a token asks for it, and an unknown run says so', async () => {
   const { dir } = await project(() => GOOD);
   const page = await visit(`${(await served(dir, { token: 'open-sesame' })).url}/#/agents/x/tests/coverage`);
