@@ -56,7 +56,7 @@ export function newRunId(): string {
 
 async function storePlan(db: Database, plan: Plan, secrets: readonly string[]): Promise<string> {
   const json = (value: unknown): string =>
-    secrets.reduce((text, secret) => text.replaceAll(secret, '[REDACTED]'), JSON.stringify(value));
+    secrets.reduce((text, secret) => text.replaceAll(secret, '[redacted]'), JSON.stringify(value));
   const hashes = new Map<Pack | Tree, string>();
   const put = (value: Pack | Tree): string => {
     const hash = hashes.get(value) ?? hashOf(value);

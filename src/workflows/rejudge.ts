@@ -17,7 +17,7 @@ export type RejudgeOptions = Omit<RunOptions, 'reps' | 'maxReps'>;
 
 async function isRedacted(db: Database, run: string): Promise<boolean> {
   for await (const { transcript } of trialsOf(db, run))
-    if (JSON.stringify(transcript).includes('[REDACTED')) return true;
+    if (JSON.stringify(transcript).includes('[redacted]')) return true;
   return false;
 }
 
