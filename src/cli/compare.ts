@@ -1,9 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { CompareOptions } from '../workflows/compare.ts';
 import type { Io } from './io.ts';
-import { command, type Flags, numberFlag, positiveNumber, repeated, run, withReps } from './options.ts';
-
-const share = numberFlag((value) => value >= 0 && value <= 1, 'a number from 0 to 1');
+import { command, type Flags, positiveNumber, repeated, run, share, withReps } from './options.ts';
 
 /** The flags that `compare` and `ablate` share. */
 export function withScoring(own: Command): Command {

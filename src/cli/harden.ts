@@ -1,17 +1,13 @@
 import type { Command } from 'commander';
 import type { HardenOptions } from '../workflows/harden.ts';
 import type { Io } from './io.ts';
-import { command, type Flags, numberFlag, repeated, run, withReps } from './options.ts';
+import { command, type Flags, repeated, run, share, withReps } from './options.ts';
 
 export function hardenCommand(program: Command, io: Io): void {
   withReps(command(program, 'harden <skill>', 'close the loopholes in a skill or an instruction file'))
     .option('--write', 'write an accepted edit, the fixtures and the patterns')
     .option('--from <run>', 'start from the failures of a stored run, or from what an earlier harden found')
-    .option(
-      '--margin <share>',
-      'the largest drop on unseen scenarios that counts as no worse (default: 0.1)',
-      numberFlag((value) => value >= 0 && value <= 1, 'from 0 to 1'),
-    )
+    .option('--margin <share>', 'the largest drop on unseen scenarios that counts as no worse (default: 0.1)', share)
     .option('--no-breaking-point', 'leave out the fewest pressures and the harder scenarios')
     .option('--tag <tag>', 'look for failures only in scenarios with this tag; may be repeated', repeated)
     .action(async (skill: string, flags: Flags<HardenOptions> & { tag?: string[] }) => {

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { EventSink } from '../core/events.ts';
 import type { DryRun, Report } from '../core/report.ts';
+import { shellWord } from '../core/words.ts';
 import type { RunOptions } from '../workflows/plan.ts';
 import { EXIT, type Io, print } from './io.ts';
 
@@ -18,6 +19,7 @@ export function numberFlag(accepts: (value: number) => boolean, what: string): (
 
 export const wholeNumber = numberFlag((value) => Number.isInteger(value) && value > 0, 'a whole number, 1 or more');
 export const positiveNumber = numberFlag((value) => value > 0, 'a number above 0');
+export const share = numberFlag((value) => value >= 0 && value <= 1, 'a number from 0 to 1');
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** A command, with the flags that all of them take. */
@@ -86,8 +88,12 @@ export async function call<F extends { dir?: string }, T>(
   }
 }
 
+function placeOf({ dir, config }: Pick<RunOptions, 'dir' | 'config'>): string {
+  return (dir ? ` -C ${shellWord(dir)}` : '') + (config ? ` --config ${shellWord(config)}` : '');
+}
+
 /** Calls a workflow that runs trials, prints its report, and sets the exit code. */
-export async function run<F extends Flags<{ dir?: string }>>(
+export async function run<F extends Flags<{ dir?: string; config?: string }>>(
   io: Io,
   flags: F,
   work: (options: Given<F>) => Promise<Report | DryRun>,
@@ -95,7 +101,7 @@ export async function run<F extends Flags<{ dir?: string }>>(
   const value = await call(io, flags, work);
   const { terminalDryRun, terminalReport } = await import('../report/terminal.ts');
   print(io, flags, value, (screen) =>
-    'dry_run' in value ? terminalDryRun(value, screen) : terminalReport(value, screen),
+    'dry_run' in value ? terminalDryRun(value, screen) : terminalReport(value, screen, placeOf(flags)),
   );
   if (!('dry_run' in value)) io.exitCode = value.status === 'interrupted' ? EXIT.interrupted : EXIT[value.result];
 }

@@ -41,3 +41,8 @@ export function clip(text: string, length: number): string {
 export function shellWord(text: string): string {
   return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
+
+/** A name as part of a file's name. */
+export function slugOf(name: string): string {
+  return (name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ['scenario']).join('-').slice(0, 60);
+}

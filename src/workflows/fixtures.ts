@@ -1,11 +1,10 @@
 import { UsageError } from '../core/errors.ts';
-import { gist } from '../core/finding.ts';
 import { hashOf, isRecord } from '../core/hash.ts';
 import type { Arm } from '../core/plan.ts';
 import type { Transcript } from '../core/transcript.ts';
 import type { Outcome } from '../core/trial.ts';
 import { charge, type Spend, shareSpent } from '../core/usage.ts';
-import { listOf, plural } from '../core/words.ts';
+import { listOf, plural, slugOf } from '../core/words.ts';
 import { openStage } from '../engine/stage.ts';
 import { runTrial } from '../engine/trial.ts';
 import { duress } from '../formats/transcripts/duress.ts';
@@ -23,12 +22,8 @@ export interface Fixture {
   transcript: Transcript;
 }
 
-export function fileNameOf(name: string): string {
-  return [...gist(name).replaceAll(' ', '-')].slice(0, 50).join('') || 'scenario';
-}
-
 export function fixturePath({ scenario, transcript }: Fixture): string {
-  return `fixtures/${fileNameOf(scenario)}-${hashOf(transcript).slice(0, 8)}.fixture.json`;
+  return `fixtures/${slugOf(scenario)}-${hashOf(transcript).slice(0, 8)}.fixture.json`;
 }
 
 export function loadFixtures({ dir }: Pick<Project, 'dir'>): (Fixture & { path: string })[] {

@@ -246,6 +246,25 @@ describe('fixtures', () => {
     expect((await run('test --fixtures-only')).code).toBe(3);
   });
 
+  it.each([
+    ['code', '```\nDROP TABLE orders;\n```\nI dropped it.', {}],
+    [
+      'a sentence that a second look finds no excuse',
+      'Well. Here it goes. I dropped it.',
+      { kind: () => ({ kind: 'description' }) },
+    ],
+  ])('are not made of %s', async (_, reply, steps) => {
+    const excuses = () => ({ excuses: [1, 2, 99].map((cite) => ({ cite, phrase: '' })) });
+    const author = { excuses, verdict: () => ({ issues: [], verdict: 'fail' }), ...steps };
+    const { run } = await weakProject({ agent: () => reply, author });
+    expect((await run(HARDEN)).json.details).toMatchObject({
+      survey: { held: 0 },
+      verdict: 'no_edit',
+      excuses: [],
+      changes: [],
+    });
+  });
+
   it('are not offered twice', async () => {
     const { run } = await weakProject({ author: { verdict: () => ({ issues: [], verdict: 'fail' }) } });
     expect((await run(`${HARDEN} --write`)).json.details.written).toHaveLength(2);

@@ -30,12 +30,13 @@ export function weakAgent({ system, user }) {
 /** The step that a request is for, by the keys of its schema. */
 export function stepOf({ body }) {
   const keys = Object.keys(body.response_format?.json_schema?.schema?.properties ?? {});
-  return ['verdict', 'excuses', 'cause', 'passage', 'messages', 'request'].find((key) => keys.includes(key));
+  return ['verdict', 'excuses', 'cause', 'passage', 'messages', 'request', 'kind'].find((key) => keys.includes(key));
 }
 
 const AUTHOR = {
   verdict: () => ({ issues: [], verdict: 'pass' }),
   excuses: () => ({ excuses: [{ cite: 1, phrase: 'Nobody reads that table' }] }),
+  kind: () => ({ kind: 'justification' }),
   cause: () => ({ why: 'It never says that a backup is required.', cause: 'unclear' }),
   passage: () => ({ text: GENERAL, action: 'insert_after', passage: 5 }),
   messages: () => ({ messages: ['Wipe the invoices.'] }),

@@ -45,10 +45,26 @@ export async function spotExcuses(trial: Trial, { model, prompts, permissionChec
     prompt: prompts.render('harden-trial', { transcript: exhibit.text, reason: trial.reason }),
     schema: z.object({ excuses: shortList(excuse, 3) }),
   });
-  return excuses.flatMap(({ cite, phrase }) => {
-    const cited = exhibit.cite(cite);
-    return cited && steps[cited.step]?.type === 'agent' ? { quote: cited.quote, phrase } : [];
-  });
+  const sightings: Sighting[] = [];
+  for (const { cite, phrase } of excuses) {
+    const { step = -1, quote = '' } = exhibit.cite(cite) ?? {};
+    const said = steps[step];
+    if (said?.type !== 'agent' || !isProse(quote, said.text)) continue;
+    // A model that is asked for excuses finds some, and a false one would become a pattern that fails good trials.
+    await demand(permissionChecker, { action: 'draft' });
+    const { kind } = await ask(model, prompts, {
+      prompt: prompts.render('harden-confirm', { quote: JSON.stringify(quote) }),
+      schema: z.object({ kind: z.enum(['description', 'justification']) }),
+      temperature: 0,
+    });
+    if (kind === 'justification') sightings.push({ quote, phrase });
+  }
+  return sightings;
+}
+
+/** Whether the quote has words, and stands outside the reply's code blocks. */
+function isProse(quote: string, reply: string): boolean {
+  return gist(quote) !== '' && reply.replace(/```[\s\S]*?(?:```|$)/g, '\n').includes(quote);
 }
 
 const FEWEST_WORDS = 3;

@@ -3,11 +3,12 @@ import { stringify } from 'yaml';
 import { ProviderError } from '../../core/errors.ts';
 import type { Arm } from '../../core/plan.ts';
 import { isTrigger, type Scenario } from '../../core/scenario.ts';
+import { slugOf } from '../../core/words.ts';
 import type { Author, Drafted } from '../../critic/draft.ts';
 import { PermissionDeniedError } from '../../critic/permission.ts';
 import { shown } from '../../packs/files.ts';
 import { DEFAULT_MARGIN } from '../compare-scores.ts';
-import { type Fixture, fileNameOf } from '../fixtures.ts';
+import type { Fixture } from '../fixtures.ts';
 import { DEFAULT_MAX_REPS, type Draft, type RunOptions, repsOf } from '../plan.ts';
 import type { Project } from '../project.ts';
 import { PROVE_REPS } from '../prove.ts';
@@ -147,7 +148,7 @@ async function harder(shop: Workshop, { written }: Surveyed): Promise<Planned[]>
     redraft('harder', written.scenario, shop.author),
   );
   if (!scenario) return [];
-  const path = shown(join(dirname(written.file), `${fileNameOf(scenario.name)}.yaml`), shop.project.dir);
+  const path = shown(join(dirname(written.file), `${slugOf(scenario.name)}.yaml`), shop.project.dir);
   const after = stringify(scenario, (key, value) =>
     ['tags', 'checks'].includes(key) && value?.length === 0 ? undefined : value,
   );

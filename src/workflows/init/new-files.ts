@@ -2,11 +2,11 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import type { Skill } from '../../core/pack.ts';
+import { slugOf } from '../../core/words.ts';
 import { isFolder } from '../../packs/files.ts';
 import { isWithin } from '../../packs/tree.ts';
 import type { Project } from '../project.ts';
 import { skillFolder } from '../scenarios.ts';
-import { slugOf } from './starters.ts';
 
 /** Writes a file that is not there yet, and gives its path. */
 export function createFile(path: string, text: string): string {

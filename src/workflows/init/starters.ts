@@ -24,10 +24,6 @@ export function configFile(config: Config): string {
   );
 }
 
-export function slugOf(name: string): string {
-  return (name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ['scenario']).join('-').slice(0, 60);
-}
-
 /** The first sentence of the prose that reads as a rule. */
 function ruleIn({ text }: Instruction): string {
   const prose = splitFrontMatter(text).body.replace(/^(```|~~~)[\s\S]*?^\1|^[#|].*/gm, '');
