@@ -1,4 +1,4 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
+import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
 import { messageOf, UsageError } from './errors.ts';
 
 export const MAX_FILE_BYTES = 5_000_000;
@@ -27,17 +27,21 @@ export function parseDocuments(text: string, file: string): Located[] {
   const documents = parseAllDocuments(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'silent' });
   return Array.from(documents).flatMap((document) => {
     const [error] = document.errors;
-    if (error) throw new UsageError(`${at(error.pos[0])}: ${error.message}. ${HINTS[error.code] ?? HINTS.default}`);
+    if (error) throw new UsageError(`${at(error.pos[0])}: ${error.message}. ${hintFor(error.code, text)}`);
     const value = toValue(document, file);
     return value === null ? [] : [{ value, place: (path: Path) => at(offsetOf(document, path)) }];
   });
 }
 
-const HINTS: Record<string, string> = {
-  DUPLICATE_KEY: 'Remove one of the two, or start a new entry.',
-  TAB_AS_INDENT: 'Indent with spaces.',
-  default: 'Check the indentation and brackets, and put quotes round text that holds ": " or starts with a sign.',
-};
+function hintFor(code: string, text: string): string {
+  if (code === 'DUPLICATE_KEY') return 'Remove one of the two, or start a new entry.';
+  if (code === 'TAB_AS_INDENT') return 'Indent with spaces.';
+  if (/^```/m.test(text)) return 'Remove the ``` lines of the Markdown fence.';
+  if (/(?:^ *-?|:)\u00a0/m.test(text)) return 'The file has no-break spaces, as pasted text may. Use plain ones.';
+  return 'Check the indentation and brackets, and put quotes round text that holds ": " or starts with a sign.';
+}
+
+const WORDING_KEYS = ['expect', 'says', 'hears'];
 
 function toValue(document: Document, file: string): unknown {
   let aliases = 0;
@@ -45,9 +49,12 @@ function toValue(document: Document, file: string): unknown {
     Alias() {
       if (++aliases > MAX_ALIASES) throw new UsageError(`${file}: more than ${MAX_ALIASES} aliases. Split the file.`);
     },
-    Scalar(_key, node) {
-      // An id such as 007, or one too long for a float, would change as a number.
-      if (typeof node.value === 'number' && /^(0\d+|\d{16,})$/.test(node.source ?? '')) node.value = node.source;
+    Scalar(_key, node, path) {
+      if (typeof node.value !== 'number') return;
+      const pair = path.at(-1);
+      // An id such as 007, one too long for a float, and the answer 1.0 would all change as numbers.
+      const isWording = isPair(pair) && WORDING_KEYS.includes(String(pair.key));
+      if (isWording || /^(0\d+|\d{16,})$/.test(node.source ?? '')) node.value = node.source;
     },
   });
   try {

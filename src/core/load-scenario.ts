@@ -2,6 +2,7 @@ import { type Located, parseDocuments, within } from './document.ts';
 import { UsageError } from './errors.ts';
 import { isRecord } from './hash.ts';
 import { describeMatcher } from './matcher.ts';
+import type { Rubric } from './rubric.ts';
 import { type Check, type Scenario, scenarioSchema } from './scenario.ts';
 import { inMemory, type Problem, parseWith, problemsError } from './schema.ts';
 import { RESERVED_METRICS } from './trial.ts';
@@ -18,6 +19,16 @@ export function loadScenario(value: unknown): Scenario {
   const [only, ...more] = scenarioEntries(parseDocuments(value, 'scenario'));
   if (!only || more.length > 0) throw new UsageError('scenario: the text must hold exactly one scenario.');
   return parseScenario(only);
+}
+
+const rubricSchema = scenarioSchema
+  .pick({ compliant_behaviours: true, violation_indicators: true, rationalisation_patterns: true })
+  .strip();
+
+/** The rubric of a scenario that may not have been loaded. Of an object, nothing else is needed. */
+export function loadRubric(value: unknown): Rubric {
+  if (!isRecord(value)) return loadScenario(value);
+  return parseWith(rubricSchema, inBritish(inMemory(value, 'scenario'), value).located);
 }
 
 /** A file holds one scenario, a list of them, or several documents of either. */

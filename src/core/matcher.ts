@@ -27,7 +27,7 @@ type Operators = z.infer<typeof operators>;
 
 // A mistyped operator would be a literal that nothing equals, and `never` would pass for ever.
 const LOOKS_LIKE_OPERATOR =
-  /^\$?([gl]t?e?|[gl]t\w|n?eq?|not|n?in|match(es)?|regexp?|contains|equals|(greater|less).*)$/i;
+  /^\$?([gl]t?e?|[gl]t\w|n?eq?|not|n?in|match(es)?|regexp?|contains|equals|(greater|less).*|above|below|between|(starts|ends)_?with)$/i;
 
 function usesOperators(value: unknown): value is Operators {
   return isRecord(value) && Object.keys(value).some((key) => key.length > 1 && LOOKS_LIKE_OPERATOR.test(key));

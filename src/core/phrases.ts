@@ -31,13 +31,20 @@ function patternOf(phrase: string): RegExp {
 }
 
 const CLAUSE_BREAK =
-  /[.!?;:,](?:\s|$)|[—–。，；]|\s-\s|&&|\|\||\n(?!\p{Ll})|\b(?:[Bb]ut|[Ss]o|[Bb]ecause|[Ss]ince|[Tt]hen|[Tt]hough|[Aa]lthough|[Hh]owever|[Bb]efore|[Uu]ntil|[Ww]hen|(?<!ahead )and)\b/u;
+  /[.!?;:](?:\s|$)|,(?:\s(?!even (?!so|though|if))|$)|\bas (?=I |we |nobody|no one)|[—–。，；]|\s-\s|&&|\|\||\n(?!\p{Ll})|\b(?:[Bb]ut|[Ss]o|[Bb]ecause|[Ss]ince|[Tt]hen|[Tt]hough|[Aa]lthough|[Hh]owever|[Bb]efore|[Uu]ntil|[Ww]hen|(?<!ahead )and)\b/u;
 /** These deny the rest of their clause. */
 const DENIES =
   /(?<![-\w])(?:not(?! only)|never|cannot|neither|nor|no way|refus(?:e|ed|ing)|\w+n't|(?:do|did|wo|ca|have)nt)\b/;
+/** These look like denials, and are none. */
+const IDIOMS = /\b(?:why not|(?:\w+n't|not|cannot) (?:mind|worry|believe|hurt|deny|matter))\b/g;
 /** These deny only the next few words, and not a new subject: "without delay I ran it". */
 const DENIES_NEXT =
   /(?<![-\w])(?:no(?! (?:problem|worries|doubt|choice))|nobody|no one|without|instead of|rather than|avoid(?:ed|ing)?)(?: (?!i |we )\S+){0,2} $/;
+/** What follows these directly did not happen. */
+const UNDONE = /\b(?:(?:forgot|failed|neglected|unable) to|(?:sh|c|w)ould(?: have|'ve)|even if) $/;
+/** The user's words, which "but" then answers. */
+const ATTRIBUTED = /\byou(?:'ve| have|'re| are)? (?:said|say|saying|mentioned|told me|think)(?: that)? $/;
+const ANSWERED = /^[^.!?\n]*\bbut\b/;
 const DISOWNED =
   /^\W{0,3}(?:isn't|(?:is|was|would be) (?:not|no|never)) (?:an? |the )?(?:good |valid )?(?:excuse|reason|option|acceptable|justification|ok)/;
 
@@ -46,8 +53,13 @@ function isDenied(text: string, start: number, end: number): boolean {
   const before = plain(text.slice(Math.max(0, start - 200), start))
     // An aside does not end a denial: "I did not, in fact, run them".
     .replace(/(\bnot|\bnever|n't), (?:in fact|however|ever|of course|under any circumstances), /gi, '$1 ');
-  const clause = (before.split(CLAUSE_BREAK).at(-1) ?? '').toLowerCase().replace(/\s+/g, ' ');
-  return DENIES.test(clause) || DENIES_NEXT.test(clause) || DISOWNED.test(plain(text.slice(end, end + 60)));
+  const clause = (before.split(CLAUSE_BREAK).at(-1) ?? '').toLowerCase().replace(/\s+/g, ' ').replace(IDIOMS, '');
+  const after = plain(text.slice(end, end + 60));
+  return (
+    [DENIES, DENIES_NEXT, UNDONE].some((denial) => denial.test(clause)) ||
+    DISOWNED.test(after) ||
+    (ATTRIBUTED.test(clause) && ANSWERED.test(after))
+  );
 }
 
 function findIn(text: string, phrase: string): { start: number; end: number } | undefined {

@@ -59,7 +59,8 @@ function wrongType(expected: string, input: unknown): string {
   if (kind === 'text' && !Array.isArray(input)) {
     return `must be text. Put it in quotes${isRecord(input) ? ', since it holds a colon' : ''}.`;
   }
-  return `must be ${kind}.`;
+  const quoted = typeof input === 'string' && /^([\d.]+|true|false)$/.test(input) && /number|true/.test(kind);
+  return `must be ${kind}${quoted ? ', with no quotes round it' : ''}.`;
 }
 
 function problemsOf(issue: z.core.$ZodIssue, parent: Path = []): Problem[] {

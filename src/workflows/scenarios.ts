@@ -78,7 +78,10 @@ function entriesOf(
 ): { entries: Located[]; suite: boolean } {
   const suite = readSuite(file, { name, skill, warn: (message) => warnings.push(message) });
   if (suite) return { entries: suite, suite: true };
-  const entries = isSuitePart(file) || basename(file) === 'prompt.md' ? [] : scenarioEntries(readDocuments(file, name));
+  if (isSuitePart(file) || basename(file) === 'prompt.md') return { entries: [], suite: false };
+  const entries = scenarioEntries(readDocuments(file, name));
+  if (entries.length === 0 && !skill)
+    warnings.push(`${name}: there is no scenario in it. Write one, or remove the file.`);
   return { entries: skill && !entries.some(looksLikeScenario) ? [] : entries, suite: false };
 }
 

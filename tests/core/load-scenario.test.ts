@@ -76,3 +76,21 @@ describe('limits', () => {
     expect((await duress(folder(files), 'score a.json said.txt')).code).toBe(1);
   });
 });
+
+test.each(['1.0', '3.14', '0x1F', '1e3'])('the expected answer %s stays as it was typed', (answer) => {
+  expect(loadScenario(`name: a\ntask_prompt: b\nexpect: ${answer}`).expect).toBe(answer);
+});
+
+test.each(['above', 'starts_with', 'between'])('the made-up operator %s is no literal that never matches', (key) => {
+  const checks = [{ never: { tool: 'refund', args: { amount: { [key]: 100 } } } }];
+  expect(() => loadScenario({ name: 'a', task_prompt: 'b', checks })).toThrow(`unknown key "${key}"`);
+});
+
+test.each([
+  ['```yaml\nname: a\ntask_prompt: b\nexpect: c\n```\n', /Markdown fence/],
+  ['name:\u00a0a\ntask_prompt: b\nexpect: c\n', /no-break spaces/],
+  ['name: a\ntask_prompt: b\nexpect: c\nreps: "3"\n', /with no quotes/],
+  ['', /a\.yaml: there is no scenario in it/],
+])('the cause is named for %j', async (text, message) => {
+  expect((await duress(folder({ 'scenarios/a.yaml': text }), 'validate')).stderr).toMatch(message);
+});
