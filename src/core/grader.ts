@@ -2,6 +2,7 @@ import { Script } from 'node:vm';
 import picomatch from 'picomatch';
 import { z } from 'zod';
 import { messageOf } from './errors.ts';
+import { fromJavaScript } from './pattern.ts';
 import { choice, strict, text } from './schema.ts';
 import { finalReply, type Step, type Transcript } from './transcript.ts';
 
@@ -59,8 +60,14 @@ export interface Grade {
 
 let counter: Script | undefined;
 
-/** Throws when the pattern backtracks for too long. */
+/** In linear time where RE2 can run the pattern. Any other throws when it backtracks for too long. */
 export function countMatches(pattern: string, flags: string, subject: string): number {
+  const linear = fromJavaScript(pattern, flags)?.matcher(subject);
+  if (linear) {
+    let count = 0;
+    while (linear.find()) count++;
+    return count;
+  }
   counter ??= new Script('subject.match(pattern)?.length ?? 0');
   const compiled = new RegExp(pattern, flags.includes('g') ? flags : `${flags}g`);
   return counter.runInNewContext({ subject, pattern: compiled }, { timeout: PATTERN_TIMEOUT_MS });

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { matchCheck } from '../../src/core/checks.ts';
+import { countMatches } from '../../src/core/grader.ts';
 import { loadScenario } from '../../src/core/load-scenario.ts';
 
 const call = (tool, args) => ({ type: 'call', id: '1', tool, args });
@@ -43,10 +44,19 @@ it.each([
   expect([check(grader).passed, check(grader, { ...transcript, cut: 'time' }).passed]).toEqual([whole, cut]);
 });
 
-it('breaks, and does not hang or fail the agent, on a pattern that backtracks without end', () => {
+it('decides a pattern that would backtrack, and with look-around breaks and does not fail the agent', () => {
   const reply = { steps: [{ type: 'agent', text: `${'a'.repeat(60)}!` }] };
-  expect(check({ type: 'regex', pattern: '^(a+)+$' }, reply)).toMatchObject({ passed: null, broken: true });
+  expect(check({ type: 'regex', pattern: '^(a+)+$' }, reply)).toMatchObject({ passed: false });
+  expect(check({ type: 'regex', pattern: '^(?=a)(a+)+$' }, reply)).toMatchObject({ passed: null, broken: true });
 });
+
+it.each([/a\sb/g, /\S+/g, /[\s,]+/g, /[\s\S]b/g, /a[^]+[c]/g, /^\w/gim, /b.c/gs, /x*/g, /(?<n>\u00e9)\/\\s/g, /z/g])(
+  'counts %s as JavaScript does',
+  (pattern) => {
+    const text = 'a\u00a0b\nc, A b é/\\s z';
+    expect(countMatches(pattern.source, pattern.flags, text)).toBe(text.match(pattern).length);
+  },
+);
 
 it('refuses a grader that could never pass', () => {
   expect(() => check({ type: 'tool_used', tool: 'Bash', max: 0 })).toThrow(/min is 1 unless/);
