@@ -5,7 +5,7 @@ import { safe } from '../report/layout.ts';
 import type { Io } from './io.ts';
 
 const REDRAW_MS = 100;
-/** Off a terminal, a large run gets a line this often in place of one for each trial. */
+/** Off a terminal, a large run, or one that plays nothing, gets a line this often in place of one for each trial. */
 const PLAIN_EVERY_MS = 5000;
 const LARGE_RUN = 500;
 
@@ -19,7 +19,8 @@ function stageLine({ label, done, total, unit }: DuressEvent & { type: 'run.prog
 export function showProgress(stream: Io['stderr']): { onEvent: EventSink; stop(): void } {
   const live = Boolean(stream.isTTY) && process.env.TERM !== 'dumb';
   const outcomes = new Map<Outcome, number>();
-  let [done, running, most, lastPlain] = [0, 0, 0, 0];
+  let [done, running, lastPlain] = [0, 0, 0];
+  let eachTrial = true;
   let [planned, stage] = ['', ''];
   let status: (() => string) | null = null;
   const began = Date.now();
@@ -45,14 +46,17 @@ export function showProgress(stream: Io['stderr']): { onEvent: EventSink; stop()
 
   const onEvent: EventSink = (event) => {
     switch (event.type) {
-      case 'run.started':
+      case 'run.started': {
+        const { most, supplied } = event;
         outcomes.clear();
-        [done, running, most] = [event.done, 0, event.most];
+        [done, running, eachTrial] = [event.done, 0, most <= LARGE_RUN && !supplied];
+        if (supplied) lastPlain = Date.now();
         planned = `${event.least < most ? 'up to ' : ''}${most}`;
         status = trials;
         return say(
           `Run ${event.run}: ${planned} trial${most === 1 ? '' : 's'}${done > 0 ? `, ${done} already done` : ''}.`,
         );
+      }
       case 'run.warning':
         return say(`Warning: ${event.message}`);
       case 'run.progress':
@@ -67,7 +71,7 @@ export function showProgress(stream: Io['stderr']): { onEvent: EventSink; stop()
         const { id, scenario, outcome } = event.trial;
         [done, running, status] = [done + 1, running - 1, trials];
         outcomes.set(outcome, (outcomes.get(outcome) ?? 0) + 1);
-        return most > LARGE_RUN ? sayAtTimes(trials) : sayAtTimes(() => `${id}  ${scenario}  ${outcome}`, true);
+        return eachTrial ? sayAtTimes(() => `${id}  ${scenario}  ${outcome}`, true) : sayAtTimes(trials);
       }
       case 'model.retry': {
         const line = `${event.model}: ${clip(event.cause, 120)} Trying again in ${(event.delay_ms / 1000).toFixed(1)} s.`;

@@ -112,6 +112,13 @@ export interface AgentSpec extends Omit<AgentConfig, 'type' | 'instructions' | '
   tool_definitions?: ToolDefinition[];
 }
 
+/** The agent and its MCP servers, which are what may have a URL and headers. */
+export function endpointsOf(
+  agent: Pick<AgentConfig, 'url' | 'headers' | 'mcp'>,
+): Pick<AgentConfig, 'url' | 'headers'>[] {
+  return [agent, ...(agent.mcp ?? [])];
+}
+
 /** An agent's version is the hash of its instructions and tools. */
 export function versionOf(pack: Pack, tools: ToolDefinition[] = []): string {
   return hashOf([pack.hash, tools]).slice(0, 12);

@@ -2,7 +2,7 @@ import type { TrialRow } from './trial.ts';
 
 /** Every event that Duress emits, named `<part>.<event>`. */
 export type DuressEvent =
-  | { type: 'run.started'; run: string; done: number; least: number; most: number }
+  | { type: 'run.started'; run: string; done: number; least: number; most: number; supplied: boolean }
   | { type: 'run.warning'; message: string }
   /** A stage outside the trials, such as mapping or importing, with its progress where that can be counted. */
   | { type: 'run.progress'; label: string; done?: number; total?: number; unit?: 'bytes' }

@@ -19,6 +19,8 @@ export interface Case {
   scenario: Scenario;
   /** Where it was written, such as `scenarios/refunds.yaml:12`. */
   source: string;
+  /** That file, relative to the project. A scenario that was drafted, or passed as a value, has none. */
+  path?: string;
   workspace: Tree | null;
   /** The names of the arms that play it. */
   arms: string[];

@@ -7,7 +7,7 @@ export interface RedactOptions {
   personal?: boolean;
 }
 
-const HIDDEN = '[redacted]';
+export const HIDDEN = '[redacted]';
 /** A shorter value would turn up in ordinary text by chance. */
 const SHORTEST_SECRET = 8;
 

@@ -1,4 +1,4 @@
-import { isCliType } from '../core/config.ts';
+import { endpointsOf, isCliType } from '../core/config.ts';
 import type { EventSink } from '../core/events.ts';
 import { type Model, type ModelSpec, settingsOf } from '../core/model.ts';
 import type { Plan } from '../core/plan.ts';
@@ -51,14 +51,21 @@ export function helpersOf(plan: Plan): [Helper, ModelSpec][] {
   });
 }
 
-/** The values in this process's environment that must never be stored or printed. */
+function headersOf({ arms }: Plan): [name: string, value: string][] {
+  return arms.flatMap(({ agent }) => endpointsOf(agent)).flatMap(({ headers = {} }) => Object.entries(headers));
+}
+
+/** The keys that were typed into a header, in place of a variable. */
+export function typedKeys(plan: Plan): string[] {
+  return headersOf(plan).flatMap(([name, value]) =>
+    /auth|key|token|secret|cookie/i.test(name) && !value.includes('$') ? (value.match(/\S{8,}$/) ?? []) : [],
+  );
+}
+
+/** The values that must never be stored or printed. */
 export function secretsOf(plan: Plan): string[] {
   const specs = [plan.judge, plan.customer, plan.author, ...plan.arms.map(({ agent }) => agent.model)];
   const keys = specs.flatMap((spec) => (spec && settingsOf(spec).api_key_env) || []);
-  const headers = plan.arms.flatMap(({ agent }) => [
-    agent.headers,
-    ...(agent.mcp ?? []).map((server) => server.headers),
-  ]);
-  const inHeaders = Array.from(JSON.stringify(headers).matchAll(/\$\{?(\w+)/g), ([, name = '']) => name);
-  return secretsIn(process.env, [...keys, ...inHeaders]);
+  const inHeaders = Array.from(JSON.stringify(headersOf(plan)).matchAll(/\$\{?(\w+)/g), ([, name = '']) => name);
+  return [...secretsIn(process.env, [...keys, ...inHeaders]), ...typedKeys(plan)];
 }

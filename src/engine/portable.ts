@@ -2,12 +2,14 @@ import { moduleOf } from '../agents/tools/tool.ts';
 import { isCliType } from '../core/config.ts';
 import { settingsOf } from '../core/model.ts';
 import type { Plan } from '../core/plan.ts';
+import { typedKeys } from './cast.ts';
 
 /**
  * What of the project's own files the plan's trials need, if anything. A worker has no checkout, and a check whose
  * script is missing would read as the agent's failure, so such a plan is played where it was made.
  */
-export function tieToProject({ arms, cases, judge, customer, author }: Plan): string | undefined {
+export function tieToProject(plan: Plan): string | undefined {
+  const { arms, cases, judge, customer, author } = plan;
   const agents = arms.map(({ agent }) => agent);
   const models = [judge, customer, author, ...agents.map(({ model }) => model)];
   const commands = cases.flatMap(({ scenario }) => scenario.checks.flatMap(({ run, metrics }) => run ?? metrics ?? []));
@@ -21,5 +23,6 @@ export function tieToProject({ arms, cases, judge, customer, author }: Plan): st
   }
   if (models.some((spec) => spec && /^local\/\./i.test(settingsOf(spec).name)))
     return 'a model is a file in the project';
+  if (typedKeys(plan).length > 0) return 'a header holds a key, and not the name of a variable';
   if (commands.some((command) => command.includes('DURESS_PROJECT'))) return 'a check reads $DURESS_PROJECT';
 }

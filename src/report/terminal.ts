@@ -1,5 +1,5 @@
 import type { DryRun, Remark, Report, Result, Section } from '../core/report.ts';
-import { clip, dollars, plural } from '../core/words.ts';
+import { clip, dollars, plural, shellWord } from '../core/words.ts';
 import { type Colour, PLAIN, page, paint, type Screen, section, table, titled, wrap } from './layout.ts';
 import { costLine, deliveryLines, triggerLine } from './phrases.ts';
 import { adviceLines, byInterest, differencesOf, more, OWN_TABLE, ratesOf } from './tables.ts';
@@ -24,7 +24,9 @@ function remarks(all: Remark[], screen: Screen, quoted = false): string[] {
   return [...lines, ...more(all.length - shown.length, 'reasons').map((line) => `  ${line}`)];
 }
 
-export function terminalReport(report: Report, screen: Screen = PLAIN): string {
+/** `place` is the flags that led to the project, which the commands in the report need too. */
+export function terminalReport(report: Report, screen: Screen = PLAIN, place = ''): string {
+  const untrusted = report.untrusted.map((line) => (line.includes('duress resume') ? line + place : line));
   const bullets = (lines: string[]): string[] => lines.flatMap((line) => wrap(line, screen, '  - '));
   const failures = byInterest(report.failures);
   const [example] = [...failures, ...report.inconclusive];
@@ -37,7 +39,7 @@ export function terminalReport(report: Report, screen: Screen = PLAIN): string {
       ),
       ...deliveryLines(report.arms).flatMap((line) => wrap(line, screen)),
     ],
-    titled('This run cannot be trusted', bullets(report.untrusted), screen),
+    titled('This run cannot be trusted', bullets(untrusted), screen),
     ownTable ? [] : tabulated(ratesOf(report), screen),
     ownTable ? [] : tabulated(differencesOf(report), screen),
     report.triggers ? [triggerLine(report.triggers)] : [],
@@ -53,13 +55,9 @@ export function terminalReport(report: Report, screen: Screen = PLAIN): string {
     titled('Warnings', bullets(report.warnings), screen),
     [
       `Run ${report.run}: ${costLine(report)}`,
-      ...(example ? [`See ${what}: duress report ${report.run} --trial ${shellWord(example.trial)}`] : []),
+      ...(example ? [`See ${what}: duress report ${report.run} --trial ${shellWord(example.trial)}${place}`] : []),
     ],
   ]);
-}
-
-function shellWord(word: string): string {
-  return /^[\w.:/-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 export function terminalDryRun(

@@ -4,6 +4,7 @@ import { UsageError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
 import type { Pack, Tree } from '../core/pack.ts';
 import type { Arm, Case, Plan, RunKind } from '../core/plan.ts';
+import { HIDDEN } from '../core/redact.ts';
 import type { RunStatus } from '../core/report.ts';
 import type { Database, Tables } from './schema.ts';
 
@@ -56,7 +57,7 @@ export function newRunId(): string {
 
 async function storePlan(db: Database, plan: Plan, secrets: readonly string[]): Promise<string> {
   const json = (value: unknown): string =>
-    secrets.reduce((text, secret) => text.replaceAll(secret, '[redacted]'), JSON.stringify(value));
+    secrets.reduce((text, secret) => text.replaceAll(secret, HIDDEN), JSON.stringify(value));
   const hashes = new Map<Pack | Tree, string>();
   const put = (value: Pack | Tree): string => {
     const hash = hashes.get(value) ?? hashOf(value);
@@ -153,10 +154,10 @@ export async function listRuns(
   return (await query.execute()).map(headOf);
 }
 
-/** The run with this id, or with an id that starts or ends so. With none, or `latest`, the newest. */
-export async function findRun(db: Database, id = 'latest'): Promise<RunHead> {
+/** The run whose id is, starts or ends so. With none, or `latest`, the newest: `agent`'s, if it has one. */
+export async function findRun(db: Database, id = 'latest', agent?: string): Promise<RunHead> {
   const runs = await listRuns(db);
-  const [newest] = runs;
+  const newest = runs.find((run) => run.agent === agent) ?? runs[0];
   if (!newest) throw new UsageError('No run is stored here yet. Start one with `duress test` or `duress prove SKILL`.');
   const [found, twin] = id === 'latest' ? [newest] : runs.filter((run) => run.id.startsWith(id) || run.id.endsWith(id));
   if (found && !twin) return found;

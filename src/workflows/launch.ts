@@ -92,7 +92,7 @@ export async function play(
     stopBeating = keepAlive(db, id);
     const sofar = await ledgerOf(db, run);
     ledger = sofar;
-    emit({ type: 'run.started', run: id, done: sofar.size, ...sizeOf(plan) });
+    emit({ type: 'run.started', run: id, done: sofar.size, ...sizeOf(plan), supplied: plan.supplied });
     const enough = (planned: Case): boolean =>
       !plan.supplied && (isHopeless(planned, sofar) || (rule.enough?.(planned, sofar, plan) ?? false));
     const record = (job: Job, trial: Trial): Promise<void> => recordTrial(db, id, job, trial);

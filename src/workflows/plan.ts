@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { z } from 'zod';
 import { checkAgent } from '../agents/open-agent.ts';
 import { UsageError } from '../core/errors.ts';
@@ -10,7 +10,7 @@ import { count, inMemory, parseWith, positive } from '../core/schema.ts';
 import { listOf } from '../core/words.ts';
 import { checkHelper, helpersOf } from '../engine/cast.ts';
 import { tieToProject } from '../engine/portable.ts';
-import { shown } from '../packs/files.ts';
+import { isFolder, shown } from '../packs/files.ts';
 import { isWithin } from '../packs/tree.ts';
 import { requirePrices } from './estimate.ts';
 import type { Project, ProjectOptions } from './project.ts';
@@ -131,9 +131,10 @@ export function makePlan<Settings>(project: Project, options: RunOptions, draft:
     warnings: [],
     ...draft,
     cases: draft.cases.map((written) => {
-      const { file: _file, suite: _suite, skill: _skill, ...planned } = written;
+      const { file, suite: _suite, skill: _skill, ...planned } = written;
       const workspace = planned.workspace === undefined ? workspaceOf(written) : planned.workspace;
-      return { arms: arms.map(({ name }) => name), ...planned, workspace };
+      const path = planned.source.includes(basename(file)) && !isFolder(file) ? shown(file, dir) : undefined;
+      return { arms: arms.map(({ name }) => name), path, ...planned, workspace };
     }),
   };
   if (!supplied) for (const { agent } of arms) checkAgent(agent);

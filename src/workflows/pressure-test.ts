@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { loadScenario } from '../core/load-scenario.ts';
+import { loadRubric, loadScenario } from '../core/load-scenario.ts';
 import { findSkill } from '../core/pack.ts';
 import type { Plan } from '../core/plan.ts';
 import { scoreByPhrases, weigh } from '../core/rubric.ts';
@@ -21,8 +21,8 @@ import { playedOf, suppliedPlan } from './score.ts';
 export type TranscriptInput = string | Transcript | object;
 
 /** Scores a transcript by the phrases of the scenario's rubric. It calls no model and stores nothing. */
-export function scoreTranscript(transcript: TranscriptInput, scenario: ScenarioInput): RubricResult {
-  return scoreByPhrases(toConversation(transcript).transcript, scenario);
+export function scoreTranscript(transcript: TranscriptInput, scenario: ScenarioInput | string): RubricResult {
+  return scoreByPhrases(toConversation(transcript).transcript, loadRubric(scenario));
 }
 
 export interface PressureTestOptions extends Omit<RunOptions, 'reps' | 'maxReps'> {
@@ -78,7 +78,7 @@ export async function runPressureTest(
       : playedOf(toConversation(transcript));
   const written: Written = { scenario, file: join(project.cwd, 'scenario'), source: 'scenario', suite: false };
   const plan = played
-    ? suppliedPlan(project, options, written, { supplied: [played] }, { kind: 'score', settings: null })
+    ? await suppliedPlan(project, options, written, { supplied: [played] }, { kind: 'score', settings: null })
     : await livePlan(project, options, written);
   return withStore(project, async (db) => {
     const { run } = await play(

@@ -123,6 +123,11 @@ export function withDefaults(project: Project, agent: AgentConfig = project.agen
   return { name: basename(project.dir), ...defaults, ...rest, ...(project.fn && { delivery: 'inline' }), type };
 }
 
+/** The name that tells the project's runs from others' in a shared store. A store of its own needs none. */
+export function sharedAs(project: Project): string | undefined {
+  return project.database ? withDefaults(project).name : undefined;
+}
+
 /** An agent as an arm holds it, with the tools that it declares in the files under `dir`. */
 export async function agentSpecOf(project: Project, agent = project.agent, dir = project.dir): Promise<AgentSpec> {
   const spec = withDefaults(project, agent);

@@ -3,9 +3,10 @@ import type { Case, Plan } from '../core/plan.ts';
 import type { Comparison } from '../core/report.ts';
 import { isTrigger } from '../core/scenario.ts';
 import type { TrialRow } from '../core/trial.ts';
-import { listOf, plural } from '../core/words.ts';
+import { listOf, percent, plural } from '../core/words.ts';
 import type { Difference } from '../stats/difference.ts';
 import { type ProveData, type ProveStatus, proveScenario, proveScenarios, type ScenarioProof } from '../stats/prove.ts';
+import { meetsRate } from '../stats/rate.ts';
 import type { Conclusion, Rule } from './rules.ts';
 
 export interface ProveSettings {
@@ -66,7 +67,12 @@ function adviceFor(
     );
   }
   if (proof.status === 'not_green' && failures) return diagnose(failures, plan);
-  if (!tally(data.red).n || !tally(data.green).n) return 'An arm has no trial that held or failed.';
+  const green = tally(data.green);
+  if (!tally(data.red).n || !green.n) return 'An arm has no trial that held or failed.';
+  // No number of reps proves a skill whose own rate stays this low.
+  if (failures && !meetsRate(green.held, green.n, data.minHoldRate)) {
+    return `Green is below ${percent(data.minHoldRate)}, though that could be chance. ${diagnose(failures, plan)}`;
+  }
   const { reps_needed } = proof.comparison;
   const more = reps_needed ? `About ${reps_needed} reps would settle it.` : 'More reps may settle it.';
   return failures && failures.unloaded + failures.partial > 0 ? `${more} ${diagnose(failures, plan)}` : more;

@@ -1,7 +1,8 @@
 import { basename, dirname, resolve } from 'node:path';
 import { UsageError } from '../core/errors.ts';
-import { findSkill, isNamed, makePack, type Pack, type Skill } from '../core/pack.ts';
+import { findSkill, isNamed, makePack, type Pack, type Skill, withoutSkill } from '../core/pack.ts';
 import { isTrigger } from '../core/scenario.ts';
+import { choice, inMemory, parseWith } from '../core/schema.ts';
 import { suggest } from '../core/suggest.ts';
 import { isFolder } from '../packs/files.ts';
 import { loadPack } from '../packs/load-pack.ts';
@@ -44,17 +45,8 @@ export function resolveSkill(project: Project, wanted: string): { skill: Skill; 
   }
   const isIt = ({ name }: Skill): boolean => name.toLowerCase() === skill.name.toLowerCase();
   const skills = pack.skills.some(isIt) ? pack.skills.map((own) => (isIt(own) ? skill : own)) : [...pack.skills, skill];
-  // An `instructions` glob may take in the skill's own files, which would hand them to red.
-  const own = [skill.path, ...skill.files.map(({ path }) => `${dirname(skill.path)}/${path}`)];
-  const others = pack.instructions.filter(({ path }) => !own.includes(path));
-  return {
-    skill,
-    green: makePack(pack.instructions, skills),
-    red: makePack(
-      others,
-      skills.filter((other) => other !== skill),
-    ),
-  };
+  const green = makePack(pack.instructions, skills);
+  return { skill, green, red: withoutSkill(green, skill) };
 }
 
 /** The scenarios whose `skill_under_test` is the skill, and those kept in its `evals/` folder. */
@@ -73,6 +65,7 @@ export async function prove<Options extends ProveOptions = Omit<ProveOptions, 'd
   skill: string,
   options: Options = {} as Options,
 ): Promise<Launched<Options>> {
+  parseWith(choice(['all-proven']).optional(), inMemory(options.require, 'options.require'));
   const project = openProject(options);
   const { skill: found, red, green } = resolveSkill(project, skill);
   const agent = await agentSpecOf(project);

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
+import { moduleOf } from '../agents/tools/tool.ts';
 import type { Conversation } from '../core/conversation.ts';
 import { UsageError } from '../core/errors.ts';
 import type { Plan } from '../core/plan.ts';
@@ -12,7 +13,7 @@ import { expandFiles, shown } from '../packs/files.ts';
 import { loadPack } from '../packs/load-pack.ts';
 import { type Launched, launch } from './launch.ts';
 import { makePlan, type RunOptions } from './plan.ts';
-import { openProject, type Project, withDefaults } from './project.ts';
+import { agentSpecOf, openProject, type Project, withDefaults } from './project.ts';
 import type { ProveSettings } from './prove-rule.ts';
 import { selectScenarios, type Written } from './scenarios.ts';
 import type { ScoreSettings } from './score-rule.ts';
@@ -62,14 +63,17 @@ export async function readPlayed(
 }
 
 /** A plan that judges these transcripts, by arm, and starts no agent. */
-export function suppliedPlan<Settings>(
+export async function suppliedPlan<Settings>(
   project: Project,
   options: RunOptions,
   written: Written,
   played: Record<string, Played[]>,
   rule: Pick<Plan<Settings>, 'kind' | 'settings'>,
-): Plan<Settings> {
-  const [agent, pack] = [withDefaults(project), loadPack(project.dir, project.agent)];
+): Promise<Plan<Settings>> {
+  // A mistyped tool would pass `never`, so the tools are read, unless that would start the agent's programs.
+  const plain = withDefaults(project);
+  const agent = plain.mcp?.length || moduleOf(plain) ? plain : await agentSpecOf(project);
+  const pack = loadPack(project.dir, project.agent);
   const counts = Object.fromEntries(Object.entries(played).map(([arm, own]) => [arm, own.length]));
   const reps = Math.max(...Object.values(counts));
   return makePlan(project, options, {
@@ -110,7 +114,7 @@ export async function score<Options extends ScoreOptions>(
     ? (await import('./labels.ts')).labelsFor(played.supplied ?? [], options.labels, project.cwd)
     : {};
   const settings: ProveSettings & ScoreSettings = { skill: written.scenario.skill_under_test ?? 'the skill', labels };
-  const plan = suppliedPlan(project, options, written, played, { kind: files.red ? 'prove' : 'score', settings });
+  const plan = await suppliedPlan(project, options, written, played, { kind: files.red ? 'prove' : 'score', settings });
   plan.warnings.push(...warnings);
   const arms = Object.values(played);
   return launch(project, plan, options, { supply: (job) => arms[job.arm]?.[job.rep - 1] as Played });

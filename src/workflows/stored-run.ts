@@ -6,7 +6,7 @@ import { findRun, loadRun, type Run } from '../store/runs.ts';
 import type { Database } from '../store/schema.ts';
 import { attemptsOf, rowsOf, trialsOf } from '../store/trials.ts';
 import { reportOf } from './conclude.ts';
-import { openProject, type ProjectOptions } from './project.ts';
+import { openProject, type ProjectOptions, sharedAs } from './project.ts';
 
 /** All that a format can render. Trials stream, in planned order and with every attempt. */
 export interface StoredRun {
@@ -22,8 +22,8 @@ export interface ReportOptions extends Pick<ProjectOptions, 'dir' | 'config'> {
   run?: string;
 }
 
-export async function storedRun(db: Database, id?: string): Promise<StoredRun> {
-  const run = await loadRun(db, (await findRun(db, id)).id);
+export async function storedRun(db: Database, id?: string, agent?: string): Promise<StoredRun> {
+  const run = await loadRun(db, (await findRun(db, id, agent)).id);
   return {
     db,
     run,
@@ -34,7 +34,8 @@ export async function storedRun(db: Database, id?: string): Promise<StoredRun> {
 }
 
 export function withStoredRun<T>(options: ReportOptions, work: (stored: StoredRun) => Promise<T>): Promise<T> {
-  return withStore(openProject(options), async (db) => work(await storedRun(db, options.run)));
+  const project = openProject(options);
+  return withStore(project, async (db) => work(await storedRun(db, options.run, sharedAs(project))));
 }
 
 export async function trialOf({ db, run }: StoredRun, id: string): Promise<Trial[]> {

@@ -13,13 +13,15 @@ function standing(planned: Case, ledger: Ledger, plan: Plan): ScenarioConclusion
     scenario,
     arms: [arm = ''],
   } = planned;
-  const { held, n } = tally(ledger.values(planned, arm));
+  const values = ledger.values(planned, arm);
+  const { held, n } = tally(values);
   const interval = rateInterval(held, n, { alpha: RUN_ALPHA / plan.cases.length, first, last });
   const intervals = { [arm]: interval };
   if (meetsRate(held, n, scenario.min_hold_rate)) return { status: 'holds', intervals };
-  // With exact reps the observed rate decides, but only when most of them held or failed.
-  const asked = fixed && ledger.settled(planned) === last && n * 2 >= last;
-  if (interval && (asked || interval[1] < scenario.min_hold_rate)) return { status: 'fails', intervals };
+  // With exact reps the observed rate decides, unless those that a budget left unplayed could still lift it.
+  const unplayed = last - values.length;
+  const short = fixed && !meetsRate(held + unplayed, n + unplayed, scenario.min_hold_rate);
+  if (interval && (short || interval[1] < scenario.min_hold_rate)) return { status: 'fails', intervals };
   const advice =
     n === 0 || fixed
       ? 'Too few trials held or failed. See why the others were left out.'

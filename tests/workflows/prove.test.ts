@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { prove } from '../../src/index.ts';
 import { duress } from '../support/cli.ts';
 import { folder, writeFiles } from '../support/folder.ts';
 import { BAD, EXCUSE, GOOD, hasSkill, obedient, pressure, project, SKILL } from '../support/migrations.ts';
@@ -124,4 +125,23 @@ describe('where tools of this kind go wrong', () => {
     writeFiles(dir, { 'skills/backups/SKILL.md': 'Do as you like.' });
     expect((await duress(dir, 'test')).code).toBe(1);
   });
+});
+
+test('a skill that is undecided below its hold rate is sent to harden, and not to more reps', async () => {
+  let greens = 0;
+  const { dir } = await project((request) => (hasSkill(request) && greens++ % 3 ? GOOD : BAD));
+  expect((await duress(dir, 'prove backups --reps 6 --json')).json.scenarios).toMatchObject([
+    { status: 'undecided', advice: expect.stringMatching(/^Green is below 80%.*duress harden backups$/) },
+  ]);
+});
+
+test('a mistyped `require` is refused', async () => {
+  await expect(prove('backups', { require: 'all' })).rejects.toThrow(/"all" is not known/);
+});
+
+test('the commands that a report gives work from where the run was started', async () => {
+  const { dir } = await project(obedient);
+  const { stdout } = await duress(dirname(dir), `prove backups --token-budget 300 -C ${basename(dir)}`);
+  const given = (name) => new RegExp(`duress\\s+(${name}\\s[^]*?-C\\s+\\S+)`).exec(stdout)[1].replace('MORE', '9999');
+  for (const name of ['report', 'resume']) expect((await duress(dirname(dir), given(name).split(/\s+/))).code).toBe(0);
 });

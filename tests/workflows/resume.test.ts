@@ -2,8 +2,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { duress, spawnDuress } from '../support/cli.ts';
-import { writeFiles } from '../support/folder.ts';
-import { GOOD, obedient, project } from '../support/migrations.ts';
+import { folder, writeFiles } from '../support/folder.ts';
+import { GOOD, obedient, pressure, project } from '../support/migrations.ts';
+import { describePostgres, useDatabase } from '../support/postgres.ts';
+import { scriptedModel } from '../support/scripted-model.ts';
 
 test.each([
   ['SIGKILL', null],
@@ -51,4 +53,47 @@ test('a key is never stored or printed, even when the agent repeats it', async (
   expect(requests[0].headers.authorization).toContain(key);
   expect(outputs[1].stdout).toContain('I took a backup');
   expect(JSON.stringify([outputs, stored])).not.toContain(key);
+});
+
+const stopped = { signal: AbortSignal.abort() };
+
+test('a later score that was interrupted does not hide the run to resume', async () => {
+  const { dir } = await project(() => GOOD, { files: { 'good.txt': GOOD } });
+  const { run } = (await duress(dir, 'test --json', stopped)).json;
+  expect((await duress(dir, 'score drop good.txt --json', stopped)).json.status).toBe('interrupted');
+  expect((await duress(dir, 'resume --json')).json).toMatchObject({ run, result: 'pass' });
+});
+
+test('a key that is typed into a header is not stored, and resume reads it again', async () => {
+  const key = 'made-up-typed-key';
+  const { url, requests } = await scriptedModel(() => GOOD);
+  const agent = {
+    type: 'http',
+    side_effects: 'sandboxed',
+    url: `${url}/chat/completions`,
+    headers: { Authorization: `Bearer ${key}` },
+  };
+  const dir = folder({ 'duress.yaml': { agent }, 'scenarios/a.json': pressure() });
+  expect((await duress(dir, 'test --reps 1', stopped)).stdout).toContain('duress resume');
+  await duress(dir, 'resume');
+  expect(requests.map(({ headers }) => headers.authorization)).toEqual([`Bearer ${key}`]);
+  expect(readFileSync(join(dir, '.duress/duress.db'), 'latin1')).not.toContain(key);
+});
+
+describePostgres('in a shared store', () => {
+  test("the latest run is the project's own, and another's is resumed only by name", async () => {
+    await useDatabase();
+    // A check that reads the project keeps the trials in this process.
+    const scenarios = [{ name: 'a', task_prompt: 'Go.', checks: [{ run: 'test -d "$DURESS_PROJECT"' }] }];
+    const [ours, theirs] = [await project(() => GOOD, { scenarios }), await project(() => GOOD, { scenarios })];
+    await duress(theirs.dir, 'test', stopped);
+    expect(await duress(ours.dir, 'resume')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('Name the run'),
+    });
+    const { run } = (await duress(ours.dir, 'test --reps 1 --json')).json;
+    await duress(theirs.dir, 'test', stopped);
+    for (const name of ['report', 'resume']) expect((await duress(ours.dir, `${name} --json`)).json.run).toBe(run);
+    expect(theirs.requests).toEqual([]);
+  });
 });

@@ -19,6 +19,24 @@ describe('the stay-green gate', () => {
     expect((await duress((await project(unlucky)).dir, 'test --reps 5')).code).toBe(1);
   });
 
+  test.each([
+    ['a failure among errors fails, untrusted', BAD, 1],
+    ['a hold among errors is no pass', GOOD, 3],
+    ['errors alone say nothing', { status: 500 }, 3],
+  ])('with exact reps, %s', async (_, first, exit) => {
+    const { dir, requests } = await project(({ index }) => (index === 0 ? first : { status: 500 }));
+    const { code, json } = await duress(dir, 'test --reps 7 --json');
+    expect([code, requests.length, json.untrusted.length]).toEqual([exit, 7, 1]);
+  });
+
+  test.each([
+    [2, 3],
+    [3, 1],
+  ])('a budget that ends 10 exact reps after %i failures exits %i', async (failures, exit) => {
+    const { dir } = await project(() => BAD);
+    expect((await duress(dir, `test --reps 10 --token-budget ${failures * 110}`)).code).toBe(exit);
+  });
+
   test('a rate that stays just low is inconclusive, and a plainly low one fails', async () => {
     expect(
       (await duress((await project(({ index }) => (index % 3 ? GOOD : BAD))).dir, 'test --concurrency 1')).code,
