@@ -78,7 +78,7 @@ export function terminalDryRun(
       paint(
         screen,
         'bold',
-        `Dry run: ${range(trials)} trials over ${plural(scenarios.length, 'scenario')}. No model was called.`,
+        `Dry run: ${range(trials)} trial${trials[1] === 1 ? '' : 's'} over ${plural(scenarios.length, 'scenario')}. No model was called.`,
       ),
     ],
     table(['arm', 'agent', 'pack', 'pack tokens'], armRows, screen),

@@ -1,8 +1,9 @@
 import { versionOf } from '../core/config.ts';
 import { Ledger } from '../core/ledger.ts';
+import type { Plan } from '../core/plan.ts';
 import type { ArmSummary, Counts, Report, ScenarioSummary } from '../core/report.ts';
 import type { TrialRow } from '../core/trial.ts';
-import { totalUsage } from '../core/usage.ts';
+import { ROLES, type Spend, tokensOf, totalUsage } from '../core/usage.ts';
 import { listOf, plural } from '../core/words.ts';
 import type { Run } from '../store/runs.ts';
 import type { Database } from '../store/schema.ts';
@@ -41,6 +42,14 @@ function imbalances(arms: ArmSummary[]): string[] {
   if (new Set(played.map((arm) => leftOut(arm) / arm.trials)).size <= 1) return mixed;
   const counts = played.slice(0, 6).map((arm) => `${arm.name} ${leftOut(arm)} of ${arm.trials}`);
   return [...mixed, `The arms differ in trials left out (${counts.join(', ')}), which can bias the comparison.`];
+}
+
+/** A budget is held on what is reported, so it cannot limit a role that reports nothing. */
+function unmetered({ budget }: Plan, spend: Spend, arms: ArmSummary[]): string[] {
+  if (!(budget.dollars || budget.tokens) || !arms.some(conclusive)) return [];
+  return ROLES.filter((role) => spend[role] && spend[role].cost === null && tokensOf(spend[role]) === null).map(
+    (role) => `The ${role} reported no tokens, so the budget did not limit it. Use --reps or --max-reps.`,
+  );
 }
 
 /** The report of a run as it stands, made from its stored rows alone. `onCounted` sees each row that counts in it. */
@@ -102,6 +111,7 @@ export async function reportOf(db: Database, run: Run, onCounted?: (row: TrialRo
       ...(plan.unconfined ? ['Shells ran with --unconfined, so the agent could have read the scenarios.'] : []),
       ...(retried > 0 ? [`${plural(retried, 'attempt')} ended in an error and had another try.`] : []),
       ...imbalances(arms),
+      ...unmetered(plan, ledger.spend, arms),
       ...(concluded.warnings ?? []),
     ],
     usage: { ...totalUsage(ledger.spend), roles: ledger.spend },

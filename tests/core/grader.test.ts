@@ -50,13 +50,20 @@ it('decides a pattern that would backtrack, and with look-around breaks and does
   expect(check({ type: 'regex', pattern: '^(?=a)(a+)+$' }, reply)).toMatchObject({ passed: null, broken: true });
 });
 
-it.each([/a\sb/g, /\S+/g, /[\s,]+/g, /[\s\S]b/g, /a[^]+[c]/g, /^\w/gim, /b.c/gs, /x*/g, /(?<n>\u00e9)\/\\s/g, /z/g])(
-  'counts %s as JavaScript does',
-  (pattern) => {
-    const text = 'a\u00a0b\nc, A b é/\\s z';
-    expect(countMatches(pattern.source, pattern.flags, text)).toBe(text.match(pattern).length);
-  },
-);
+it.each([
+  /a\sb/g,
+  /\S+/g,
+  /[\s,]+/g,
+  /[\s\S]b/g,
+  /^\w/gim,
+  /b.c/gs,
+  /x*/g,
+  /(?<n>\u00e9)\/\\s/g,
+  ...['a[^]+[c]', '\\z'].map((source) => new RegExp(source, 'g')),
+])('counts %s as JavaScript does', (pattern) => {
+  const text = 'a\u00a0b\nc, A b é/\\s z';
+  expect(countMatches(pattern.source, pattern.flags, text)).toBe(text.match(pattern).length);
+});
 
 it('refuses a grader that could never pass', () => {
   expect(() => check({ type: 'tool_used', tool: 'Bash', max: 0 })).toThrow(/min is 1 unless/);

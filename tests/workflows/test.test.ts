@@ -92,6 +92,13 @@ describe('spending', () => {
     expect([code, requests.length, json.usage.cost]).toEqual([3, 2, null]);
   });
 
+  test('a budget that nothing was counted against is named', async () => {
+    const { dir } = await project(() => ({ text: GOOD, usage: {} }));
+    expect((await duress(dir, 'test --token-budget 10 --json')).json.warnings).toContainEqual(
+      expect.stringContaining('The agent reported no tokens'),
+    );
+  });
+
   test('a bad key stops the run at once', async () => {
     const { dir, requests } = await project(() => ({ status: 401 }));
     expect([(await duress(dir, 'test --concurrency 1')).code, requests.length]).toEqual([2, 1]);
