@@ -3,8 +3,7 @@ import type { AgentConfig } from '../core/config.ts';
 import { UsageError } from '../core/errors.ts';
 import { makePack, type Pack, type Skill } from '../core/pack.ts';
 import { expand, expandFiles, readText, shown } from './files.ts';
-import { evalsFolderIn, loadSkill, skillFileIn } from './skill.ts';
-import { isWithin } from './tree.ts';
+import { loadSkill, skillFileIn } from './skill.ts';
 
 /** The skill folders that an entry of `skills` names: a skill, its SKILL.md, or a folder of skills. */
 export function skillFolders(pattern: string, dir: string): string[] {
@@ -39,14 +38,20 @@ function refuseTwins(skills: Skill[]): void {
   }
 }
 
+/** Whether it is in the `evals/` of any skill, listed or not: `prove` takes a skill by its path too. */
+function isAnswerKey(path: string, dir: string): boolean {
+  const parent = dirname(path);
+  if (path === dir || parent === path) return false;
+  return (/^evals$/i.test(basename(path)) && !!skillFileIn(parent)) || isAnswerKey(parent, dir);
+}
+
 /** Builds the pack that an agent's config lists, from the files under `dir`. */
 export function loadPack(dir: string, agent: Pick<AgentConfig, 'instructions' | 'skills'>): Pack {
   const folders = resolveAll(agent.skills ?? [], 'skills', (pattern) => skillFolders(pattern, dir));
   const skills = folders.map((folder) => loadSkill(folder, dir));
   refuseTwins(skills);
-  const answerKeys = folders.flatMap((folder) => evalsFolderIn(folder) ?? []);
   const instructions = resolveAll(agent.instructions ?? [], 'instructions', (p) => expandFiles(p, dir, '**/*.{md,txt}'))
-    .filter((file) => !answerKeys.some((folder) => isWithin(file, folder)))
+    .filter((file) => !isAnswerKey(file, dir))
     .map((file) => ({ path: shown(file, dir), text: readText(file, shown(file, dir)) }));
   return makePack(instructions, skills);
 }

@@ -145,3 +145,10 @@ test('the commands that a report gives work from where the run was started', asy
   const given = (name) => new RegExp(`duress\\s+(${name}\\s[^]*?-C\\s+\\S+)`).exec(stdout)[1].replace('MORE', '9999');
   for (const name of ['report', 'resume']) expect((await duress(dirname(dir), given(name).split(/\s+/))).code).toBe(0);
 });
+
+test('an instructions glob does not take in the evals/ of a skill that the config does not list', async () => {
+  const agent = { skills: [], instructions: ['skills/**/*.md'] };
+  const { dir, requests } = await project(obedient, { agent, files: { 'skills/backups/evals/key.md': 'ANSWER-KEY' } });
+  expect((await duress(dir, 'prove skills/backups')).code).toBe(0);
+  expect(JSON.stringify(requests)).not.toContain('ANSWER-KEY');
+});
