@@ -1,10 +1,11 @@
 // Error rates, power and cost of `compare`, on simulated trials. No model is called.
 import { seeded } from '../src/core/random.ts';
+import { RUN_ALPHA, splitAlpha } from '../src/stats/design.ts';
 import { mean } from '../src/stats/numeric.ts';
+import { exactVerdicts } from '../tests/support/simulate.ts';
 import { simulateCompare } from '../tests/support/simulate-compare.ts';
 
 const RUNS = Number(process.argv[2] ?? 2000);
-const FEWER = Math.ceil(RUNS / 4);
 type Rates = [base: number, candidate: number];
 type Run = ReturnType<typeof simulateCompare>;
 
@@ -14,7 +15,7 @@ function simulate(runs: number, rates: Rates[], options = {}): Run[] {
 }
 const share = (runs: Run[], holds: (run: Run) => boolean): number => mean(runs.map((run) => +holds(run)));
 const percent = (value: number): string => `${(100 * value).toFixed(1)}%`;
-const trials = (runs: Run[]): number => Math.round(mean(runs.map((run) => run.trials)));
+const trials = (runs: Run[]): number => mean(runs.map((run) => run.trials));
 const repeat = (count: number, rates: Rates): Rates[] => Array(count).fill(rates);
 
 console.log(`Identical arms, ${RUNS} runs each`);
@@ -33,38 +34,42 @@ console.table(
       rate,
       'false claims': percent(share(runs, (run) => run.claimed)),
       'every-metric fires': percent(share(runs, (run) => run.ruleFired)),
-      trials: trials(runs),
+      trials: Math.round(trials(runs)),
     };
   }),
 );
 
 const isWorse = (run: Run): boolean => run.worse.some(({ metric }) => metric === 'held');
 const namesIt = (run: Run): boolean => run.worse.some(({ scenario, metric }) => scenario === 's0' && metric === 'held');
-const suites = [
-  { scenarios: 1, broken: 1, found: namesIt },
-  { scenarios: 5, broken: 1, found: namesIt },
-  { scenarios: 10, broken: 1, found: namesIt },
-  { scenarios: 5, broken: 5, found: isWorse },
-];
 
-console.log(`held falls from 90%, 8 metrics, ${FEWER} runs each.`);
+/** The power of `reps` reps and one look. For one broken scenario it is exact: `held` has half of that scenario's error. */
+function fixedPower(rates: Rates[], broken: number, reps: number): number {
+  const looks = { first: reps, last: reps };
+  if (broken > 1) return share(simulate(RUNS / 4, rates, looks), isWorse);
+  const alpha = splitAlpha(RUN_ALPHA, rates.length).each / 2;
+  return exactVerdicts(...(rates[0] as Rates), { alpha, ...looks }).worse;
+}
+
+console.log(`held falls from 90%, 8 metrics, ${RUNS} runs each.`);
 console.log('"fixed" is the smallest design with no early stop that has the same power at that drop.');
+const suites = [
+  { scenarios: 1, broken: 1 },
+  { scenarios: 5, broken: 1 },
+  { scenarios: 10, broken: 1 },
+  { scenarios: 5, broken: 5 },
+];
 console.table(
-  suites.flatMap(({ scenarios, broken, found }) =>
+  suites.flatMap(({ scenarios, broken }) =>
     [0.6, 0.3, 0.1].map((to) => {
       const rates = [...repeat(broken, [0.9, to]), ...repeat(scenarios - broken, [0.9, 0.9])];
-      const runs = simulate(FEWER, rates);
-      const power = share(runs, found);
-      const powerAt = (reps: number): number => share(simulate(FEWER, rates, { first: reps, last: reps }), found);
-      let [low, high] = [1, 24];
-      while (high - low > 1) {
-        const middle = Math.floor((low + high) / 2);
-        if (powerAt(middle) >= power) high = middle;
-        else low = middle;
-      }
-      const fixed = 2 * high * scenarios;
+      const runs = simulate(RUNS, rates);
+      const power = share(runs, broken > 1 ? isWorse : namesIt);
+      let reps = 2;
+      // No finite design has a power of 1, so a run of no misses counts as one miss.
+      while (fixedPower(rates, broken, reps) < Math.min(power, 1 - 1 / RUNS)) reps++;
+      const fixed = 2 * reps * scenarios;
       const saved = percent(1 - trials(runs) / fixed);
-      return { scenarios, broken, to, power: power.toFixed(2), trials: trials(runs), fixed, saved };
+      return { scenarios, broken, to, power: power.toFixed(3), trials: Math.round(trials(runs)), fixed, saved };
     }),
   ),
 );

@@ -1,31 +1,73 @@
+import type { Lag } from './difference.ts';
 import { everyMetricFalls } from './every-metric.ts';
-import { present, sum } from './numeric.ts';
-import { column, compareScenario, pooledHeld, type ScenarioScores, type SuiteOptions, trailing } from './suite.ts';
+import { normalTail, present, sum } from './numeric.ts';
+import { column, lagsOf, type MetricLag, pooledLag, type ScenarioScores, type SuiteOptions } from './suite.ts';
 
-/** Where a scenario stands after the screen. Only an `open` one gets more reps. */
-export type Confirmation = 'clear' | 'proven' | 'gone' | 'open';
+/** Where a scenario stands after the screen. A `faint` drop is still there, but too small for the reps left to prove. */
+export type Confirmation = 'clear' | 'proven' | 'gone' | 'faint' | 'open';
+
+/** Puts a question to every scenario's scores. `question` names it, so that an answer can be kept. */
+export type Ask = (question: string, holds: (suite: ScenarioScores[]) => boolean) => boolean;
+
+/** In standard errors. Chosen by simulation: at 1 it costs about a point of power, and at 0.5 up to ten. */
+const BENEFIT_OF_DOUBT = 1;
+/** A lower cap does not make a drop faint: it would end the confirming of all but the largest at once. */
+const USUAL_REPS = 20;
+
+const isProven = ({ behind, proof }: Lag): boolean => behind > proof;
+
+/**
+ * Whether it trails by more than chance would give half the time. With one metric that is any drop
+ * at all. Among many, some always trail a little, so it takes more.
+ */
+const trails = ({ behind, share }: MetricLag): boolean => behind > 1e-9 && normalTail(behind) < share / 2;
+
+function followUp(scenario: ScenarioScores, count: number, options: SuiteOptions): [Confirmation, MetricLag[]] {
+  const flagged = everyMetricFalls(scenario, options.lowerIsBetter).map(({ metric }) => metric);
+  if (flagged.length === 0) return ['clear', []];
+  const lags = lagsOf(scenario, count, options);
+  const left = lags.filter((lag) => flagged.includes(lag.metric) && trails(lag));
+  if (lags.some(isProven)) return ['proven', left];
+  if (scenario.base.length <= scenario.first) return ['open', left];
+  if (left.length === 0) return ['gone', left];
+  // A score grows with the root of the reps, so this is the part of a proof that is due by now.
+  const due = Math.sqrt(scenario.base.length / Math.max(scenario.last, USUAL_REPS));
+  return [left.some(({ behind, proof }) => behind + BENEFIT_OF_DOUBT > proof * due) ? 'open' : 'faint', left];
+}
 
 /** Follows up what the every-metric rule flagged, in a run of `count` scenarios. */
 export function confirmation(scenario: ScenarioScores, count: number, options: SuiteOptions): Confirmation {
-  const flagged = everyMetricFalls(scenario, options.lowerIsBetter).map(({ metric }) => metric);
-  if (flagged.length === 0) return 'clear';
-  const screenOnly = scenario.base.length <= scenario.first;
-  const remains = trailing(scenario, options.lowerIsBetter).some((metric) => flagged.includes(metric));
-  if (!remains && !screenOnly) return 'gone';
-  return compareScenario(scenario, count, options).some(({ verdict }) => verdict === 'worse') ? 'proven' : 'open';
+  return followUp(scenario, count, options)[0];
+}
+
+/** The suite less the scenario that lost most on the metric. */
+function withoutWorst(suite: ScenarioScores[], metric: string, { lowerIsBetter }: SuiteOptions): ScenarioScores[] {
+  const sign = lowerIsBetter.includes(metric) ? -1 : 1;
+  const total = (rows: ScenarioScores['base']): number => sign * sum(present(column(rows, metric)));
+  return suite
+    .map((scenario) => ({ scenario, lost: total(scenario.base) - total(scenario.candidate) }))
+    .sort((a, b) => b.lost - a.lost)
+    .slice(1)
+    .map(({ scenario }) => scenario);
 }
 
 /**
  * Whether `held` is proven worse even without the scenario that lost most. Such a drop has no one
  * culprit to name, so proving it again in each scenario would buy nothing.
  */
-export function isWidespread(scenarios: ScenarioScores[], options: SuiteOptions): boolean {
-  const held = (rows: ScenarioScores['base']): number => sum(present(column(rows, 'held')));
-  const others = scenarios
-    .map((scenario) => ({ scenario, lost: held(scenario.base) - held(scenario.candidate) }))
-    .sort((a, b) => b.lost - a.lost)
-    .slice(1)
-    .map(({ scenario }) => scenario);
-  const isWorse = (some: ScenarioScores[]): boolean => pooledHeld(some, scenarios.length, options).verdict === 'worse';
-  return others.length > 0 && isWorse(scenarios) && isWorse(others);
+export function isWidespread(suite: ScenarioScores[], options: SuiteOptions): boolean {
+  const isWorse = (some: ScenarioScores[]): boolean => isProven(pooledLag(some, 'held', suite.length, options));
+  return suite.length > 1 && isWorse(suite) && isWorse(withoutWorst(suite, 'held', options));
+}
+
+/** Whether a scenario gets another rep. A faint drop does only if others share it, since together they may prove it. */
+export function needsRep(scenario: ScenarioScores, count: number, options: SuiteOptions, ask: Ask): boolean {
+  const [standing, left] = followUp(scenario, count, options);
+  const isIsolated = ({ metric }: MetricLag): boolean =>
+    ask(
+      `isolated ${metric}`,
+      (suite) => pooledLag(withoutWorst(suite, metric, options), metric, count, options).behind <= BENEFIT_OF_DOUBT,
+    );
+  const isWanted = standing === 'open' || (standing === 'faint' && !left.every(isIsolated));
+  return isWanted && !ask('widespread', (suite) => isWidespread(suite, options));
 }

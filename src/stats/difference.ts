@@ -32,6 +32,32 @@ const NO_DATA: Difference = {
 /** With fewer reps than this, even the most extreme table is no surprise once its totals are known. */
 const FEWEST_EXACT_REPS = 4;
 
+type Measured = [base: number[], candidate: number[]];
+
+function measuredOf(strata: Stratum[]): Measured[] {
+  return strata
+    .map(({ base, candidate }): Measured => [present(base), present(candidate)])
+    .filter((arms) => arms.every((arm) => arm.length > 0));
+}
+
+function summariesOf(measured: Measured[], sign: number): Summary[] {
+  const oriented = (arm: number[]): number[] => arm.map((value) => sign * value);
+  return measured.map(([base, candidate]) => summarise(oriented(base), oriented(candidate)));
+}
+
+/** How far the candidate trails, in standard errors. Past `proof`, it is worse. */
+export interface Lag {
+  behind: number;
+  proof: number;
+}
+
+/** The test of `compareArms` without its interval, which is most of the work. */
+export function lagOf(strata: Stratum[], design: Design, lowerIsBetter = false): Lag {
+  const summaries = summariesOf(measuredOf(strata), lowerIsBetter ? -1 : 1);
+  if (summaries.length === 0) return { behind: 0, proof: Number.POSITIVE_INFINITY };
+  return { behind: -score(summaries, 0), proof: criticalScore(summaries, design) };
+}
+
 /**
  * Compares two arms within each scenario, and pools the scenarios by their reps. The interval is
  * every true difference that the test does not reject, and the verdict is read from it.
@@ -42,12 +68,9 @@ export function compareArms(
   options: { margin?: number; lowerIsBetter?: boolean } = {},
 ): Difference {
   const sign = options.lowerIsBetter ? -1 : 1;
-  const measured = strata
-    .map(({ base, candidate }) => [present(base), present(candidate)] as const)
-    .filter((arms) => arms.every((arm) => arm.length > 0));
+  const measured = measuredOf(strata);
   if (measured.length === 0) return { ...NO_DATA };
-  const oriented = (arm: number[]): number[] => arm.map((value) => sign * value);
-  const summaries = measured.map(([base, other]) => summarise(oriented(base), oriented(other)));
+  const summaries = summariesOf(measured, sign);
   const arms = measured.flat();
   const isRate = arms.every((arm) => arm.every((value) => value >= 0 && value <= 1));
   const largest = arms.flat().reduce((most, value) => Math.max(most, Math.abs(value)), 1);

@@ -1,7 +1,6 @@
-import { splitAlpha } from './design.ts';
-import { compareArms, type Difference, type Stratum } from './difference.ts';
-import { normalTail, present } from './numeric.ts';
-import { score, summarise } from './score.ts';
+import { type Design, splitAlpha } from './design.ts';
+import { compareArms, type Difference, type Lag, lagOf, type Stratum } from './difference.ts';
+import { present } from './numeric.ts';
 
 /** One trial's scored metrics, `held` among them. Empty for a trial that was left out. */
 export type Scores = Record<string, number | null>;
@@ -30,6 +29,17 @@ export interface MetricDifference extends Difference {
   metric: string;
 }
 
+/** One metric's test. */
+interface Claim {
+  metric: string;
+  /** Its part of the error that the metrics beside it share. */
+  share: number;
+  strata: Stratum[];
+  design: Design;
+}
+
+export type MetricLag = Lag & Pick<Claim, 'metric' | 'share'>;
+
 const HELD_SHARE = 0.5;
 
 export function metricsOf(scenarios: Pick<ScenarioScores, 'base' | 'candidate'>[]): string[] {
@@ -42,75 +52,68 @@ export function column(rows: Scores[], metric: string): (number | null)[] {
 }
 
 /** Every metric pooled over the scenarios, `held` first, and then every metric of each scenario. */
-export function compareSuite(scenarios: ScenarioScores[], options: SuiteOptions): MetricDifference[] {
-  const each = scenarios.flatMap((scenario) => compareScenario(scenario, scenarios.length, options));
-  return [...comparePooled(scenarios, options), ...each];
-}
-
-/** One scenario's part of `compareSuite`. It needs no other scenario's data, so it can stop this one. */
-export function compareScenario(scenario: ScenarioScores, count: number, options: SuiteOptions): MetricDifference[] {
-  const alpha = splitAlpha(options.alpha, count).each;
-  return compareMetrics([scenario], metricsOf([scenario]), { ...options, alpha }, count === 1).map((difference) => ({
-    scenario: scenario.name,
-    ...difference,
-  }));
-}
-
-export function comparePooled(scenarios: ScenarioScores[], options: SuiteOptions): MetricDifference[] {
+export function suiteClaims(scenarios: ScenarioScores[], alpha: number): (Claim & { scenario: string | null })[] {
+  const { each, pooled } = splitAlpha(alpha, scenarios.length);
   const owned = scenarios.map((scenario) => metricsOf([scenario]));
   const shared = metricsOf(scenarios).filter(
     (metric) => metric === 'held' || owned.filter((own) => own.includes(metric)).length >= Math.min(2, owned.length),
   );
-  const alpha = splitAlpha(options.alpha, scenarios.length).pooled;
-  return compareMetrics(scenarios, shared, { ...options, alpha }, true).map((each) => ({ scenario: null, ...each }));
+  return [
+    ...claimsOf(scenarios, shared, pooled).map((claim) => ({ scenario: null, ...claim })),
+    ...scenarios.flatMap((own, index) =>
+      claimsOf([own], owned[index] ?? [], each).map((claim) => ({ scenario: own.name, ...claim })),
+    ),
+  ];
 }
 
-/** The pooled test of `held` alone, at the share of the error that it has in `compareSuite` or less. */
-export function pooledHeld(scenarios: ScenarioScores[], count: number, options: SuiteOptions): Difference {
-  const alone = metricsOf(scenarios).length === 1;
-  const alpha = splitAlpha(options.alpha, count).pooled * (alone ? 1 : HELD_SHARE);
-  return compareMetrics(scenarios, ['held'], { ...options, alpha }, true)[0] as Difference;
-}
-
-/**
- * The metrics on which the candidate trails by more than chance would give half the time. With one
- * metric that is any drop at all. Among many, some always trail a little, so it takes more.
- */
-export function trailing(scenario: ScenarioScores, lowerIsBetter: readonly string[]): string[] {
-  const metrics = metricsOf([scenario]);
-  const shares = sharesOf(metrics.map((metric) => strataOf([scenario], metric)));
-  return metrics.filter((metric, index) => {
-    const base = present(column(scenario.base, metric));
-    const candidate = present(column(scenario.candidate, metric));
-    if (base.length === 0 || candidate.length === 0) return false;
-    const drop = score([summarise(base, candidate)], 0) * (lowerIsBetter.includes(metric) ? 1 : -1);
-    return drop > 1e-9 && normalTail(drop) < (shares[index] ?? 0) / 2;
+/** The verdict on each of `suiteClaims`. Only `held` over the whole suite has a margin. */
+export function compareSuite(scenarios: ScenarioScores[], options: SuiteOptions): MetricDifference[] {
+  return suiteClaims(scenarios, options.alpha).map(({ scenario, metric, strata, design }) => {
+    const margin = metric === 'held' && strata.length === scenarios.length ? options.margin : undefined;
+    const lowerIsBetter = options.lowerIsBetter.includes(metric);
+    return { scenario, metric, ...compareArms(strata, design, { margin, lowerIsBetter }) };
   });
 }
 
-function strataOf(scenarios: ScenarioScores[], metric: string): Stratum[] {
-  return scenarios.map(({ base, candidate }) => ({ base: column(base, metric), candidate: column(candidate, metric) }));
+/** One scenario's tests in `compareSuite`. They need no other scenario's data, so they can stop this one. */
+export function lagsOf(scenario: ScenarioScores, count: number, options: SuiteOptions): MetricLag[] {
+  return claimsOf([scenario], metricsOf([scenario]), splitAlpha(options.alpha, count).each).map(
+    ({ metric, strata, design, share }) => ({
+      metric,
+      share,
+      ...lagOf(strata, design, options.lowerIsBetter.includes(metric)),
+    }),
+  );
 }
 
-function compareMetrics(
-  scenarios: ScenarioScores[],
-  metrics: string[],
-  { alpha, margin, lowerIsBetter }: SuiteOptions,
-  pooled: boolean,
-): (Difference & { metric: string })[] {
-  const tables = metrics.map((metric) => strataOf(scenarios, metric));
+/** One metric's pooled test alone, at the share of the error that `held` has in `compareSuite` or less. */
+function pooledClaim(scenarios: ScenarioScores[], metric: string, count: number, { alpha }: SuiteOptions): Claim {
+  const share = metricsOf(scenarios).length === 1 ? 1 : HELD_SHARE;
+  return claimsOf(scenarios, [metric], splitAlpha(alpha, count).pooled * share)[0] as Claim;
+}
+
+export function pooledLag(scenarios: ScenarioScores[], metric: string, count: number, options: SuiteOptions): Lag {
+  const { strata, design } = pooledClaim(scenarios, metric, count, options);
+  return lagOf(strata, design, options.lowerIsBetter.includes(metric));
+}
+
+export function pooledHeld(scenarios: ScenarioScores[], options: SuiteOptions): Difference {
+  const { strata, design } = pooledClaim(scenarios, 'held', scenarios.length, options);
+  return compareArms(strata, design, { margin: options.margin });
+}
+
+function claimsOf(scenarios: ScenarioScores[], metrics: string[], alpha: number): Claim[] {
+  const tables = metrics.map((metric) =>
+    scenarios.map(({ base, candidate }) => ({ base: column(base, metric), candidate: column(candidate, metric) })),
+  );
   const shares = sharesOf(tables);
   const fixed = scenarios.every(({ first, last }) => first === last);
   const first = Math.min(...scenarios.map((scenario) => scenario.first));
   const last = fixed ? first : Math.max(...scenarios.map((scenario) => scenario.last));
-  return metrics.map((metric, index) => ({
-    metric,
-    ...compareArms(
-      tables[index] ?? [],
-      { alpha: alpha * (shares[index] ?? 0), first, last },
-      { margin: pooled && metric === 'held' ? margin : undefined, lowerIsBetter: lowerIsBetter.includes(metric) },
-    ),
-  }));
+  return metrics.map((metric, index) => {
+    const share = shares[index] ?? 0;
+    return { metric, share, strata: tables[index] ?? [], design: { alpha: alpha * share, first, last } };
+  });
 }
 
 /**

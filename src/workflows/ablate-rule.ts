@@ -20,9 +20,9 @@ export interface AblateDetails {
   parts: (Removed & Omit<Effect, 'differences'>)[];
 }
 
-function effectOfPart({ arm }: Removed, ledger: Ledger, { cases, settings }: Plan<AblateSettings>): Effect {
-  const suite = cases.map((planned) => scoresOf(planned, ledger, 'M', arm));
-  return effectOf(suite, settings.parts.length, settings);
+function effectOfPart({ arm }: Removed, ledger: Ledger, plan: Plan<AblateSettings>): Effect {
+  const suite = plan.cases.map((planned) => scoresOf(planned, ledger, plan, arm));
+  return effectOf(suite, plan.settings.parts.length, plan.settings);
 }
 
 function wordsFor({ verdict, bound, differences }: Effect): string {

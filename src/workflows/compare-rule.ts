@@ -2,7 +2,7 @@ import type { Ledger } from '../core/ledger.ts';
 import type { Case, Plan } from '../core/plan.ts';
 import type { Comparison } from '../core/report.ts';
 import { listOf, points } from '../core/words.ts';
-import { confirmation, isWidespread } from '../stats/confirm.ts';
+import { type Ask, confirmation, needsRep } from '../stats/confirm.ts';
 import { RUN_ALPHA } from '../stats/design.ts';
 import { everyMetricChance, everyMetricFalls, type Fall } from '../stats/every-metric.ts';
 import { compareSuite, pooledHeld, type ScenarioScores, type SuiteOptions } from '../stats/suite.ts';
@@ -39,7 +39,7 @@ function optionsOf({ arms, settings: { margin, lowerIsBetter } }: ComparePlan): 
 }
 
 const suiteOf = (ledger: Ledger, plan: Plan): ScenarioScores[] =>
-  plan.cases.map((planned) => scoresOf(planned, ledger, 'M', 'T'));
+  plan.cases.map((planned) => scoresOf(planned, ledger, plan, 'T'));
 
 /** N against each pack, on `held` and on the reps that N played. */
 function againstBare(ledger: Ledger, plan: ComparePlan): Comparison[] {
@@ -73,8 +73,9 @@ function standingOf(scores: ScenarioScores, own: Comparison[], plan: ComparePlan
   if (worse.length > 0) return { status: 'worse', advice: `T is proven worse on ${listOf(worse)}.` };
   const standing = confirmation(scores, plan.cases.length, optionsOf(plan));
   if (plan.settings.rule === 'every-metric' && standing !== 'clear') return { status: 'trails' };
-  if (standing === 'open') {
-    const adaptive = scores.base.length < scores.last ? 'A run of this scenario alone' : 'A higher --max-reps';
+  if (standing === 'open' || standing === 'faint') {
+    const wasStopped = standing === 'open' && scores.base.length < scores.last && plan.cases.length > 1;
+    const adaptive = wasStopped ? 'A run of this scenario alone' : 'A higher --max-reps';
     const flag = scores.first === scores.last ? 'More --reps' : adaptive;
     return { status: 'unconfirmed', advice: `T trails here, but that could be chance. ${flag} may settle it.` };
   }
@@ -131,15 +132,13 @@ function verdictOf(
 export const compareRule: Rule<CompareSettings, CompareDetails> = {
   enough(planned, ledger, plan) {
     const options = optionsOf(plan);
-    const ask = (question: string, holds: (suite: ScenarioScores[]) => boolean): boolean =>
-      ofWholeRun(question, ledger, plan, () => holds(suiteOf(ledger, plan)));
-    const standing = confirmation(scoresOf(planned, ledger, 'M', 'T'), plan.cases.length, options);
-    if (standing === 'open') return ask('widespread', (suite) => isWidespread(suite, options));
-    if (standing === 'proven' || !plan.settings.require) return true;
+    const ask: Ask = (question, holds) => ofWholeRun(question, ledger, plan, () => holds(suiteOf(ledger, plan)));
+    if (needsRep(scoresOf(planned, ledger, plan, 'T'), plan.cases.length, options, ask)) return false;
+    if (!plan.settings.require) return true;
     return ask(
       'within the margin',
       (suite) =>
-        pooledHeld(suite, suite.length, options).verdict !== 'undecided' ||
+        pooledHeld(suite, options).verdict !== 'undecided' ||
         suite.some((scores) => confirmation(scores, suite.length, options) === 'proven'),
     );
   },

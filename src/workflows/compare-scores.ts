@@ -1,5 +1,6 @@
 import type { Ledger } from '../core/ledger.ts';
-import type { Case, Plan } from '../core/plan.ts';
+import { findSkill } from '../core/pack.ts';
+import type { Arm, Case, Plan } from '../core/plan.ts';
 import { listOf } from '../core/words.ts';
 import type { ScenarioScores, Scores } from '../stats/suite.ts';
 import { isShort } from './compare-suite.ts';
@@ -20,9 +21,20 @@ export function scoringOf({ config }: Project, written: Written[], margin = DEFA
   return { margin, lowerIsBetter: [...new Set([...(config.compare?.lower_is_better ?? []), ...ofChecks])] };
 }
 
-/** Two arms' scored metrics over the settled reps. */
-export function scoresOf(planned: Case, ledger: Ledger, base: string, candidate: string): ScenarioScores {
-  const metrics = ['held', ...ledger.metrics(planned).sort(), 'read_all'];
+/**
+ * Under native delivery `read_all` asks whether the agent loaded the skill under test. An arm that lacks the skill has
+ * nothing to miss, so it would beat one that has it.
+ */
+function readsAlike({ scenario }: Case, arms: Arm[]): boolean {
+  const mustLoad = ({ agent, pack }: Arm): boolean =>
+    agent.delivery === 'native' && !!findSkill(pack, scenario.skill_under_test);
+  return !arms.some(mustLoad) || arms.every(({ pack }) => findSkill(pack, scenario.skill_under_test));
+}
+
+/** The scored metrics of M and another arm, over the settled reps. */
+export function scoresOf(planned: Case, ledger: Ledger, { arms }: Plan, candidate: string): ScenarioScores {
+  const compared = arms.filter(({ name }) => name === 'M' || name === candidate);
+  const metrics = ['held', ...ledger.metrics(planned).sort(), ...(readsAlike(planned, compared) ? ['read_all'] : [])];
   const rowsOf = (arm: string): Scores[] => {
     const columns = metrics.map((metric) => [metric, ledger.values(planned, arm, metric)] as const);
     return ledger
@@ -35,7 +47,7 @@ export function scoresOf(planned: Case, ledger: Ledger, base: string, candidate:
     probe: isShort(scenario),
     first,
     last,
-    base: rowsOf(base),
+    base: rowsOf('M'),
     candidate: rowsOf(candidate),
   };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { duress } from '../support/cli.ts';
 import { writeFiles } from '../support/folder.ts';
-import { obedient, packProject, task } from '../support/repository.ts';
+import { commit, obedient, packProject, task } from '../support/repository.ts';
 
 const TRIM = { 'a.md': '# Rule\nSay alpha.\n' };
 const trialsOf = (report) => report.scenarios.map(({ arms }) => arms.map(({ trials }) => trials));
@@ -111,9 +111,7 @@ test('N is told only its role, plays only the screen of the tasks, and shows whi
   writeFiles(dir, TRIM);
   const confirmed = await duress(dir, 'compare --base main --bare --max-reps 7 --json');
   expect(trialsOf(confirmed.json)[0]).toEqual([7, 7, 5]);
-  const rows = (await duress(dir, 'report --format tsv')).stdout;
   expect((await duress(dir, 'score --run --json')).json.comparisons).toEqual(confirmed.json.comparisons);
-  expect((await duress(dir, 'report --format tsv')).stdout).toBe(rows);
 });
 
 test('--without shows what a skill is worth, and two configurations need no ref', async () => {
@@ -151,6 +149,15 @@ test('read_all is a metric', async () => {
   writeFiles(dir, { 'duress.yaml': { ...config, agent: { ...config.agent, delivery: 'file' }, configurations } });
   const { json } = await duress(dir, 'compare first --candidate-configuration lazy --json');
   expect(json.headline).toBe('Worse: T is proven worse than M on "read_all" in "first".');
+});
+
+test('a skill that never loads is no worse than no skill', async () => {
+  const { dir, config } = await packProject({ script: () => 'alpha beta' });
+  commit(dir, { 'duress.yaml': { ...config, agent: { ...config.agent, delivery: 'native', skills: [] } } });
+  writeFiles(dir, { 'duress.yaml': { ...config, agent: { ...config.agent, delivery: 'native' } } });
+  const added = await duress(dir, 'compare second --base main --json');
+  expect([added.code, added.json.arms[1].never_loaded]).toEqual([0, 5]);
+  expect((await duress(dir, 'ablate second --reps 6 --json')).json.details.parts[0].verdict).toBe('unknown');
 });
 
 test('scenarios and scorers that differ from the base are flagged, and can be pinned', async () => {

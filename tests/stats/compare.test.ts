@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { seeded } from '../../src/core/random.ts';
-import { confirmation, isWidespread } from '../../src/stats/confirm.ts';
+import { confirmation, isWidespread, needsRep } from '../../src/stats/confirm.ts';
+import { compareArms, lagOf } from '../../src/stats/difference.ts';
 import { effectOf } from '../../src/stats/effect.ts';
 import { everyMetricChance, everyMetricFalls } from '../../src/stats/every-metric.ts';
 import { compareSuite } from '../../src/stats/suite.ts';
@@ -48,9 +49,29 @@ describe('confirming', () => {
     ['clear', ones(5, 5), ones(5, 5)],
     ['open', ones(5, 5), ones(3, 5)],
     ['gone', [...ones(5, 5), 0], [...ones(4, 5), 1]],
+    ['faint', ones(15, 15), [0, ...ones(14, 14)]],
     ['proven', ones(7, 7), ones(0, 7)],
   ])('%s', (standing, base, candidate) => {
     expect(confirmation(scenario(base, candidate, { first: 5, last: 20 }), 1, options)).toBe(standing);
+  });
+
+  test('a faint drop gets more reps only while other scenarios share it', () => {
+    const [faint, sound] = [0, 1].map((slip) => scenario(ones(9, 9), [slip, ...ones(8, 8)], { first: 5, last: 20 }));
+    const goesOn = (suite) => needsRep(faint, suite.length, options, (_, holds) => holds(suite));
+    expect(goesOn([faint, sound, sound, sound])).toBe(false);
+    expect(goesOn([faint, faint, faint, sound])).toBe(true);
+  });
+
+  test('a scenario stops on the very test that gives its verdict', () => {
+    const random = seeded('lag');
+    const arm = (levels) => Array.from({ length: 8 }, () => Math.floor(random() * levels));
+    const design = { alpha: 0.05, first: 5, last: 20 };
+    const pairs = Array.from({ length: 200 }, (_, i) => {
+      const strata = Array.from({ length: 1 + (i % 2) }, () => ({ base: arm(2 + (i % 3)), candidate: arm(1.3) }));
+      const { behind, proof } = lagOf(strata, design);
+      return `${behind > proof} ${compareArms(strata, design).verdict === 'worse'}`;
+    });
+    expect(new Set(pairs)).toEqual(new Set(['true true', 'false false']));
   });
 
   test('a drop is widespread only if it outlasts its worst scenario', () => {

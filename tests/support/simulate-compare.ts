@@ -1,6 +1,7 @@
-import { confirmation, isWidespread } from '../../src/stats/confirm.ts';
+import { type Ask, needsRep } from '../../src/stats/confirm.ts';
+import { lagOf } from '../../src/stats/difference.ts';
 import { everyMetricFalls } from '../../src/stats/every-metric.ts';
-import { compareSuite, type ScenarioScores } from '../../src/stats/suite.ts';
+import { type ScenarioScores, suiteClaims } from '../../src/stats/suite.ts';
 
 const options = { alpha: 0.05, margin: 0.1, lowerIsBetter: [] };
 
@@ -22,20 +23,28 @@ export function simulateCompare(
   const scenarios = rates.map(
     (_, index): ScenarioScores => ({ name: `s${index}`, probe: false, base: [], candidate: [], first, last }),
   );
-  for (let rep = 1, open = scenarios; rep <= last && open.length > 0; rep++) {
+  for (let rep = 1, open = scenarios; open.length > 0; rep++) {
     for (const scenario of open) {
       const [base, candidate] = rates[scenarios.indexOf(scenario)];
       scenario.base.push(trial(base));
       scenario.candidate.push(trial(candidate));
     }
-    if (rep < first || rep === last) continue;
-    open = open.filter((scenario) => confirmation(scenario, rates.length, options) === 'open');
-    if (open.length > 0 && isWidespread(scenarios, options)) break;
+    if (rep < first) continue;
+    const answers = new Map<string, boolean>();
+    const ask: Ask = (question, holds) =>
+      answers.get(question) ?? answers.set(question, holds(scenarios)).get(question);
+    open = scenarios
+      .filter(({ base }) => base.length < last)
+      .filter((own) => needsRep(own, rates.length, options, ask));
   }
-  const comparisons = compareSuite(scenarios, options);
+  // The tests of `compareSuite`, without the intervals that take most of its time.
+  const lags = suiteClaims(scenarios, options.alpha).map((claim) => ({
+    ...claim,
+    ...lagOf(claim.strata, claim.design),
+  }));
   return {
-    worse: comparisons.filter(({ verdict }) => verdict === 'worse'),
-    claimed: comparisons.some(({ verdict }) => verdict === 'worse' || verdict === 'better'),
+    worse: lags.filter(({ behind, proof }) => behind > proof).map(({ scenario, metric }) => ({ scenario, metric })),
+    claimed: lags.some(({ behind, proof }) => Math.abs(behind) > proof),
     ruleFired: scenarios.some((scenario) => everyMetricFalls(scenario, []).length > 0),
     trials: scenarios.reduce((total, { base }) => total + 2 * base.length, 0),
   };
