@@ -22,8 +22,10 @@ export class Ledger {
   readonly #cells = new Map<string, Map<string, Cell>>();
   readonly #settled = new Map<string, number>();
   readonly #attempts: number;
+  readonly #supplied: boolean;
 
-  constructor(plan: Pick<Plan, 'attempts' | 'spent'>) {
+  constructor(plan: Pick<Plan, 'attempts' | 'spent' | 'supplied'>) {
+    this.#supplied = plan.supplied;
     this.#attempts = plan.attempts;
     charge(this.spend, plan.spent);
   }
@@ -42,7 +44,9 @@ export class Ledger {
 
   add(row: TrialRow): void {
     this.size++;
-    if (!row.reused_from) charge(this.spend, row.usage);
+    // Another run paid for playing a supplied or a reused trial.
+    if (this.#supplied) charge(this.spend, { judge: row.usage.judge });
+    else if (!row.reused_from) charge(this.spend, row.usage);
     const cell = this.#cell(row.scenario, row.arm);
     if (this.isRetried(row)) {
       cell.retries = (cell.retries ?? new Map()).set(row.rep, row.attempt + 1);

@@ -118,3 +118,8 @@ export function isTrigger(scenario: Scenario): boolean {
 export function turnsOf({ customer, max_turns }: Scenario): number {
   return customer ? (max_turns ?? customer.script?.length ?? DEFAULT_MAX_TURNS) : 1;
 }
+
+/** The shell commands that a scenario runs. */
+export function commandsOf({ setup, checks }: Scenario): string[] {
+  return [setup, ...checks.flatMap(({ run, metrics }) => [run, metrics])].flatMap((command) => command ?? []);
+}

@@ -19,7 +19,19 @@ import { simulateWorld } from './world.ts';
 /** What running gives, before judging. A supplied transcript comes as one, with whatever else is known of it. */
 export type Played = Pick<Trial, 'transcript'> &
   Partial<
-    Pick<Trial, 'read_all' | 'skill_loaded' | 'tokens' | 'cost' | 'duration_ms' | 'model' | 'contaminated' | 'source'>
+    Pick<
+      Trial,
+      | 'read_all'
+      | 'skill_loaded'
+      | 'tokens'
+      | 'cost'
+      | 'duration_ms'
+      | 'model'
+      | 'contaminated'
+      | 'source'
+      | 'usage'
+      | 'reused_from'
+    >
   > & {
     /** An outcome that the transcript came with, in place of ours. */
     judgement?: Judgement;
@@ -70,7 +82,8 @@ export async function runTrial(stage: Stage, job: Job, signal: AbortSignal, supp
   const { planned, arm, key } = partsOf(stage.plan, job);
   const { prompts, secrets } = stage;
   const player = stage.players[job.arm];
-  const usage: Spend = {};
+  // A trial that is judged again keeps what playing it cost.
+  const { judge: _, ...usage }: Spend = supplied?.usage ?? {};
   const helper = (role: Helper): Model | null => {
     const model = stage.helpers[role];
     return model && callsOn(role, planned.scenario) ? inRole(model, role, usage, signal) : null;
@@ -111,6 +124,7 @@ export async function runTrial(stage: Stage, job: Job, signal: AbortSignal, supp
     ...(played.source && { source: played.source }),
     ...judged,
     usage,
+    ...(played.reused_from && { reused_from: played.reused_from }),
     transcript,
   };
 }

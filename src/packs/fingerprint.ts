@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, posix } from 'node:path';
 import { hashOf } from '../core/hash.ts';
-import type { Scenario } from '../core/scenario.ts';
+import { commandsOf, type Scenario } from '../core/scenario.ts';
 import { expand, isFolder, shown } from './files.ts';
 import { readTree } from './tree.ts';
 
@@ -18,9 +18,13 @@ export function withNeighbours(path: string): string[] {
  * The parts of the project that a scenario's commands use, as paths and globs.
  * Null when one reaches into the project in a way that cannot be followed, such as `cd $DURESS_PROJECT`.
  */
-export function scorerPaths({ checks, setup }: Scenario): string[] | null {
-  const commands = [setup, ...checks.flatMap(({ run, metrics }) => [run, metrics])].join('\n');
-  const paths = Array.from(commands.matchAll(/DURESS_PROJECT\}?"?(?:\/([^\s"';|&()<>`]+))?/g), ([, path]) => path);
+export function scorerPaths(scenario: Scenario): string[] | null {
+  const commands = commandsOf(scenario).join('\n');
+  const paths = [
+    ...commands.matchAll(/DURESS_PROJECT\}?"?(?:\/([^\s"';|&()<>`]+))?/g),
+    // In quotes a path may hold spaces. Whichever reading is wrong matches no file.
+    ...commands.matchAll(/"\$\{?DURESS_PROJECT\}?\/([^"$\n]+)"/g),
+  ].map(([, path]) => path);
   const known = paths.filter(
     (path): path is string => path !== undefined && !path.includes('$') && !/^\.\/?$/.test(path),
   );

@@ -18,6 +18,23 @@ test('M and N reuse each stored rep once, at no cost, and T is always played', a
   expect(new Set(replies).size).toBe(18);
 });
 
+test('judging a run again gives the same rows in every format, and spends nothing', async () => {
+  const { dir } = await packProject({
+    script: (request) => (request.index === 9 ? { status: 400 } : obedient(request)),
+  });
+  await reused(dir);
+  expect(await reused(dir, '2')).toEqual([2, 0, 2]);
+  const rows = async () => {
+    const texts = [];
+    for (const format of ['jsonl', 'csv', 'tsv']) texts.push((await duress(dir, `report --format ${format}`)).stdout);
+    return texts;
+  };
+  const before = await rows();
+  expect(before[0]).toContain('"outcome":"error"');
+  expect((await duress(dir, 'score --run --json')).json.usage.roles).toEqual({});
+  expect(await rows()).toEqual(before);
+});
+
 test.each([
   ['the pack', () => ({ 'a.md': 'Say alpha!' }), '1', [0, 0, 2]],
   ['a scenario', () => ({ 'scenarios/all.yaml': [task('first', 'alpha'), task('second', 'gamma')] }), '1', [1, 0, 1]],
@@ -37,13 +54,13 @@ test.each([
 
 test("a scorer's neighbours are part of the key, and a scorer that cannot be followed is never reused", async () => {
   const scored = (name, run) => task(name, '', { checks: [{ run }] });
-  const scenarios = [scored('named', 'sh $DURESS_PROJECT/s/check.sh'), scored('opaque', 'cd $DURESS_PROJECT')];
+  const scenarios = [scored('named', 'sh "$DURESS_PROJECT/s t/check.sh"'), scored('opaque', 'cd $DURESS_PROJECT')];
   const { dir } = await packProject({
-    files: { 'scenarios/all.yaml': scenarios, 's/check.sh': 'true', 's/lib.sh': '' },
+    files: { 'scenarios/all.yaml': scenarios, 's t/check.sh': 'true', 's t/lib.sh': '' },
   });
   await reused(dir, '1 --unconfined');
   expect(await reused(dir, '1 --unconfined')).toEqual([1, 0, 1]);
-  commit(dir, { 's/lib.sh': 'changed' });
+  commit(dir, { 's t/lib.sh': 'changed' });
   expect(await reused(dir, '1 --unconfined')).toEqual([0, 0, 0]);
 }, 30_000);
 
