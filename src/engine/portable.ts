@@ -2,6 +2,7 @@ import { moduleOf } from '../agents/tools/tool.ts';
 import { isCliType } from '../core/config.ts';
 import { settingsOf } from '../core/model.ts';
 import type { Plan } from '../core/plan.ts';
+import { commandsOf } from '../core/scenario.ts';
 import { typedKeys } from './cast.ts';
 
 /**
@@ -12,7 +13,7 @@ export function tieToProject(plan: Plan): string | undefined {
   const { arms, cases, judge, customer, author } = plan;
   const agents = arms.map(({ agent }) => agent);
   const models = [judge, customer, author, ...agents.map(({ model }) => model)];
-  const commands = cases.flatMap(({ scenario }) => scenario.checks.flatMap(({ run, metrics }) => run ?? metrics ?? []));
+  const commands = cases.flatMap(({ scenario }) => commandsOf(scenario));
   if (agents.some(({ type }) => type === 'function')) return 'the agent is a function';
   if (agents.some(({ type }) => type === 'command')) return "the agent is the project's own command";
   if (agents.some(({ type, command }) => isCliType(type) && /^\.{0,2}[^/]+\//.test([command].flat()[0] ?? ''))) {
@@ -24,5 +25,5 @@ export function tieToProject(plan: Plan): string | undefined {
   if (models.some((spec) => spec && /^local\/\./i.test(settingsOf(spec).name)))
     return 'a model is a file in the project';
   if (typedKeys(plan).length > 0) return 'a header holds a key, and not the name of a variable';
-  if (commands.some((command) => command.includes('DURESS_PROJECT'))) return 'a check reads $DURESS_PROJECT';
+  if (commands.some((command) => command.includes('DURESS_PROJECT'))) return 'a check or a setup reads $DURESS_PROJECT';
 }

@@ -6,6 +6,7 @@ import { findSkill, makePack, type Pack } from '../core/pack.ts';
 import type { Arm, Case } from '../core/plan.ts';
 import { isProbe, isTrigger, type Scenario } from '../core/scenario.ts';
 import { listOf } from '../core/words.ts';
+import { pluginParts } from '../formats/suites/plugin-case.ts';
 import { expand, shown } from '../packs/files.ts';
 import { fingerprint, scorerPaths } from '../packs/fingerprint.ts';
 import { playable } from './plan.ts';
@@ -56,6 +57,7 @@ async function suiteAt(project: Project, revision: Revision, arms: Arm[]): Promi
     ...(config.scenarios ?? ['scenarios']),
     ...(config.prompts ?? ['prompts/*.prompt']),
     ...folders,
+    ...new Set(folders.flatMap(pluginParts)),
   ]);
   const judge = config.judge ?? null;
   const helpers = { judge, customer: config.customer ?? judge, author: config.author ?? judge };

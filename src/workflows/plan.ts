@@ -1,4 +1,4 @@
-import { basename, resolve } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { checkAgent } from '../agents/open-agent.ts';
 import { UsageError } from '../core/errors.ts';
@@ -10,6 +10,7 @@ import { count, inMemory, parseWith, positive } from '../core/schema.ts';
 import { listOf } from '../core/words.ts';
 import { checkHelper, helpersOf } from '../engine/cast.ts';
 import { tieToProject } from '../engine/portable.ts';
+import { caseFileIn } from '../formats/suites/plugin-case.ts';
 import { isFolder, shown } from '../packs/files.ts';
 import { isWithin } from '../packs/tree.ts';
 import { requirePrices } from './estimate.ts';
@@ -110,7 +111,8 @@ export function makePlan<Settings>(project: Project, options: RunOptions, draft:
   const { arms, supplied = false } = draft;
   const workspaceOf = workspaceReader(project, draft.cases, arms);
   const secret = [
-    ...draft.cases.map(({ file }) => file),
+    // A plugin's case keeps its graders and its script beside its file.
+    ...draft.cases.map(({ file, suite }) => (suite && caseFileIn(dirname(file)) ? dirname(file) : file)),
     ...arms.flatMap(({ pack }) => pack.skills.map((skill) => skillFolder(skill, dir))),
     ...arms.flatMap(({ pack }) => pack.instructions.map(({ path }) => resolve(dir, path))),
   ];

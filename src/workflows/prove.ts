@@ -4,6 +4,7 @@ import { findSkill, isNamed, makePack, type Pack, type Skill, withoutSkill } fro
 import { isTrigger } from '../core/scenario.ts';
 import { choice, inMemory, parseWith } from '../core/schema.ts';
 import { suggest } from '../core/suggest.ts';
+import { listOf } from '../core/words.ts';
 import { isFolder } from '../packs/files.ts';
 import { loadPack } from '../packs/load-pack.ts';
 import { loadSkill, skillFileIn } from '../packs/skill.ts';
@@ -53,6 +54,12 @@ export function resolveSkill(project: Project, wanted: string): { skill: Skill; 
 export function scenariosOfSkill(project: Project, skill: Skill, pack: Pack): Written[] {
   const all = loadScenarios(project, { ...pack, skills: [skill] });
   const own = all.filter((written) => written.skill || isNamed(skill, written.scenario.skill_under_test ?? ''));
+  const loose = all.filter(({ suite, scenario }) => suite && !scenario.skill_under_test);
+  const skipped =
+    `These cases name no skill, so they are not run: ${listOf(loose.map(({ scenario }) => scenario.name))}. ` +
+    `Add the tag "${skill.name}" to those that test it, or run them all with \`duress test\`.`;
+  if (loose.length > 0 && own.length === 0) throw new UsageError(`${skill.path}: ${skipped}`);
+  if (loose.length > 0) project.warnings.push(skipped);
   if (own.length > 0) return own;
   throw new UsageError(
     `${skill.path}: no scenario tests this skill. Write one with "skill_under_test: ${skill.name}" in scenarios/ ` +

@@ -74,9 +74,9 @@ function looksLikeScenario({ value }: Located): boolean {
 function entriesOf(
   { file, skill }: Candidate,
   name: string,
-  warnings: string[],
+  { dir, warnings }: Pick<Place, 'dir' | 'warnings'>,
 ): { entries: Located[]; suite: boolean } {
-  const suite = readSuite(file, { name, skill, warn: (message) => warnings.push(message) });
+  const suite = readSuite(file, { name, dir, skill, warn: (message) => warnings.push(message) });
   if (suite) return { entries: suite, suite: true };
   if (isSuitePart(file) || basename(file) === 'prompt.md') return { entries: [], suite: false };
   const entries = scenarioEntries(readDocuments(file, name));
@@ -105,7 +105,7 @@ function readAll(candidates: Candidate[], { dir, cwd, file: config, warnings }: 
     const { file, skill } = candidate;
     if (file === config) continue;
     attempt(file, () => {
-      const { entries, suite } = entriesOf(candidate, shown(file, cwd), warnings);
+      const { entries, suite } = entriesOf(candidate, shown(file, cwd), { dir, warnings });
       for (const entry of entries) {
         attempt(file, () => {
           const scenario = { ...(skill && { skill_under_test: skill }), ...parseScenario(entry) };

@@ -2,7 +2,8 @@ import { globSync } from 'tinyglobby';
 import { expect, it } from 'vitest';
 import { duress } from '../support/cli.ts';
 import { corpus, describeCorpus } from '../support/corpus.ts';
-import { folder } from '../support/folder.ts';
+import { folder, writeFiles } from '../support/folder.ts';
+import { repository } from '../support/repository.ts';
 import { scriptedModel } from '../support/scripted-model.ts';
 
 const SKILL = '---\nname: sums\ndescription: Adds numbers.\n---\nAlways show a TOTAL.';
@@ -63,6 +64,45 @@ it("runs a plugin's cases: scaffold, graders of files, and a trigger query apart
   expect(json.triggers).toMatchObject({ true_negatives: 2, precision: null });
   const { rows } = await duress(dir, 'report --format jsonl');
   expect(rows.find(({ arm }) => arm === 'red').metrics).toEqual({ 'out.txt': 0, seed: 1, file_exists: 1 });
+});
+
+const saysTotal = { type: 'regex', pattern: 'TOTAL' };
+const kit = (cases) => ({
+  'skills/sums/SKILL.md': SKILL,
+  'skills/poems/SKILL.md': 'Rhyme.',
+  ...Object.fromEntries(
+    Object.entries(cases).map(([name, more]) => [
+      `evals/${name}/case.yaml`,
+      { execution: { prompt: 'Add.' }, graders: [saysTotal], ...more },
+    ]),
+  ),
+});
+
+it("names a plugin's cases that prove leaves out", async () => {
+  const dir = folder(kit({ tagged: { tags: ['sums'] }, loose: {} }));
+  const some = await duress(dir, 'prove sums --model openai/none --dry-run');
+  expect([some.code, some.stdout + some.stderr]).toEqual([0, expect.stringMatching(/not run:\s+"loose"/)]);
+  const none = await duress(dir, 'prove poems --model openai/none --dry-run');
+  expect([none.code, none.stderr]).toEqual([2, expect.stringMatching(/"loose"\. Add the tag "poems"/)]);
+});
+
+it("finds a case's script from a ref, and from outside the plugin", async () => {
+  const { spec } = await scriptedModel(({ system }) => system);
+  const seeded = { type: 'regex', pattern: 'sown', target: { source: 'file', path: 'seed' } };
+  const dir = repository({
+    'duress.yaml': { agent: { model: spec(), skills: ['skills/*'] } },
+    ...kit({ 'add up': { tags: ['sums'], context: { scaffold_script: 'make.sh' }, graders: [seeded] } }),
+    'evals/add up/make.sh': 'cp "$(dirname "$0")/word" seed',
+    'evals/add up/word': 'sown',
+  });
+  const elsewhere = folder({ 'duress.yaml': { agent: { model: spec() } } });
+  const proved = await duress(elsewhere, `prove ${dir}/skills/sums --reps 1 --json`);
+  expect(proved.json.arms[1].outcomes.held).toBe(1);
+  writeFiles(dir, { 'evals/add up/word': 'weeds' });
+  const moved = await duress(dir, 'compare --base main --json');
+  expect(moved.json.warnings.join()).toContain('(scorer changed: "add up")');
+  const pinned = await duress(dir, 'compare --base main --scenarios-from main --reps 1 --json');
+  expect(pinned.json.arms.map(({ outcomes }) => outcomes.held)).toEqual([1, 1]);
 });
 
 describeCorpus('published suites', () => {

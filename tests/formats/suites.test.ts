@@ -10,7 +10,7 @@ import { folder } from '../support/folder.ts';
 
 const SKILL = '---\nname: sums\ndescription: Adds numbers.\n---\nAdd with care.';
 const EVALS = 'sums/evals/evals.json';
-const read = (dir, name, options = {}) => readSuite(join(dir, name), { name, ...options })?.map(parseScenario);
+const read = (dir, name, options = {}) => readSuite(join(dir, name), { name, dir, ...options })?.map(parseScenario);
 const evals = (value, files = {}) => read(folder({ 'sums/SKILL.md': SKILL, [EVALS]: value, ...files }), EVALS);
 
 describe('evals.json', () => {
@@ -141,7 +141,7 @@ describe('a case of claude plugin eval', () => {
     expect(rest).toEqual([]);
     expect(scenario).toMatchObject({ name: 'adds', task_prompt: 'Add 2 and 2.', skill_under_test: 'sums' });
     expect(scenario).toMatchObject({ tags: ['smoke'], files: { 'data/n.json': 'data/n.json' } });
-    expect(scenario.setup).toMatch(/^bash .*make\.sh/);
+    expect(scenario.setup).toBe('bash "$DURESS_PROJECT/evals/add/make.sh"');
     expect(scenario.checks).toMatchObject([
       { name: 'saves' },
       { name: 'four', grader: { pattern: 'four|4' } },

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, posix, resolve } from 'node:path';
 import { type Located, parseDocuments, within } from '../../core/document.ts';
 import { UsageError } from '../../core/errors.ts';
@@ -7,7 +7,6 @@ import { countMatches, type Grader, graderSchema } from '../../core/grader.ts';
 import { splitFrontMatter } from '../../core/pack.ts';
 import type { Check } from '../../core/scenario.ts';
 import { parseWith, problemsError } from '../../core/schema.ts';
-import { shellWord } from '../../core/words.ts';
 import { createPrompts } from '../../models/prompts.ts';
 import { expand, isFolder, readDocuments, readText, shown } from '../../packs/files.ts';
 import { isWithin } from '../../packs/tree.ts';
@@ -23,6 +22,8 @@ import {
   withFreshNames,
 } from './suite.ts';
 
+const PLUGIN_PARTS = ['evals', '.claude-plugin', 'skills/*/SKILL.md'];
+
 /** The file that stands for the `claude plugin eval` case in a folder. Undefined when the folder is no case. */
 export function caseFileIn(folder: string): string | undefined {
   const [yaml, prompt] = [join(folder, 'case.yaml'), join(folder, 'prompt.md')];
@@ -30,6 +31,12 @@ export function caseFileIn(folder: string): string | undefined {
   if (!existsSync(yaml)) return existsSync(prompt) && hasGraders ? prompt : undefined;
   const keys = Object.keys(fieldsOf(peek(yaml)));
   return hasGraders || ['schema_version', 'execution', 'graders'].some((key) => keys.includes(key)) ? yaml : undefined;
+}
+
+/** All that reading the cases of a skill's plugin looks at, as paths and globs. */
+export function pluginParts(skillFolder: string): string[] {
+  const parts = posix.basename(posix.dirname(skillFolder)) === 'skills' ? PLUGIN_PARTS : [];
+  return parts.map((part) => posix.join(skillFolder, '../..', part));
 }
 
 /** The cases of the plugin that a skill belongs to, which lie in `evals/` beside its `skills/`. */
@@ -84,8 +91,14 @@ function lacking(fields: Fields, graders: Located[]): string | undefined {
   return ['history_file', 'append_system_prompt', 'env'].find((key) => isSet(fields[key]));
 }
 
+/** By way of the project, so that it is the same command in every checkout, and is pinned and keyed as a scorer is. */
+function setupOf(script: string, dir: string): string {
+  const path = shown(realpathSync(script), realpathSync(dir));
+  return `bash "$DURESS_PROJECT/${path.replace(/["$`\\]/g, '\\$&')}"`;
+}
+
 /** One case of `claude plugin eval`: `case.yaml`, `prompt.md` or both, and `graders/*.md`. */
-export function readPluginCase(file: string, { name, skill, warn }: SuiteOptions): Located[] {
+export function readPluginCase(file: string, { name, dir, skill, warn }: SuiteOptions): Located[] {
   const folder = dirname(file);
   const nameOf = (path: string): string => posix.join(posix.dirname(name), shown(path, folder));
   const [yaml, prompt] = [join(folder, 'case.yaml'), join(folder, 'prompt.md')];
@@ -147,7 +160,7 @@ export function readPluginCase(file: string, { name, skill, warn }: SuiteOptions
     ...(inputs.length > 0 && {
       files: Object.fromEntries(inputs.map((path) => [shown(path, folder), shown(path, folder)])),
     }),
-    ...(isText(fields.scaffold_script) && { setup: `bash ${shellWord(inCase(fields.scaffold_script))}` }),
+    ...(isText(fields.scaffold_script) && { setup: setupOf(inCase(fields.scaffold_script), dir) }),
   };
   return scenariosOf(task, about?.wanted, base ?? { value: null, place: () => name });
 }

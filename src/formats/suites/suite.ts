@@ -9,6 +9,8 @@ import { describeSkill, skillFileIn } from '../../packs/skill.ts';
 export interface SuiteOptions {
   /** The file's path as users see it. */
   name: string;
+  /** The project's folder, through which a case's script is found. */
+  dir: string;
   /** The name of the skill that the suite tests. By default, the skill whose folder it lies in. */
   skill?: string;
   /** Told of each case that cannot be run faithfully and is left out. Without it, such a case is an error. */
