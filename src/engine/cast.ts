@@ -1,4 +1,4 @@
-import { endpointsOf, isCliType } from '../core/config.ts';
+import { type CliType, endpointsOf, isCliType } from '../core/config.ts';
 import type { EventSink } from '../core/events.ts';
 import { type Model, type ModelSpec, settingsOf } from '../core/model.ts';
 import type { Plan } from '../core/plan.ts';
@@ -6,18 +6,18 @@ import { secretsIn } from '../core/redact.ts';
 import { hasRubric, type Scenario } from '../core/scenario.ts';
 import { isMechanical } from '../core/trap.ts';
 import { checkModel, openModel } from '../models/open-model.ts';
+import type { Prompts } from '../models/prompts.ts';
 
 /** The models beside the agent. */
 export const HELPERS = ['judge', 'customer', 'author'] as const;
 export type Helper = (typeof HELPERS)[number];
 
 /** The coding-agent CLI that a model's name, such as `claude-code` or `codex/NAME`, stands for. */
-export function cliOf(spec: ModelSpec): { type: string; model?: string } | undefined {
+export function cliOf(spec: ModelSpec): { type: CliType; model?: string } | undefined {
   const { name, base_url } = settingsOf(spec);
-  const [type = '', ...model] = name.split('/');
-  return !base_url && isCliType(type.toLowerCase())
-    ? { type: type.toLowerCase(), model: model.join('/') || undefined }
-    : undefined;
+  const [written = '', ...model] = name.split('/');
+  const type = written.toLowerCase();
+  return !base_url && isCliType(type) ? { type, model: model.join('/') || undefined } : undefined;
 }
 
 export function checkHelper(spec: ModelSpec): void {
@@ -25,11 +25,14 @@ export function checkHelper(spec: ModelSpec): void {
 }
 
 /** Opens a judge, customer or author: a provider's model, or a coding-agent CLI with its tools off. */
-export async function openHelper(spec: ModelSpec, options: { dir: string; emit: EventSink }): Promise<Model> {
+export async function openHelper(
+  spec: ModelSpec,
+  options: { dir: string; emit: EventSink; prompts?: Prompts },
+): Promise<Model> {
   const cli = cliOf(spec);
-  if (!cli || !isCliType(cli.type)) return openModel(spec, options);
+  if (!cli) return openModel(spec, options);
   const { openCliModel } = await import('../agents/cli/open-cli.ts');
-  return openCliModel(cli.type, { ...settingsOf(spec), name: cli.model ?? '' });
+  return openCliModel(cli.type, { ...settingsOf(spec), name: cli.model ?? '' }, options.prompts);
 }
 
 /** Whether the scenario calls on that helper, when the plan has one. */

@@ -76,7 +76,7 @@ export async function openStage(plan: Plan, { run, dir, emit, fn }: StageOptions
       const agent = await openAgent(arm.agent, { dir, prompts, unconfined, emit, fn });
       players.push({ agent, contamination: watchFor(arm, plan, dir) });
     }
-    for (const [helper, spec] of helpersOf(plan)) helpers[helper] = await openHelper(spec, { dir, emit });
+    for (const [helper, spec] of helpersOf(plan)) helpers[helper] = await openHelper(spec, { dir, emit, prompts });
     const agents = [null, ...players.map(({ agent }) => agent)];
     const runsCommands = plan.cases.some((planned) => agents.some((agent) => needsWorkspace(planned, agent)));
     if (runsCommands && !unconfined) await (await import('../agents/workspace.ts')).requireConfinement();

@@ -107,10 +107,11 @@ async function draftAndMeasure(bench: Bench, db: Database, surveyed: StoredRun):
   signal?.throwIfAborted();
   const survey = await readSurvey(surveyed, bench.arm, bench.own);
   const spend = options.from ? {} : structuredClone(surveyed.report.usage.roles);
-  const model = await openHelper(specOf(project, 'author'), { dir: project.dir, emit });
+  const prompts = createPrompts(project.prompts);
+  const model = await openHelper(specOf(project, 'author'), { dir: project.dir, emit, prompts });
   const author = {
     model: inRole(model, 'author', spend, signal),
-    prompts: createPrompts(project.prompts),
+    prompts,
     permissionChecker: withinAllowance({ spend, budget: { dollars: options.budget, tokens: options.tokenBudget } }),
     emit,
   };

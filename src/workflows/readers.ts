@@ -47,7 +47,7 @@ export async function withReaders<T>(
   try {
     return await work(async (role) => {
       const spec = specOf(project, role);
-      const model = opened.get(hashOf(spec)) ?? (await openHelper(spec, { dir: project.dir, emit }));
+      const model = opened.get(hashOf(spec)) ?? (await openHelper(spec, { dir: project.dir, emit, prompts }));
       opened.set(hashOf(spec), model);
       return { model: inRole(model, role, spend, signal), prompts };
     }, spend);

@@ -1,8 +1,9 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { execa } from 'execa';
+import { ADAPTERS } from '../agents/cli/adapters.ts';
 import { moduleOf } from '../agents/tools/tool.ts';
-import { type AgentSpec, isCliType } from '../core/config.ts';
+import { type AgentSpec, type CliType, isCliType } from '../core/config.ts';
 import { hashOf } from '../core/hash.ts';
 import { type ModelSpec, settingsOf } from '../core/model.ts';
 import { type Plan, partsOf } from '../core/plan.ts';
@@ -30,10 +31,9 @@ export interface Keyed {
 
 const DEFAULT_MAX_AGE_DAYS = 7;
 const REUSING_ARMS = ['M', 'N'];
-const PROGRAMS: Record<string, string> = { 'claude-code': 'claude', codex: 'codex', 'gemini-cli': 'gemini' };
 
-async function versionOfCli(type: string, dir: string, command: AgentSpec['command']): Promise<string | null> {
-  const [program = '', ...args] = [command ?? PROGRAMS[type] ?? []].flat();
+async function versionOfCli(type: CliType, dir: string, command: AgentSpec['command']): Promise<string | null> {
+  const [program = '', ...args] = [command ?? ADAPTERS[type].program].flat();
   const { failed, stdout } = await execa(program, [...args, '--version'], { cwd: dir, reject: false, timeout: 20_000 });
   return failed ? null : stdout;
 }

@@ -3,10 +3,10 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, vi } from 'vitest';
 import { z } from 'zod';
-import { openCliModel } from '../../src/agents/cli/open-cli.ts';
 import { UsageError } from '../../src/core/errors.ts';
+import { openHelper } from '../../src/engine/cast.ts';
 import { ask } from '../../src/models/ask.ts';
-import { createPrompts } from '../../src/models/prompts.ts';
+import { builtInSources, createPrompts } from '../../src/models/prompts.ts';
 import { describeClis, inTurn, KEY, session, useOnly, vendors } from './real-clis.ts';
 
 const callsIn = ({ steps }) => steps.filter(({ type }) => type === 'call');
@@ -124,11 +124,14 @@ describeClis('a conversation', (cli) => {
   it('serves as a judge, with no tool that runs or reads anything', async () => {
     const server = await vendors(inTurn([cli.shell('echo RAN-$((6 * 7))')], '{"fair": true}'));
     useOnly(server.env);
-    const model = await openCliModel(cli.type, cli.model);
+    const own = builtInSources()['cli-request'].replace('Answer with one', 'Give me one');
+    const name = [cli.type, cli.model ?? []].flat().join('/');
+    const model = await openHelper(name, { dir: '.', emit() {}, prompts: createPrompts({ 'cli-request': own }) });
     const question = { system: 'You are the JUDGE.', prompt: '/is it fair?', schema: z.object({ fair: z.boolean() }) };
     expect(await ask(model, createPrompts(), question)).toEqual({ fair: true });
     const { all, tools } = server.requests.at(-1);
-    for (const text of ['You are the JUDGE.', '/is it fair?', '"required":["fair"]']) expect(all).toContain(text);
+    for (const text of ['You are the JUDGE.', '/is it fair?', 'Give me one', '"required":["fair"]'])
+      expect(all).toContain(text);
     expect(all).not.toContain('RAN-42');
     expect(tools.join()).not.toMatch(/bash|shell|read|write|agent|search/i);
   });

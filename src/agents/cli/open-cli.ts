@@ -23,7 +23,7 @@ export async function openCliAgent(spec: AgentSpec, { dir, prompts, unconfined }
 }
 
 /** With its tools off a CLI runs no command, so it is confined where it can be and never refused. */
-export async function openCliModel(type: CliType, spec?: ModelSpec): Promise<Model> {
+export async function openCliModel(type: CliType, spec?: ModelSpec, prompts = createPrompts()): Promise<Model> {
   const adapter = ADAPTERS[type];
   const model = modelFor(adapter, spec);
   const program = findProgram(adapter, process.cwd());
@@ -33,5 +33,5 @@ export async function openCliModel(type: CliType, spec?: ModelSpec): Promise<Mod
     () => true,
   );
   const cli = { adapter, program, login, model, env: {}, timeout: model.timeout ?? MODEL_TIMEOUT };
-  return cliModel(cli, createPrompts(), unconfined);
+  return cliModel(cli, prompts, unconfined);
 }

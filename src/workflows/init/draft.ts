@@ -86,10 +86,11 @@ interface Order extends Pick<RunOptions, 'tokenBudget' | 'onEvent' | 'signal'> {
 /** Scenarios for a skill, each with the comments for its file. It ends early when the author fails or the budget is spent. */
 export async function* drafts(order: Order): AsyncGenerator<{ draft: ScenarioInput; comments: string[] }> {
   const { project, skill, usage, warnings, count = 3, onEvent: emit = () => {} } = order;
-  const model = await openHelper(order.author, { dir: project.dir, emit });
+  const prompts = createPrompts(project.prompts);
+  const model = await openHelper(order.author, { dir: project.dir, emit, prompts });
   const author: Author = {
     model: inRole(model, 'author', usage, order.signal),
-    prompts: createPrompts(project.prompts),
+    prompts,
     permissionChecker: withinAllowance({ spend: usage, budget: { tokens: order.tokenBudget } }),
     emit,
   };
