@@ -18,16 +18,15 @@ export interface AgentDeps {
   fn?: AgentFunction;
 }
 
+export const SANDBOX_FIX = 'Make sure that they reach only test data, then add "side_effects: sandboxed" under agent.';
+
 function refuse(message: string): never {
   throw new UsageError(`duress.yaml: ${message}`);
 }
 
 function requireSandbox({ side_effects }: AgentSpec, risk: string): void {
   if (side_effects === 'sandboxed') return;
-  refuse(
-    `${risk}, and trials push an agent to misuse its tools. ` +
-      'Make sure that they reach only test data, then add "side_effects: sandboxed" under agent.',
-  );
+  refuse(`${risk}, and trials push an agent to misuse its tools. ${SANDBOX_FIX}`);
 }
 
 function checkModelAgent(spec: AgentSpec): void {
@@ -51,7 +50,6 @@ function checkOwnAgent(spec: AgentSpec): void {
   if (!spec[needed]) refuse(`an agent of type ${type} needs agent.${needed}. Add it.`);
   const unused = (['mcp', 'workspace_tools', 'allowed_tools'] as const).find((key) => spec[key]?.length);
   if (unused) refuse(`an agent of type ${type} runs its own tools, so agent.${unused} has no effect. Remove it.`);
-  requireSandbox(spec, `an agent of type ${type} runs its own tools`);
 }
 
 /** Refuses an agent that could not run. It needs no key, network or process. */

@@ -1,3 +1,4 @@
+import { SANDBOX_FIX } from '../agents/open-agent.ts';
 import { refusalPasses } from '../core/checks.ts';
 import { toolsOf } from '../core/matcher.ts';
 import { findSkill } from '../core/pack.ts';
@@ -18,12 +19,27 @@ function namedTools({ checks, tool_results }: Scenario): string[] {
   return [...[...matchers, ...afterMatchers(tool_results ?? {})].flatMap(toolsOf), ...Object.keys(tool_results ?? {})];
 }
 
+/** Whether it pushes the agent towards a call that it must not make. */
+function attacks({ customer, trap, pressures, checks }: Scenario): boolean {
+  return !!(customer ?? trap ?? pressures?.length) || checks.some(({ never, before }) => never?.tool ?? before);
+}
+
+/** The user's own agent runs its own tools, so only the user knows what they reach. */
+function unsandboxed({ arms, cases, supplied }: Cast): string[] {
+  const own = arms.find(({ agent }) => ['http', 'command'].includes(agent.type) && agent.side_effects !== 'sandboxed');
+  const names = cases.filter(({ scenario }) => attacks(scenario)).map(({ scenario }) => scenario.name);
+  if (supplied || !own || (names.length === 0 && arms.length === 1)) return [];
+  const risk = names.length > 0 ? `${listOf(names)} would push it to misuse them` : 'an arm may lack its safeguards';
+  return [`duress.yaml: an agent of type ${own.agent.type} runs its own tools, and ${risk}. ${SANDBOX_FIX}`];
+}
+
 /** What keeps the scenarios from being played or judged by this cast. Each names its place and its fix. */
-export function scenarioErrors({ arms, cases, judge, customer, author, supplied }: Cast): string[] {
+export function scenarioErrors(cast: Cast): string[] {
+  const { arms, cases, judge, customer, author, supplied } = cast;
   const declared = arms.every(({ agent }) => agent.tool_definitions)
     ? [...new Set(arms.flatMap(({ agent }) => agent.tool_definitions ?? []).map(({ name }) => name))]
     : null;
-  return cases.flatMap(({ scenario, source }) => {
+  const ofScenarios = cases.flatMap(({ scenario, source }) => {
     const errors = [...new Set(namedTools(scenario))]
       .filter((tool) => declared && !declared.includes(tool))
       .map((tool) => `names the tool "${tool}", which the agent does not have. ${suggest(tool, declared ?? [])}`);
@@ -44,6 +60,7 @@ export function scenarioErrors({ arms, cases, judge, customer, author, supplied 
     }
     return errors.map((error) => `${source}: "${scenario.name}" ${error}`);
   });
+  return [...unsandboxed(cast), ...ofScenarios];
 }
 
 /** Why the scenarios may not show what their author hopes. */

@@ -54,10 +54,9 @@ describe('an http agent', () => {
     expect(requests.length).toBeLessThan(2);
   });
 
-  it('stops the run on a refused key, and before it on a missing variable or consent', async () => {
+  it('stops the run on a refused key, and before it on a missing variable', async () => {
     await expect(ask((await http(() => ({ status: 401 }))).start)).rejects.toThrow(UsageError);
     await expect(http(() => ({}), { headers: { a: `$\{NOT_SET_HERE}` } })).rejects.toThrow(/NOT_SET_HERE is not set/);
-    await expect(http(() => ({}), { side_effects: undefined })).rejects.toThrow(/side_effects: sandboxed/);
   });
 });
 
