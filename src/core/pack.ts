@@ -48,9 +48,14 @@ export function findSkill(pack: Pack, name: string | undefined): Skill | undefin
   return name === undefined ? undefined : pack.skills.find((skill) => isNamed(skill, name));
 }
 
+/** Where one of a skill's files is, from the project. */
+export function pathOf(skill: Skill, { path }: TreeEntry): string {
+  return skill.path.replace(/[^/]*$/, () => path);
+}
+
 /** An `instructions` glob may take in the skill's own files, so those go too. */
 export function withoutSkill(pack: Pack, skill: Skill): Pack {
-  const own = [skill.path, ...skill.files.map(({ path }) => skill.path.replace(/[^/]*$/, () => path))];
+  const own = [skill.path, ...skill.files.map((file) => pathOf(skill, file))];
   return makePack(
     pack.instructions.filter(({ path }) => !own.includes(path)),
     pack.skills.filter(({ name }) => name !== skill.name),

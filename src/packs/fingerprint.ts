@@ -1,11 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { basename, posix } from 'node:path';
+import { posix } from 'node:path';
 import { hashOf } from '../core/hash.ts';
 import { commandsOf, type Scenario } from '../core/scenario.ts';
 import { expand, isFolder, shown } from './files.ts';
-import { readTree } from './tree.ts';
-
-const GENERATED = new Set(['node_modules', '__pycache__', '.venv']);
+import { isGenerated, readTree } from './tree.ts';
 
 /** A script stands for what it may import too: its folder, or in the project's root the files of its kind. */
 export function withNeighbours(path: string): string[] {
@@ -34,7 +32,7 @@ export function scorerPaths(scenario: Scenario): string[] | null {
 /** Names the content of these files, folders and globs. */
 export function fingerprint(dir: string, patterns: string[]): string {
   const contentOf = (path: string): unknown =>
-    isFolder(path) ? readTree(path, (real) => GENERATED.has(basename(real))) : readFileSync(path, 'base64');
+    isFolder(path) ? readTree(path, isGenerated) : readFileSync(path, 'base64');
   const paths = patterns.flatMap((pattern) => expand(pattern, dir)).filter(existsSync);
   return hashOf(paths.map((path) => [shown(path, dir), contentOf(path)]));
 }

@@ -20,12 +20,20 @@ function expandFolder(path: string): string[] {
 }
 
 /** What the entries name, in order and once each. An entry that names nothing is a mistake. */
-function resolveAll(patterns: string[], key: string, find: (pattern: string) => string[]): string[] {
+function resolveAll(
+  patterns: string[],
+  key: string,
+  build: string | undefined,
+  find: (pattern: string) => string[],
+): string[] {
   const paths = patterns.flatMap((pattern) => {
     const found = find(pattern);
     if (found.length > 0) return found;
     const what = key === 'skills' ? 'no folder with a SKILL.md' : 'no file';
-    throw new UsageError(`duress.yaml: agent.${key}: "${pattern}" matches ${what}. Paths are relative to duress.yaml.`);
+    const fix = build
+      ? `Only compare and ablate run agent.build, so run it first: ${build}`
+      : 'Paths are relative to duress.yaml.';
+    throw new UsageError(`duress.yaml: agent.${key}: "${pattern}" matches ${what}. ${fix}`);
   });
   return [...new Set(paths)];
 }
@@ -46,11 +54,13 @@ function isAnswerKey(path: string, dir: string): boolean {
 }
 
 /** Builds the pack that an agent's config lists, from the files under `dir`. */
-export function loadPack(dir: string, agent: Pick<AgentConfig, 'instructions' | 'skills'>): Pack {
-  const folders = resolveAll(agent.skills ?? [], 'skills', (pattern) => skillFolders(pattern, dir));
+export function loadPack(dir: string, agent: Pick<AgentConfig, 'instructions' | 'skills' | 'build'>): Pack {
+  const folders = resolveAll(agent.skills ?? [], 'skills', agent.build, (pattern) => skillFolders(pattern, dir));
   const skills = folders.map((folder) => loadSkill(folder, dir));
   refuseTwins(skills);
-  const instructions = resolveAll(agent.instructions ?? [], 'instructions', (p) => expandFiles(p, dir, '**/*.{md,txt}'))
+  const instructions = resolveAll(agent.instructions ?? [], 'instructions', agent.build, (p) =>
+    expandFiles(p, dir, '**/*.{md,txt}'),
+  )
     .filter((file) => !isAnswerKey(file, dir))
     .map((file) => ({ path: shown(file, dir), text: readText(file, shown(file, dir)) }));
   return makePack(instructions, skills);

@@ -5,7 +5,7 @@ import { UsageError } from '../core/errors.ts';
 import { isRecord } from '../core/hash.ts';
 import { type Skill, splitFrontMatter } from '../core/pack.ts';
 import { isFolder, readText, shown } from './files.ts';
-import { isWithin, readTree } from './tree.ts';
+import { isGenerated, isWithin, readTree } from './tree.ts';
 
 /** An entry of the folder, in whatever letter case it was saved. */
 function entryOf(folder: string, lowerCaseName: string): string | undefined {
@@ -54,9 +54,6 @@ export function loadSkill(folder: string, projectDir: string): Skill {
   const text = readText(file, path);
   if (!text.trim()) throw new UsageError(`${path}: the file is empty. Write the skill in it.`);
   const left = [file, evalsFolderIn(folder)].flatMap((own) => (own ? realpathSync(own) : []));
-  const files = readTree(
-    folder,
-    (real) => basename(real) === 'node_modules' || left.some((own) => isWithin(real, own)),
-  );
+  const files = readTree(folder, (real) => isGenerated(real) || left.some((own) => isWithin(real, own)));
   return { ...describeSkill(text, basename(folder)), path, text, files };
 }

@@ -1,12 +1,15 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { mkdir, rm, symlink, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve, sep } from 'node:path';
+import { basename, dirname, join, resolve, sep } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import type { Tree } from '../core/pack.ts';
 import { shown } from './files.ts';
 
 export const MAX_TREE_BYTES = 100_000_000;
 const NEVER_COPIED = new Set(['.git', '.duress', '.DS_Store']);
+
+/** Installed packages and caches, which are no part of what someone wrote. */
+export const isGenerated = (path: string): boolean => ['node_modules', '__pycache__', '.venv'].includes(basename(path));
 
 export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);

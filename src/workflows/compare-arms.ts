@@ -2,9 +2,10 @@ import { basename } from 'node:path';
 import type { AgentConfig } from '../core/config.ts';
 import { UsageError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
-import { findSkill, makePack, type Pack, withoutSkill } from '../core/pack.ts';
+import { findSkill, makePack, type Pack, pathOf, withoutSkill } from '../core/pack.ts';
 import type { Arm } from '../core/plan.ts';
 import { suggest } from '../core/suggest.ts';
+import { listOf } from '../core/words.ts';
 import { createPrompts } from '../models/prompts.ts';
 import { fingerprint } from '../packs/fingerprint.ts';
 import { agentConfigOf, agentSpecOf, type Project, type ProjectOptions } from './project.ts';
@@ -52,7 +53,7 @@ async function sideOf(project: Project, options: ArmOptions, name: string, ref?:
   const agent = await agentSpecOf(project, config);
   const suffix = configuration ? `, configuration ${configuration}` : '';
   if (ref === undefined) {
-    const { pack, empty } = await workingPack(project, config, options.base !== undefined);
+    const { pack, empty } = await workingPack(project, config, (options.base ?? options.candidate) !== undefined);
     return { arm: { name, agent, pack }, label: `working tree${suffix}`, warnings: [], empty };
   }
   return atRef(project, ref, async (revision) => {
@@ -77,6 +78,24 @@ function lacking({ arm, label }: Side, wanted: string): Pack {
   const names = arm.pack.skills.map(({ name }) => name);
   const fix = names.length > 0 ? suggest(wanted, names) : 'It has no skills: list them under agent.skills.';
   throw new UsageError(`--without: the skill "${wanted}" is not in the pack (${label}). ${fix}`);
+}
+
+/** Only native delivery gives an agent more of a skill than its SKILL.md, so a change to the rest would pass unseen. */
+export function undelivered(m: Arm, t: Arm): string[] {
+  if ([m, t].some(({ agent }) => agent.delivery === 'native')) return [];
+  const changed = (own: Pack, other: Pack): string[] =>
+    own.skills.flatMap((skill) => {
+      const known = findSkill(other, skill.name)?.files.map(hashOf);
+      return skill.files.filter((file) => known && !known.includes(hashOf(file))).map((file) => pathOf(skill, file));
+    });
+  const given = [m, t].flatMap(({ pack }) => pack.instructions.map(({ path }) => path));
+  const paths = [...new Set([...changed(m.pack, t.pack), ...changed(t.pack, m.pack)])];
+  const unseen = paths.filter((path) => !given.includes(path));
+  if (unseen.length === 0) return [];
+  return [
+    `The change to ${listOf(unseen)} is not tested: ${t.agent.delivery} delivery gives the agent only each SKILL.md. ` +
+      'Use "delivery: native", or list the file under agent.instructions.',
+  ];
 }
 
 /** M, T and, with `bare`, N. */

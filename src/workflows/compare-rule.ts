@@ -66,7 +66,8 @@ function againstBare(ledger: Ledger, plan: ComparePlan): Comparison[] {
   });
 }
 
-function standingOf(scores: ScenarioScores, own: Comparison[], plan: ComparePlan): ScenarioConclusion {
+function standingOf(scores: ScenarioScores, comparisons: Comparison[], plan: ComparePlan): ScenarioConclusion {
+  const own = comparisons.filter(({ scenario }) => scenario === scores.name);
   const metrics = (verdict: string): string[] =>
     own.filter((each) => each.verdict === verdict).map(({ metric }) => metric);
   const [worse, better] = [metrics('worse'), metrics('better')];
@@ -167,15 +168,14 @@ export const compareRule: Rule<CompareSettings, CompareDetails> = {
       could_have_missed: interval ? Math.max(0, -interval[0]) : null,
     };
     if (identical) warnings.push('The packs of M and T are identical, so every difference here is noise.');
+    const scenarios = suite.map((scores) => standingOf(scores, comparisons, plan));
+    const { result, headline } = verdictOf(comparisons, details, settings);
+    const open = suite.filter((_, index) => scenarios[index]?.status === 'unconfirmed').map(({ name }) => name);
+    const doubt = result === 'pass' && open.length > 0 ? ` T still trails in ${listOf(open)}, perhaps by chance.` : '';
     return {
-      ...verdictOf(comparisons, details, settings),
-      scenarios: suite.map((scores) =>
-        standingOf(
-          scores,
-          comparisons.filter(({ scenario }) => scenario === scores.name),
-          plan,
-        ),
-      ),
+      result,
+      headline: headline + doubt,
+      scenarios,
       comparisons: [...comparisons, ...againstBare(ledger, plan)],
       sections: sectionsOf(details, settings),
       details,

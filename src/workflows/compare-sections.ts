@@ -5,7 +5,11 @@ import type { CompareDetails, CompareSettings } from './compare-rule.ts';
 
 const amount = (value: number): string =>
   value.toLocaleString('en', { maximumFractionDigits: Math.abs(value) < 10 ? 2 : 0 });
-const change = (value: number, show = amount): string => `${value < 0 ? '-' : '+'}${show(Math.abs(value))}`;
+
+function change(value: number, show = amount): string {
+  const size = show(Math.abs(value));
+  return size === show(0) ? size : `${value < 0 ? '-' : '+'}${size}`;
+}
 
 const MEASURES: Record<string, [label: string, show: (value: number) => string]> = {
   tool_calls: ['tool calls a trial', amount],

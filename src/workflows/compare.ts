@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { hashOf } from '../core/hash.ts';
 import { choice, inMemory, parseWith, positive, share } from '../core/schema.ts';
-import { type ArmOptions, sidesOf } from './compare-arms.ts';
+import { type ArmOptions, sidesOf, undelivered } from './compare-arms.ts';
 import type { CompareDetails, CompareSettings } from './compare-rule.ts';
 import { scoringOf } from './compare-scores.ts';
 import {
@@ -49,6 +49,7 @@ export async function compare<Options extends CompareOptions>(
 
   const identical = m.pack.hash === t.pack.hash && hashOf(m.agent) === hashOf(t.agent);
   const idle = identical && !options.reps;
+  if (idle && options.dryRun) warnings.push('The packs of M and T are identical. Give --reps to measure noise.');
   const cases = (idle ? [] : written).map((own) => {
     const { first, last, fixed } = repsOf(own, options, screenReps(own.scenario));
     const reps = { first, last: rule === 'every-metric' ? first : last, fixed };
@@ -75,7 +76,7 @@ export async function compare<Options extends CompareOptions>(
     prompts: suite.prompts,
     // With nothing to play, no agent is opened and no key is needed.
     supplied: idle,
-    warnings: [...sides.flatMap((side) => side.warnings), ...warnings],
+    warnings: [...sides.flatMap((side) => side.warnings), ...undelivered(m, t), ...warnings],
   });
   const { plan, hooks } = idle ? { plan: draft, hooks: {} } : await withReuse(project, draft, options);
   return launch(project, plan, options, hooks);

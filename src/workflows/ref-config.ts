@@ -3,9 +3,9 @@ import { basename, isAbsolute, join } from 'node:path';
 import { isDynamicPattern } from 'tinyglobby';
 import type { AgentConfig, Config } from '../core/config.ts';
 import { UsageError } from '../core/errors.ts';
-import type { Pack } from '../core/pack.ts';
+import { makePack, type Pack, pathOf } from '../core/pack.ts';
 import { expand, shown } from '../packs/files.ts';
-import { type Repository, repositoryOf, resolveRef } from '../packs/git.ts';
+import { ignoredOf, type Repository, repositoryOf, resolveRef } from '../packs/git.ts';
 import { type Snapshot, withBuild, withSnapshot } from '../packs/git-snapshot.ts';
 import { loadPack, skillFolders } from '../packs/load-pack.ts';
 import { isWithin } from '../packs/tree.ts';
@@ -84,8 +84,24 @@ export async function packAt(project: Project, revision: Revision, configuration
   return load(revision.dir);
 }
 
-/** The pack of the working tree, built apart from it if it is generated. A change may leave a glob with no match. */
+/** No ref has the files that git ignores, so those in a committed skill would be given to one arm alone. */
+async function withoutIgnored(dir: string, { instructions, skills }: Pack): Promise<Pack> {
+  const paths = skills.flatMap((skill) => [skill.path, ...skill.files.map((file) => pathOf(skill, file))]);
+  const ignored = new Set(paths.length > skills.length ? await ignoredOf(dir, paths) : []);
+  const kept = skills.map((skill) => ({
+    ...skill,
+    files: skill.files.filter((file) => ignored.has(skill.path) || !ignored.has(pathOf(skill, file))),
+  }));
+  return makePack(instructions, kept);
+}
+
+/**
+ * The pack of the working tree, built apart from it if it is generated. `isChange` says that it is set against a ref,
+ * and so may have left a glob with no match.
+ */
 export async function workingPack({ dir }: Project, agent: AgentConfig, isChange = false): Promise<Listed> {
   const load = (from: string): Listed => listed(from, agent, (entry) => isChange && isDynamicPattern(entry));
-  return agent.build ? withBuild(await repositoryOf(dir), null, agent.build, load) : load(dir);
+  if (agent.build) return withBuild(await repositoryOf(dir), null, agent.build, load);
+  const { pack, empty } = load(dir);
+  return { pack: isChange ? await withoutIgnored(dir, pack) : pack, empty };
 }

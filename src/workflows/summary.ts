@@ -87,7 +87,9 @@ export class Summary {
     if (row.model && !arm.models.includes(row.model)) arm.models.push(row.model);
     if (row.reused_from) arm.reused++;
     const trigger = isTrigger(own.scenario);
-    if (trigger) this.#addTrigger(own.scenario, outcome);
+    // Precision and recall describe one pack: the candidate, where there is one.
+    const subject = ['T', 'M'].find((name) => own.arms.has(name)) ?? row.arm;
+    if (trigger && row.arm === subject) this.#addTrigger(own.scenario, outcome);
     // Only an arm with the skill plays its trigger queries, so they would tilt the arms' totals.
     if (trigger && this.#arms.size > 1) return;
     arm.trials++;

@@ -124,9 +124,10 @@ describeClis('a conversation', (cli) => {
   it('serves as a judge, with no tool that runs or reads anything', async () => {
     const server = await vendors(inTurn([cli.shell('echo RAN-$((6 * 7))')], '{"fair": true}'));
     useOnly(server.env);
-    const own = builtInSources()['cli-request'].replace('Answer with one', 'Give me one');
+    const { path, text } = builtInSources().find(({ path }) => path.includes('cli-request'));
+    const own = { path, text: text.replace('Answer with one', 'Give me one') };
     const name = [cli.type, cli.model ?? []].flat().join('/');
-    const model = await openHelper(name, { dir: '.', emit() {}, prompts: createPrompts({ 'cli-request': own }) });
+    const model = await openHelper(name, { dir: '.', emit() {}, prompts: createPrompts([own]) });
     const question = { system: 'You are the JUDGE.', prompt: '/is it fair?', schema: z.object({ fair: z.boolean() }) };
     expect(await ask(model, createPrompts(), question)).toEqual({ fair: true });
     const { all, tools } = server.requests.at(-1);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { duress } from '../support/cli.ts';
-import { writeFiles } from '../support/folder.ts';
+import { folder, writeFiles } from '../support/folder.ts';
 import { commit, obedient, packProject, task } from '../support/repository.ts';
 
 const TRIM = { 'a.md': '# Rule\nSay alpha.\n' };
@@ -33,6 +33,7 @@ test('one slip fails the every-metric rule, and decides only when asked to', asy
   const confirmed = await duress(plain.dir, 'compare --base main --max-reps 8 --json');
   expect(confirmed.code).toBe(0);
   expect(confirmed.json.headline).toMatch(/a drop of up to \d+ points in the hold rate could have been missed/);
+  expect(confirmed.json.headline).toMatch(/T still trails in "first"/);
   expect(confirmed.json.details.every_metric).toMatchObject({ passed: false, chance: expect.closeTo(0.5, 1) });
   expect(trialsOf(confirmed.json)).toEqual([
     [8, 8],
@@ -186,3 +187,28 @@ test('scenarios and scorers that differ from the base are flagged, and can be pi
     ['second', 1, 1],
   ]);
 }, 30_000);
+
+test("a skill's ignored files are no change, and a change that cannot reach the agent is named", async () => {
+  const { dir } = await packProject({ files: { '.gitignore': '*.log', 'skills/beta/ref.md': 'Old.' } });
+  writeFiles(dir, { 'skills/beta/run.log': 'x', 'skills/beta/__pycache__/a.pyc': 'x' });
+  const warnings = async () => (await duress(dir, 'compare --base main --dry-run --json')).json.warnings;
+  expect(await warnings()).toEqual([expect.stringMatching(/are identical/)]);
+  writeFiles(dir, { 'skills/beta/ref.md': 'New.' });
+  expect(await warnings()).toEqual([expect.stringMatching(/"skills\/beta\/ref.md" is not tested/)]);
+});
+
+test("precision and recall are the candidate's alone", async () => {
+  const loads = ({ last, system }) =>
+    last.role === 'user' && isTrimmed({ system }) ? { calls: [{ tool: 'load_skill', args: { name: 'beta' } }] } : 'Hi.';
+  const files = { 'skills/beta/evals/triggers.json': [{ query: 'Beta?', should_trigger: true }] };
+  const { dir, config } = await packProject({ script: loads, files });
+  commit(dir, { 'duress.yaml': { ...config, agent: { ...config.agent, delivery: 'native' } } });
+  writeFiles(dir, TRIM);
+  const { json } = await duress(dir, 'compare beta/Beta? --base main --reps 2 --json');
+  expect(json.triggers).toMatchObject({ recall: 1, true_positives: 2 });
+});
+
+test('a command that does not build the pack says how to', async () => {
+  const dir = folder({ 'duress.yaml': { agent: { model: 'openai/none', build: 'make', instructions: ['out.md'] } } });
+  expect((await duress(dir, 'test')).stderr).toMatch(/"out.md" matches no file.*run it first: make/s);
+});
