@@ -8,6 +8,7 @@ import type { Agent } from './agent.ts';
 import { argvOf, environmentOf } from './environment.ts';
 import { type Connection, ownAgent } from './own/own-agent.ts';
 import { isResponse, jsonOrText } from './own/protocol.ts';
+import { killGroup, killTree } from './process-tree.ts';
 
 const GRACE_MS = 1000;
 /** What a shell exits with when it cannot run or find the program. */
@@ -28,16 +29,12 @@ function launch(command: string | string[], cwd: string, env: Record<string, str
     printed = (printed + text).slice(-1000);
   };
   const kill = (): void => {
-    try {
-      if (child.pid) process.kill(process.platform === 'win32' ? child.pid : -child.pid, 'SIGKILL');
-    } catch {
-      // It has gone already.
-    }
+    if (child.pid && child.exitCode === null && child.signalCode === null) killTree(child.pid);
   };
   child.stderr.setEncoding('utf8').on('data', note);
   child.stdin.on('error', () => {});
   child.on('error', (error) => note(error.message));
-  child.on('exit', kill);
+  child.on('exit', () => child.pid && killGroup(child.pid));
   const closed = new Promise<number | null>((resolve) => child.on('close', resolve));
 
   return {
@@ -57,7 +54,7 @@ function launch(command: string | string[], cwd: string, env: Record<string, str
     async stop(): Promise<void> {
       child.stdin.end();
       await Promise.race([closed, sleep(GRACE_MS, undefined, { ref: false })]);
-      if (child.exitCode === null && child.signalCode === null) kill();
+      kill();
     },
   };
 }

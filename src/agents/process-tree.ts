@@ -16,7 +16,7 @@ function descendantsOf(root: number): number[] {
   return [...found];
 }
 
-function killGroup(pid: number): void {
+export function killGroup(pid: number): void {
   for (const target of [-pid, pid]) {
     try {
       process.kill(target, 'SIGKILL');
@@ -28,7 +28,7 @@ function killGroup(pid: number): void {
 }
 
 /** Agents start their shells in groups of their own, so one signal to the root's group would miss them. */
-function killTree(root: number): void {
+export function killTree(root: number): void {
   descendantsOf(root).forEach(killGroup);
 }
 

@@ -5,7 +5,7 @@ import { UsageError } from '../core/errors.ts';
 import type { Tree } from '../core/pack.ts';
 import { shown } from './files.ts';
 
-export const MAX_TREE_BYTES = 100_000_000;
+const MAX_TREE_BYTES = 100_000_000;
 const NEVER_COPIED = new Set(['.git', '.duress', '.DS_Store']);
 
 /** Installed packages and caches, which are no part of what someone wrote. */

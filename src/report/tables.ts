@@ -38,9 +38,11 @@ export function ratesOf({ scenarios, arms, kind }: Report): Section {
 
 /** The pooled comparisons, and of the others those that claim a difference. */
 export function differencesOf({ comparisons, scenarios }: Report): Section {
-  const tells = ({ scenario, metric, verdict }: Comparison): boolean =>
-    (scenario === null && metric === 'held') ||
-    (['better', 'worse'].includes(verdict) && (scenarios.length > 1 || metric !== 'held'));
+  // With one scenario, pooling only says the same again.
+  const isRepeat = ({ scenario, metric }: Comparison): boolean =>
+    scenarios.length === 1 && scenario !== null && comparisons.some((own) => !own.scenario && own.metric === metric);
+  const tells = (own: Comparison): boolean =>
+    (own.scenario === null && own.metric === 'held') || (['better', 'worse'].includes(own.verdict) && !isRepeat(own));
   const told = comparisons
     .filter(tells)
     .toSorted((a, b) => Number(b.verdict === 'worse') - Number(a.verdict === 'worse'));

@@ -43,10 +43,14 @@ async function greenFailures(rows: AsyncIterable<TrialRow>): Promise<Map<string,
   return failures;
 }
 
-function diagnose({ unloaded, partial, other }: Failures, { settings, supplied }: Plan<ProveSettings>): string {
+function diagnose({ unloaded, partial, other }: Failures, { arms, settings, supplied }: Plan<ProveSettings>): string {
   const of = (count: number): string => `${count} of green's ${plural(unloaded + partial + other, 'failure')}`;
   if (unloaded >= Math.max(partial, other)) {
-    return `The skill never loaded in ${of(unloaded)}. Make its description say when to use it.`;
+    const inFile = arms.some(({ agent }) => agent.delivery === 'file');
+    const fix = inFile
+      ? 'Deliver it inline: the agent did not read that far.'
+      : 'Make its description say when to use it.';
+    return `The skill never loaded in ${of(unloaded)}. ${fix}`;
   }
   if (partial >= other) return `The pack was read only in part in ${of(partial)}. Shorten it, or deliver it inline.`;
   const fix = supplied ? 'Close the loopholes that they show.' : `Close the loopholes: duress harden ${settings.skill}`;

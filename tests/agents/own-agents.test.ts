@@ -101,7 +101,7 @@ describe('a command agent', () => {
 
   it('ends all that it started when the run is interrupted', async () => {
     const start = await command(`if (turns === 1) say({ reply:
-      '' + require('node:child_process').spawn('sleep', ['60']).pid });`);
+      '' + require('node:child_process').spawn('sleep', ['60'], { detached: true }).pid });`);
     const controller = new AbortController();
     const session = await start({ signal: controller.signal });
     const [pid] = textsOf(await session.send('a'), 'agent');

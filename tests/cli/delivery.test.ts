@@ -95,3 +95,9 @@ describe("prove on the user's own agent", () => {
     expect(report.scenarios[0].status).toBe('proven');
   });
 });
+
+it('does not blame the description of a skill whose pack file was never read', async () => {
+  const { spec } = await scriptedModel(() => 'No.');
+  const { json } = await duress(project({ model: spec(), delivery: 'file' }), 'prove backups --reps 2 --json');
+  expect(json.scenarios[0].advice).toMatch(/never loaded in 2 .*Deliver it inline/);
+});

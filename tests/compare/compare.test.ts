@@ -212,3 +212,9 @@ test('a command that does not build the pack says how to', async () => {
   const dir = folder({ 'duress.yaml': { agent: { model: 'openai/none', build: 'make', instructions: ['out.md'] } } });
   expect((await duress(dir, 'test')).stderr).toMatch(/"out.md" matches no file.*run it first: make/s);
 });
+
+test('a run of one scenario shows each difference once', async () => {
+  const { dir } = await packProject();
+  const { stdout } = await duress(dir, 'compare second --without beta');
+  expect(stdout.match(/^T − M +\S+/gm)).toEqual(['T − M  held', 'T − M  says-beta']);
+});
