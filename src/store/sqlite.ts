@@ -49,7 +49,15 @@ function connect(file: string): Dialect {
         statements.set(sql, statement);
         return statement;
       },
-      close: () => database.close(),
+      close() {
+        // On Node 20 the connection lingers until its statements are collected, and would leave the log unmerged.
+        try {
+          database.exec('pragma wal_checkpoint(passive)');
+        } catch {
+          // What is in the log is safe there, on a full disk too.
+        }
+        database.close();
+      },
     },
   });
 }
