@@ -66,7 +66,10 @@ async function timeToShow(browser: Browser, url: string): Promise<number> {
   await page.goto(url);
   const milliseconds = await page.evaluate<number>('window.shown');
   await page.locator('.matrix + .more summary').click();
-  await page.waitForFunction(`document.querySelectorAll('a.mark').length === ${TRIALS}`);
+  await page
+    .locator('a.mark')
+    .nth(TRIALS - 1)
+    .waitFor({ state: 'attached' });
   await page.close();
   return Math.round(milliseconds);
 }
@@ -86,9 +89,12 @@ async function measure(): Promise<void> {
       cwd: dir,
       stdio: ['ignore', 'pipe', 'ignore'],
     });
-    const { url } = JSON.parse(String(await once(server.stdout, 'data')));
-    for (const times of [first, again]) times.push(await timeToShow(browser, `${url}/#/runs/${run}`));
-    await stop(server);
+    try {
+      const { url } = JSON.parse(String(await once(server.stdout, 'data')));
+      for (const times of [first, again]) times.push(await timeToShow(browser, `${url}/#/runs/${run}`));
+    } finally {
+      await stop(server);
+    }
   }
   const rate = Math.round((1000 * written) / (performance.now() - began));
   await Promise.all([browser.close(), stop(writer)]);
