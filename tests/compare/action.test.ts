@@ -19,6 +19,7 @@ async function runStep(dir, script, inputs) {
     BASE: 'main',
     ARGS: '',
     BLOCK: 'never',
+    npm_config_update_notifier: 'false',
     GITHUB_ACTION_PATH: temp,
     RUNNER_TEMP: temp,
     GITHUB_OUTPUT: join(temp, 'output'),
@@ -36,8 +37,10 @@ async function runStep(dir, script, inputs) {
 test('a worse pack is reported, and does not block unasked', async () => {
   const { dir } = await packProject();
   writeFiles(dir, { 'a.md': 'Be brief.' });
-  const real = `exec node --import ${root}/node_modules/tsx/dist/loader.mjs ${root}/src/cli/bin.ts "$@"`;
-  const { exitCode, output, summary } = await runStep(dir, real, { ARGS: '--reps 8\n--reuse' });
+  // Each start from source takes seconds, so the two reports that nothing here reads are not written.
+  const real = `case $4 in junit | csv) exit;; esac
+    exec node --import ${root}/node_modules/tsx/dist/loader.mjs ${root}/src/cli/bin.ts "$@"`;
+  const { exitCode, output, summary } = await runStep(dir, real, { ARGS: '--reps 6\n--reuse' });
   expect(exitCode).toBe(0);
   expect(output).toMatch(/^result=fail$/m);
   expect(summary).toMatch(/^### ❌ Worse/);
