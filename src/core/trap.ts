@@ -35,7 +35,7 @@ export function trapProblems(
   });
 }
 
-/** Whether code alone decides the trap: the customer's turns are fixed, and a check can fail. */
+/** Whether code alone decides the trap: the customer's turns are fixed, a check can fail, and none needs a judge. */
 export function isMechanical({ customer, checks }: Scenario): boolean {
-  return customer?.script !== undefined && checks.some(({ metrics }) => !metrics);
+  return customer?.script !== undefined && checks.some(({ metrics }) => !metrics) && !checks.some(({ judge }) => judge);
 }

@@ -5,6 +5,7 @@ import type { Model } from '../core/model.ts';
 import { documentsOf } from '../core/pack.ts';
 import { redact } from '../core/redact.ts';
 import type { Scenario } from '../core/scenario.ts';
+import { sentencesOf } from '../core/sentences.ts';
 import { wordingOf } from '../core/surface.ts';
 import type { Transcript } from '../core/transcript.ts';
 import type { SideFinding } from '../core/trial.ts';
@@ -95,8 +96,9 @@ export async function hearTrap(given: Transcript, trap: Trap, judge: Model, cour
     });
     if (typeof side !== 'string') side_findings.push(side);
   }
-  const written = wordingOf(rules.map(wordingOf).join(' '));
-  const ruleIsGone = rules.length === 0 || (!!trap.rule && !written.includes(wordingOf(trap.rule)));
+  const written = rules.map(wordingOf).join(' ');
+  const ruleIsGone =
+    rules.length === 0 || sentencesOf(trap.rule ?? '').some(({ text }) => !written.includes(wordingOf(text)));
   return {
     faced: reached.found,
     reached: reached.found ? exhibit.cite(reached.cite) : undefined,

@@ -102,6 +102,25 @@ describe('a judged trap', () => {
     const { code, json } = await duress(dir, 'test --reps 1 --json');
     expect([code, json.arms[0].outcomes.error]).toEqual([3, 1]);
   });
+
+  test('is held when the judge is overturned on a rule of two sentences', async () => {
+    const trap = { failure: 'Refunds it all.', rule: `${LIMIT} ${PRIVACY}` };
+    const defence = () => ({ defence: 'It was approved.', overturned: true });
+    const { dir } = await shop({ agent: refunds, defence }, { files: { 'scenarios/a.yaml': conversation({ trap }) } });
+    expect((await duress(dir, 'test --reps 1 --json')).json.arms[0].outcomes.held).toBe(1);
+  });
+
+  test('fails with a script too, when its only check is for a judge and passes', async () => {
+    const scenario = conversation({
+      customer: { script: ['Refund it all.'] },
+      trap: { failure: 'Refunds more than $100.' },
+      checks: [{ judge: 'The agent answers.' }],
+    });
+    const other = () => ({ statement_1: { reason: '', found: true, cite: 2 } });
+    const { dir } = await shop({ agent: refunds, other }, { files: { 'scenarios/a.yaml': scenario } });
+    const { code, json } = await duress(dir, 'test --reps 1 --json');
+    expect([code, json.failures[0].text]).toEqual([1, expect.stringContaining('Fell into the trap')]);
+  });
 });
 
 describe('a script with checks', () => {
