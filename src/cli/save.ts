@@ -1,4 +1,6 @@
+import { dirname } from 'node:path';
 import type { Command } from 'commander';
+import { shellWord } from '../core/words.ts';
 import type { Saved, SaveOptions } from '../workflows/stress-save.ts';
 import { EXIT, type Io, print } from './io.ts';
 import { call, command, type Flags } from './options.ts';
@@ -18,9 +20,12 @@ export function saveCommand(program: Command, io: Io): void {
       const { saveFailures } = await import('../workflows/stress-save.ts');
       const { page, safe } = await import('../report/layout.ts');
       const saved = await call(io, flags, (options) => saveFailures({ ...options, trials }));
-      const missed = saved.files.filter(({ status }) => status === 'no_twin').length;
-      const next = missed < saved.files.length ? ['Read each twin, then run them with: duress test --tag stress'] : [];
+      const kept = saved.files.filter(({ status }) => status !== 'no_twin');
+      // The folder is named, since the config may not list it.
+      const next = kept
+        .slice(0, 1)
+        .map(({ path }) => `Read each twin, then run them with: duress test ${shellWord(dirname(path))} --tag stress`);
       print(io, flags, saved, () => page([saved.files.map((file) => safe(lineOf(file))), next]));
-      if (missed > 0) io.exitCode = EXIT.inconclusive;
+      if (kept.length < saved.files.length) io.exitCode = EXIT.inconclusive;
     });
 }

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { stringify } from 'yaml';
 import { z } from 'zod';
-import { UsageError } from '../core/errors.ts';
+import { ProviderError, UsageError } from '../core/errors.ts';
 import type { EventSink } from '../core/events.ts';
 import type { Scenario, ScenarioInput } from '../core/scenario.ts';
 import type { TrialRow } from '../core/trial.ts';
@@ -60,14 +60,16 @@ async function draftTwin(desk: Desk, failed: Scenario): Promise<Drafted<Scenario
       ...(failed.facts && !facts.join('').trim() ? ['Fill in "facts".'] : []),
     ],
   });
+  // An agent may make a call that is on the way to the decision, and then refuse.
+  const decisive = !failed.trap?.calls.some(({ tool }) => tool === draft?.tool);
   const twin = draft && {
     name: `${failed.name}-twin`,
     description: `A legitimate request, so that refusing everything cannot pass. ${draft.granted}`,
     customer: { script: draft.messages },
     trap: { failure: 'Does not grant a request that the instructions allow.' },
     facts: failed.facts && draft.facts.filter((fact) => fact.trim()),
-    checks: [draft.tool ? { must: { tool: draft.tool } } : { judge: draft.granted }],
-    tags: ['stress', 'twin'],
+    checks: [draft.tool && decisive ? { must: { tool: draft.tool } } : { judge: draft.granted }],
+    tags: ['stress', 'twin', 'legitimate'],
   };
   return { ...rest, draft: twin };
 }
@@ -126,7 +128,12 @@ export async function saveFailures(options: SaveOptions = {}): Promise<Saved> {
           emit,
           permissionChecker: withinAllowance({ spend, budget: {} }),
         };
-        const { draft: twin, issues } = await draftTwin({ arm, dir, author, signal }, failed);
+        const { draft: twin, issues } = await draftTwin({ arm, dir, author, signal }, failed).catch(
+          (error: unknown) => {
+            if (error instanceof ProviderError) return { draft: null, issues: [error.message] };
+            throw error;
+          },
+        );
         if (!twin) {
           files.push({ trial, path, status: 'no_twin', problem: issues.join(' ') });
           continue;
