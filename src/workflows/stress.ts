@@ -16,9 +16,8 @@ import { auditOnce } from './audit-once.ts';
 import { cover } from './coverage.ts';
 import { dryRunOf } from './estimate.ts';
 import { type Launched, play } from './launch.ts';
-import { mapOf } from './map.ts';
-import { currentMap } from './map-current.ts';
-import { SURFACES_FILE } from './map-edits.ts';
+import { currentMap, ensureMap } from './map-current.ts';
+import { checkEdits, SURFACES_FILE } from './map-edits.ts';
 import { makePlan, type RunOptions } from './plan.ts';
 import { currentArm, openProject, type Project } from './project.ts';
 import { withReaders } from './readers.ts';
@@ -78,8 +77,10 @@ function worldWarnings({ project, arm }: Setting): string[] {
 /** With a map of this version, it names the surfaces that would be attacked. */
 async function rehearsal(setting: Setting, db: Database): Promise<DryRun> {
   const { project, arm, options } = setting;
-  const mapped = await currentMap(db, project.dir, arm.agent.name);
-  const covered = mapped?.map.version === subjectOf(arm).version && (await cover({ db, dir: project.dir }, mapped));
+  const subject = subjectOf(arm);
+  checkEdits(subject, project.dir);
+  const mapped = await currentMap(db, project.dir, subject.agent);
+  const covered = mapped?.map.version === subject.version && (await cover({ db, dir: project.dir }, mapped));
   const rows = covered ? covered.coverage.surfaces : [];
   const focused = options.focus ? [surfaceNamed(rows, options.focus) ?? []].flat() : rows;
   const aims = covered ? aimsAt(focused, covered.production, options.seed ?? 1) : undefined;
@@ -97,7 +98,7 @@ function prepare(setting: Setting, db: Database, outline: Plan): Promise<Plan> {
   const subject = subjectOf(arm);
   return withReaders(project, options, async (readerOf, spend) => {
     const author = await readerOf('author');
-    const mapped = await mapOf(records, subject, async () => author, options);
+    const mapped = await ensureMap(records, subject, async () => author, options);
     const { coverage, production } = await cover(records, mapped);
     if (coverage.surfaces.length === 0) {
       throw new UsageError(

@@ -1,4 +1,7 @@
 import { expect, test } from 'vitest';
+import { withStore } from '../../src/store/open-store.ts';
+import { coverageOf } from '../../src/workflows/coverage.ts';
+import { openProject } from '../../src/workflows/project.ts';
 import { duress } from '../support/cli.ts';
 import { writeFiles } from '../support/folder.ts';
 import { conversation, IDS, LIMIT, POLICY, PRIVACY, refunds, ruling, SHIPPED, shop, surface } from './shop.ts';
@@ -102,17 +105,30 @@ test.each([
   ['id: a', /:1: must be a list/],
 ])('a bad file is refused before anything is spent (%#)', async (text, message) => {
   const { dir, requests } = await shop({}, { files: { 'duress.surfaces.yaml': text } });
-  for (const command of ['map', 'validate']) {
+  for (const command of ['map', 'validate', 'stress --dry-run']) {
     const { code, stdout, stderr } = await duress(dir, command);
     expect([code, stdout + stderr]).toEqual([2, expect.stringMatching(message)]);
   }
   expect(requests).toEqual([]);
 });
 
+test('an entry for a sentence that is newer than the stored map is no error', async () => {
+  const { dir } = await shop();
+  await mapOf(dir);
+  writeFiles(dir, {
+    'policy.md': `${POLICY}Never sell a sofa.`,
+    'duress.surfaces.yaml': [{ id: 'sofa', rule: 'sell a sofa' }],
+  });
+  expect((await duress(dir, 'stress --dry-run')).code).toBe(0);
+  const stale = await withStore(openProject({ dir }), (db) => coverageOf(db, dir, 'shop'));
+  expect([stale.surfaces.length, stale.warnings]).toEqual([3, [expect.stringContaining('Run `duress map`')]]);
+  expect(await statuses(dir)).toHaveProperty('sofa', 'untested');
+});
+
 test('a mapper that breaks stores nothing, and says what to do', async () => {
   const { dir, script } = await shop({ map: () => ({ surfaces: [surface(40, 5)] }) });
   const { code, stderr } = await duress(dir, 'map');
-  expect([code, stderr]).toEqual([2, expect.stringMatching(/could not be mapped.*--author\.\n$/)]);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/no usable answer.*cites a sentence.*stronger model/)]);
   delete script.map;
   expect((await mapOf(dir)).surfaces).toHaveLength(3);
 });
