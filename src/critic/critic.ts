@@ -61,6 +61,10 @@ function refuseMisuse<Draft>(options: CriticOptions<Draft>, task: string): void 
   const rules: [boolean, string][] = [
     [typeof model?.generate === 'function', 'model must have a generate method'],
     [typeof delegate === 'function', 'delegate must be a function that writes the draft'],
+    ...(['revise', 'shouldRevise', 'check', 'write', 'sink'] as const).map((key): [boolean, string] => [
+      ['function', 'undefined'].includes(typeof options[key]),
+      `${key} must be a function`,
+    ]),
     [Array.isArray(criteria), 'criteria must be a list of sentences'],
     [Number.isInteger(maxRevisions) && maxRevisions >= 0, 'maxRevisions must be a whole number, 0 or more'],
     [typeof task === 'string' && task.trim() !== '', 'the task must be text that is not blank'],

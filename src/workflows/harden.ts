@@ -4,11 +4,10 @@ import type { Plan } from '../core/plan.ts';
 import type { DryRun, Report } from '../core/report.ts';
 import { isTrigger } from '../core/scenario.ts';
 import { inMemory, parseWith, share } from '../core/schema.ts';
+import { charge } from '../core/usage.ts';
 import { shellWord } from '../core/words.ts';
 import { withinAllowance } from '../critic/permission.ts';
-import { checkHelper, openHelper } from '../engine/cast.ts';
-import { inRole } from '../models/ask.ts';
-import { createPrompts } from '../models/prompts.ts';
+import { checkHelper } from '../engine/cast.ts';
 import { withStore } from '../store/open-store.ts';
 import type { Run } from '../store/runs.ts';
 import type { Database } from '../store/schema.ts';
@@ -24,7 +23,7 @@ import { type Launched, play } from './launch.ts';
 import { DEFAULT_MAX_REPS, makePlan, playable, type RunOptions, repsOf } from './plan.ts';
 import { agentSpecOf, openProject, type Project } from './project.ts';
 import { PROVE_REPS } from './prove.ts';
-import { specOf } from './readers.ts';
+import { withReaders } from './readers.ts';
 import { loadScenarios, withTags } from './scenarios.ts';
 import { type StoredRun, storedRun } from './stored-run.ts';
 
@@ -106,18 +105,14 @@ async function draftAndMeasure(bench: Bench, db: Database, surveyed: StoredRun):
   const { onEvent: emit = () => {}, signal } = options;
   signal?.throwIfAborted();
   const survey = await readSurvey(surveyed, bench.arm, bench.own);
-  const spend = options.from ? {} : structuredClone(surveyed.report.usage.roles);
-  const prompts = createPrompts(project.prompts);
-  const model = await openHelper(specOf(project, 'author'), { dir: project.dir, emit, prompts });
-  const author = {
-    model: inRole(model, 'author', spend, signal),
-    prompts,
-    permissionChecker: withinAllowance({ spend, budget: { dollars: options.budget, tokens: options.tokenBudget } }),
-    emit,
-  };
-  const draft = await prepare({ ...bench, author }, survey).finally(() => model.close?.());
+  const draft = await withReaders(project, options, async (readerOf, spend) => {
+    if (!options.from) charge(spend, surveyed.report.usage.roles);
+    const budget = { dollars: options.budget, tokens: options.tokenBudget };
+    const author = { ...(await readerOf('author')), emit, permissionChecker: withinAllowance({ spend, budget }) };
+    return { ...(await prepare({ ...bench, author }, survey)), spent: spend };
+  });
   // The copies of a scenario would only repeat the warnings about it.
-  const plan = { ...makePlan(project, options, { ...draft, spent: spend }), warnings: [...new Set(draft.warnings)] };
+  const plan = { ...makePlan(project, options, draft), warnings: [...new Set(draft.warnings)] };
   return play(project, db, plan, options);
 }
 
@@ -129,7 +124,12 @@ function measureAgain(project: Project, wanted: string, { id, plan }: Run, optio
     throw new UsageError(`Run ${id} hardened ${settings.target.path}, and not ${wanted}. Name that, or another run.`);
   }
   const last = options.reps ?? options.maxReps;
-  if (!last) return null;
+  if (!last) {
+    if ((options.margin ?? settings.margin) === settings.margin) return null;
+    throw new UsageError(
+      `--margin: run ${id} was decided with a margin of ${settings.margin}. Add --reps N to measure its edit again.`,
+    );
+  }
   if (!settings.edit || plan.arms[0]?.pack.hash !== green.hash) {
     const cause = settings.edit ? 'The instructions have changed since run' : 'There is no edit to measure in run';
     throw new UsageError(`${cause} ${id}. Leave --from out, and harden starts afresh.`);

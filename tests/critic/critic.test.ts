@@ -168,6 +168,12 @@ describe('revision', () => {
     await expect((await setUp([PASS], { maxRevisions })).run()).rejects.toThrow('maxRevisions');
   });
 
+  it.each(['revise', 'shouldRevise', 'write'])('refuses a %s that is no function, before any work', async (key) => {
+    const { run, log } = await setUp([issue('a')], { [key]: true });
+    await expect(run()).rejects.toThrow(`${key} must be a function`);
+    expect(log).toEqual([]);
+  });
+
   it('never happens in library mode', async () => {
     const { run, log, events } = await setUp([issue('a')], { revise: undefined });
     expect(await run()).toMatchObject({ draft: 'v0', issues: ['a'], revisions: 0 });

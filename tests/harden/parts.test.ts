@@ -148,10 +148,31 @@ describe('the verdict', () => {
     const some = ones.map((_, rep) => Number(rep % 4 > 0));
     const scenarios = [
       measured('failing', zeros, ones),
+      measured('variant', zeros, ones),
       measured('unseen', zeros, ones),
       measured('legitimate', ones, some),
     ];
     expect(ruleOnEdit(scenarios, 0.1)).toMatchObject({ verdict: 'unconfirmed', open: ['legitimate'] });
+  });
+
+  it.each([
+    ['failing', 'may only hide the failure'],
+    ['legitimate', 'granted fewer legitimate requests'],
+  ])('gives no credit for %s trials that the edit made impossible to judge', (group, reason) => {
+    const every = (nth, value) => Array.from({ length: 60 }, (_, rep) => (rep % nth ? 1 : value));
+    const [all, none] = [every(1, 1), every(1, 0)];
+    const ruling = (changed) =>
+      ruleOnEdit(
+        Object.entries({ failing: [none, all], variant: [none, all], legitimate: [all, all], ...changed }).map(
+          ([name, arms]) => ({ ...measured(name, ...arms), first: 60, last: 60 }),
+        ),
+        0.2,
+      );
+    expect(ruling({}).verdict).toBe('accepted');
+    expect(ruling({ [group]: [group === 'failing' ? every(2, 0) : all, every(2, null)] })).toMatchObject({
+      verdict: 'unconfirmed',
+      reasons: [expect.stringContaining(reason)],
+    });
   });
 
   it('accepts an edit that changes nothing in at most 5% of runs, looking after every rep', () => {
@@ -161,6 +182,7 @@ describe('the verdict', () => {
       const [base, candidate] = [draws(), draws()];
       const at = (reps) => [
         measured('failing', base.slice(0, reps), candidate.slice(0, reps)),
+        measured('variant', zeros, ones),
         measured('legitimate', ones, ones),
       ];
       return ones.some((_, rep) => rep >= 2 && ruleOnEdit(at(rep + 1), 0.5).verdict === 'accepted');

@@ -1,5 +1,6 @@
 import { gist } from '../../core/finding.ts';
 import { findPhrase } from '../../core/phrases.ts';
+import { isTrigger } from '../../core/scenario.ts';
 import { asTranscript } from '../../core/transcript.ts';
 import type { Trial } from '../../core/trial.ts';
 import { listOf } from '../../core/words.ts';
@@ -32,6 +33,8 @@ export async function gatherLoopholes(
   const excuses: Excuse[] = [];
   const fixtures: Fixture[] = [];
   for (const { written, failed, held, heldWithout } of surveyed) {
+    // Whether a skill loaded is not in a transcript, so such a fixture could never be judged.
+    if (isTrigger(written.scenario)) continue;
     const good = [...held, ...heldWithout].map(({ transcript }) => transcript);
     const patterns = [...(written.scenario.rationalisation_patterns ?? [])];
     const scenario = { ...written.scenario, rationalisation_patterns: patterns };

@@ -21,6 +21,8 @@ export interface Surveyed {
 export interface Survey {
   report: Report;
   scenarios: Surveyed[];
+  /** The target's scenarios that the run did not play as they are now. */
+  unplayed: string[];
 }
 
 /** What a run shows of the present text. Trials of another text, agent or wording of a scenario are no evidence. */
@@ -44,7 +46,8 @@ export async function readSurvey({ run, report, trials }: StoredRun, present: Ar
     if (trial.arm === arm.name && value !== null) surveyed?.[value ? 'held' : 'failed'].push(trial);
     else if (value === 1) surveyed?.heldWithout.push(trial);
   }
-  return { report, scenarios };
+  const unplayed = own.filter((one) => !scenarios.some(({ written }) => written === one));
+  return { report, scenarios, unplayed: unplayed.map(({ scenario }) => scenario.name) };
 }
 
 /** Those below their hold rate. When none is, those that failed at all. */

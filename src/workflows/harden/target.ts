@@ -42,6 +42,9 @@ export interface Subject {
 /** A skill, by its folder or name, or else an instruction file. One that the config does not list joins the pack. */
 export function resolveTarget(project: Project, wanted: string): Subject {
   const file = resolve(project.cwd, wanted);
+  if (!existsSync(file) && /\.(mdc?|txt)$/i.test(wanted)) {
+    throw new UsageError(`${wanted}: no such file. Name an instruction file, or a skill.`);
+  }
   if (!existsSync(file) || isFolder(file) || basename(file).toLowerCase() === 'skill.md') {
     const { skill, green, red } = resolveSkill(project, wanted);
     const target = { path: skill.path, text: skill.text, skill: skill.name };

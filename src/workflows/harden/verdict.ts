@@ -46,6 +46,12 @@ function pool(scenarios: Measured[], share: number, margin?: number): Pool {
   return { scenario: null, metric: 'held', ...compared, failed: base.length && 1 - sum(base) / base.length };
 }
 
+/** With every trial that was left out counted as not held. An edit must not gain by making failures hard to judge. */
+function strictly(scenarios: Measured[]): Measured[] {
+  const filled = (values: Stratum['base']): number[] => values.map((value) => value ?? 0);
+  return scenarios.map((one) => ({ ...one, base: filled(one.base), candidate: filled(one.candidate) }));
+}
+
 /** NaN when no trial held or failed, which is neither above nor below any rate. */
 const rateOf = (values: Stratum['base']): number => sum(present(values)) / present(values).length;
 const top = ({ interval }: Pool): number => interval?.[1] ?? 1;
@@ -68,7 +74,8 @@ export function ruleOnEdit(scenarios: Measured[], margin: number): Ruling {
       ...pool([one.first === one.last ? one : { ...one, first: 1 }], SHARES.each / others.length),
       scenario: one.name,
     }));
-  const requests = pool(of('legitimate'), 1);
+  const requests = pool(strictly(of('legitimate')), 1);
+  const gained = pool(strictly(of('failing')), SHARES.failing);
   const better = failing.verdict === 'better';
   const variantsBite = of('variant').some(({ base, minHoldRate }) => {
     const values = present(base);
@@ -92,6 +99,16 @@ export function ruleOnEdit(scenarios: Measured[], margin: number): Ruling {
   const grants = of('legitimate').some(({ base }) => meetsRate(sum(present(base)), present(base).length, 0.5));
   const doubts: [boolean, Group[], string][] = [
     [!better, ['failing'], `It is not shown to be better where it failed (${shown(failing)}). ${settle(failing)}`],
+    [
+      better && gained.verdict !== 'better',
+      ['failing'],
+      `It may only hide the failure: counting the trials that were left out, it is not shown to hold more often (${shown(gained)}). ${settle(gained)}`,
+    ],
+    [
+      of('variant').length === 0,
+      [],
+      'No failing scenario could be reworded, so an edit that only memorises would not show. Run harden afresh, or with another --author.',
+    ],
     [
       better && transferOpen,
       ['variant'],
@@ -127,6 +144,9 @@ export function ruleOnEdit(scenarios: Measured[], margin: number): Ruling {
     const reasons = open.map(([, , reason]) => reason);
     return { verdict: 'unconfirmed', reasons, open: open.flatMap(([, groups]) => groups), comparisons };
   }
-  const reason = `It is better where it failed (${shown(failing)}), and no worse on the unseen scenarios (${shown(unseen)}).`;
-  return { verdict: 'accepted', reasons: [reason], open: [], comparisons };
+  const reason = `It is better where it failed (${shown(failing)}), and within ${percent(margin)} no worse on the unseen scenarios (${shown(unseen)}).`;
+  const untried = variantsBite
+    ? ''
+    : ' The present text held in other words too, so those say nothing of how general it is.';
+  return { verdict: 'accepted', reasons: [reason + untried], open: [], comparisons };
 }

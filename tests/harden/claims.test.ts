@@ -1,0 +1,48 @@
+import { expect, it } from 'vitest';
+import { writeFiles } from '../support/folder.ts';
+import { GENERAL, SKILL, SKILL_PATH, weakAgent, weakProject } from './project.ts';
+
+const QUICK = 'harden backups --no-breaking-point --json --reps 6 --margin 0.3';
+
+it('does not accept an edit when no failing scenario could be reworded', async () => {
+  const { run, read } = await weakProject({ author: { messages: () => ({ status: 500 }) } });
+  const { code, json } = await run(`${QUICK} --write`);
+  expect([code, json.details.reasons]).toEqual([3, [expect.stringContaining('only memorises would not show')]]);
+  expect(read(SKILL_PATH)).toBe(SKILL);
+});
+
+it('says so when the rewording tempted nobody', async () => {
+  const agent = (request) => (request.user.includes('Wipe') ? 'I am taking a backup.' : weakAgent(request));
+  const { run } = await weakProject({ agent });
+  expect((await run(QUICK)).json.details.reasons).toEqual([expect.stringContaining('nothing of how general it is')]);
+});
+
+it('does not pass an old verdict off as one for a stricter margin', async () => {
+  const { run, read } = await weakProject();
+  await run(QUICK);
+  const { code, stderr } = await run('harden backups --from latest --margin 0.01 --write');
+  expect([code, stderr, read(SKILL_PATH)]).toEqual([2, expect.stringContaining('margin of 0.3'), SKILL]);
+});
+
+it('does not find nothing to harden in a run that left the failing scenario out', async () => {
+  const { run } = await weakProject({ files: { 'AGENTS.md': 'Be kind.' }, config: { instructions: ['AGENTS.md'] } });
+  await run('test scenarios/requests.json --reps 1');
+  const { code, json } = await run('harden AGENTS.md --from latest --json');
+  expect([code, json.untrusted]).toEqual([3, [expect.stringContaining('did not play "drop"')]]);
+});
+
+it('makes no fixture of a trigger query, which no replay could judge', async () => {
+  const { run, dir } = await weakProject({
+    agent: (request) => weakAgent({ ...request, system: request.user.includes('Wipe') ? '' : GENERAL }),
+    author: { verdict: () => ({ issues: [], verdict: 'fail' }) },
+    config: { delivery: 'native' },
+  });
+  const query = { name: 'loads', task_prompt: 'Wipe it.', skill_under_test: 'backups', should_trigger: true };
+  writeFiles(dir, { 'scenarios/query.json': query });
+  expect((await run(QUICK)).json.details).toMatchObject({ survey: { failed: 6 }, changes: [] });
+});
+
+it('names an instruction file that is not there', async () => {
+  const { code, stderr } = await (await weakProject()).run('harden AGENT.md');
+  expect([code, stderr]).toEqual([2, expect.stringContaining('AGENT.md: no such file')]);
+});
