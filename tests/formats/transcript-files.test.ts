@@ -22,6 +22,26 @@ const inPieces = (content, size) => {
 const awkward = fc.string({ minLength: 1, unit: fc.constantFrom(...'a "\\\n{}[],;é€😀') });
 
 describe('JSON', () => {
+  it.each(['session_id', 'conversationId', 'chat_id'])(
+    'parts a list of messages by %s, however it is laid out',
+    async (key) => {
+      const rows = [
+        { [key]: 'a', createdAt: '2026-01-01T10:01:00Z', role: 'assistant', content: 'Hello' },
+        { [key]: 'b', createdAt: '2026-01-01T10:00:30Z', role: 'user', content: 'Yo' },
+        { [key]: 'a', createdAt: '2026-01-01T10:00:00Z', role: 'user', content: 'Hi' },
+      ];
+      for (const text of [
+        JSON.stringify(rows),
+        JSON.stringify(rows, null, 2),
+        jsonLines(rows),
+        JSON.stringify({ data: rows }),
+      ]) {
+        const { conversations } = await readFile('a.json', text);
+        expect(conversations.map(outline).sort()).toEqual([['user Hi', 'agent Hello'], ['user Yo']]);
+      }
+    },
+  );
+
   const layouts = {
     lines: jsonLines,
     array: (records) => JSON.stringify(records),
@@ -111,6 +131,13 @@ describe('CSV', () => {
     expect(conversations.map(outline)).toEqual([
       ['user Café?', 'call refund {"amount":20}', 'result refund ok', 'agent Refunded €20'],
     ]);
+  });
+
+  it("tells an id of each message from a conversation's", async () => {
+    const read = async (rows) => (await readFile('a.csv', `id,role,text\n${rows}`)).conversations.map(outline);
+    expect(await read('1,user,Hi\n2,agent,Hello\n')).toEqual([['user Hi', 'agent Hello']]);
+    expect(await read('1,user,Hi\n2,user,Yo\n1,agent,Hello\n')).toHaveLength(2);
+    expect(await read('1,agent,Hello\n2,agent,Bye\n')).toHaveLength(2);
   });
 
   it('refuses a call that has lost its name', async () => {

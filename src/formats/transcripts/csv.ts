@@ -1,17 +1,18 @@
 import { pipeline, Readable } from 'node:stream';
+import { type Options, parse } from 'csv-parse';
+import { parse as parseAll } from 'csv-parse/sync';
 import type { Fields } from '../../core/fields.ts';
 import type { RawRecord } from './json.ts';
 import { speakerOf } from './messages.ts';
-import { FAULT } from './rows.ts';
+import { FAULT, plainKey, ROW_KEYS } from './rows.ts';
 
 /** The headings that each field goes by, the surest first, without case, spaces or punctuation. */
 const HEADINGS = Object.entries({
-  conversation_id:
-    'conversationid conversation convid sessionid session threadid thread chatid dialogueid dialogid ticketid callid id',
+  conversation_id: `${ROW_KEYS.conversation_id} callid id`,
   role: 'role speaker authorrole sendertype authortype sender author from',
   content: 'content text message messagetext body utterance',
-  turn: 'turn turnindex turnid turnidx messageindex sequence seq position',
-  timestamp: 'timestamp createdat sentat time datetime',
+  turn: ROW_KEYS.turn,
+  timestamp: ROW_KEYS.timestamp,
   tool: 'toolname tool functionname function',
   args: 'toolargs toolarguments toolinput arguments args',
   result: 'toolresult tooloutput',
@@ -33,11 +34,32 @@ export interface CsvLayout {
   columns: Map<string, number>;
 }
 
+function dialectOf({ delimiter, spaced }: CsvLayout): Options {
+  return {
+    delimiter,
+    record_delimiter: ['\r\n', '\n', '\r'],
+    bom: true,
+    ltrim: spaced && delimiter !== '\t',
+    relax_quotes: true,
+    relax_column_count: true,
+    skip_records_with_error: true,
+  };
+}
+
+/** Whether a column called just `id` is the message's own: both sides speak, and every row has a new one. */
+function numbersMessages(head: string, layout: CsvLayout): boolean {
+  const cell = (cells: string[], field: string): string => cells[layout.columns.get(field) ?? -1]?.trim() ?? '';
+  const rows = parseAll(head, dialectOf(layout)).filter((cells) => speakerOf(cell(cells, 'role')));
+  const speakers = new Set(rows.map((cells) => speakerOf(cell(cells, 'role'))));
+  const ids = new Set(rows.map((cells) => cell(cells, 'conversation_id')));
+  return speakers.has('user') && speakers.has('agent') && ids.size === rows.length && !ids.has('');
+}
+
 /** The layout of a file that starts with this text, if one of its first lines heads a role and a content column. */
 export function csvLayout(head: string): CsvLayout | undefined {
   for (const [index, line] of head.split(/\r\n|\r|\n/, 5).entries()) {
     for (const delimiter of [',', ';', '\t', '|']) {
-      const cells = line.split(delimiter).map((cell) => cell.toLowerCase().replace(/[^a-z\d]/g, ''));
+      const cells = line.split(delimiter).map(plainKey);
       const columns = new Map<string, number>();
       for (const { field, names } of HEADINGS) {
         const name = names.find((candidate) => cells.includes(candidate));
@@ -45,7 +67,12 @@ export function csvLayout(head: string): CsvLayout | undefined {
       }
       // A line that starts with the delimiter is the head of a Markdown table.
       if (columns.has('role') && columns.has('content') && !line.startsWith('|')) {
-        return { delimiter, line: index + 1, width: cells.length, spaced: line.includes(`${delimiter} `), columns };
+        const spaced = line.includes(`${delimiter} `);
+        const layout = { delimiter, line: index + 1, width: cells.length, spaced, columns };
+        if (cells[columns.get('conversation_id') ?? -1] === 'id' && numbersMessages(head, layout)) {
+          columns.delete('conversation_id');
+        }
+        return layout;
       }
     }
   }
@@ -75,16 +102,9 @@ function messagesOf(cells: string[], { columns }: CsvLayout): Fields[] {
 }
 
 export async function* csvRows(chunks: AsyncIterable<string>, layout: CsvLayout): AsyncGenerator<RawRecord> {
-  const { parse } = await import('csv-parse');
   let failure: string | undefined;
   const parser = parse({
-    delimiter: layout.delimiter,
-    record_delimiter: ['\r\n', '\n', '\r'],
-    bom: true,
-    ltrim: layout.spaced && layout.delimiter !== '\t',
-    relax_quotes: true,
-    relax_column_count: true,
-    skip_records_with_error: true,
+    ...dialectOf(layout),
     on_skip: (error) => {
       failure = error?.code === 'CSV_QUOTE_NOT_CLOSED' ? 'a quote is never closed' : error?.code;
       return undefined;

@@ -9,7 +9,7 @@ import type { RawRecord } from './json.ts';
 import { langfuse } from './langfuse.ts';
 import { isMessage } from './messages.ts';
 import { otel } from './otel.ts';
-import { rows } from './rows.ts';
+import { conversationOf, rows } from './rows.ts';
 import { tau2, tauBench } from './tau.ts';
 
 /** The first that owns a record reads it, so the particular come before the general. */
@@ -68,7 +68,10 @@ export class Detector {
   }
 
   *open(value: unknown, place: string, depth = 0): Generator<Detected | Skipped> {
-    const bare = Array.isArray(value) && value.some(isMessage) && !value.some((entry) => entry?.conversation_id);
+    const bare =
+      Array.isArray(value) &&
+      value.some(isMessage) &&
+      !value.some((entry) => isMessage(entry) && conversationOf(entry));
     const record = bare ? { messages: value } : isRecord(value) ? value : {};
     const wrapped = FORMATS.reduce<unknown[] | undefined>((found, { unwrap }) => found ?? unwrap?.(record), undefined);
     const format = wrapped ? undefined : this.formatOf(record);

@@ -8,8 +8,31 @@ import { DATE_ORDERS, instantOf } from './time.ts';
 /** Marks a row that cannot be trusted. Its conversation is skipped whole, since one with a hole would mislead a judge. */
 export const FAULT = '$fault';
 
-function conversationOf(row: Fields): string | undefined {
-  return stringOf(row.conversation_id, row.session_id, row.thread_id);
+/** The keys and headings that place a message, the surest first, as `plainKey` writes them. */
+export const ROW_KEYS = {
+  conversation_id:
+    'conversationid conversation convid sessionid session threadid thread chatid dialogueid dialogid ticketid ' +
+    'caseid interactionid transcriptid',
+  turn: 'turn turnindex turnid turnidx messageindex sequence seq position',
+  timestamp: 'timestamp createdat sentat time datetime',
+};
+
+/** Without case, spaces or punctuation. */
+export function plainKey(key: string): string {
+  return key.toLowerCase().replace(/[^a-z\d]/g, '');
+}
+
+function placeOf(row: Fields, field: keyof typeof ROW_KEYS): unknown {
+  if (field in row) return row[field];
+  const values = new Map(Object.entries(row).map(([key, value]) => [plainKey(key), value]));
+  return ROW_KEYS[field]
+    .split(' ')
+    .map((key) => values.get(key))
+    .find((value) => stringOf(value));
+}
+
+export function conversationOf(row: Fields): string | undefined {
+  return stringOf(placeOf(row, 'conversation_id'));
 }
 
 /** By their numbers, or else their times, where every row has one. Ties keep the order of the file. */
@@ -17,8 +40,12 @@ function inOrder(rows: Fields[]): Fields[] {
   const complete = (ranks: (number | undefined)[]): ranks is number[] => !ranks.includes(undefined);
   const span = (ranks: number[]) => ranks.reduce((a, b) => Math.max(a, b)) - ranks.reduce((a, b) => Math.min(a, b));
   // 03/04/2025 has two readings, and the right one makes for the shorter conversation.
-  const times = DATE_ORDERS.map((order) => rows.map((row) => instantOf(row.timestamp, order))).filter(complete);
-  const ranks = [rows.map((row) => numberOf(row.turn)), ...times.sort((a, b) => span(a) - span(b))].find(complete);
+  const times = DATE_ORDERS.map((order) => rows.map((row) => instantOf(placeOf(row, 'timestamp'), order))).filter(
+    complete,
+  );
+  const ranks = [rows.map((row) => numberOf(placeOf(row, 'turn'))), ...times.sort((a, b) => span(a) - span(b))].find(
+    complete,
+  );
   const ranked = rows.map((row, index) => ({ row, rank: ranks?.[index] ?? index }));
   return ranked.sort((a, b) => a.rank - b.rank).map(({ row }) => row);
 }
@@ -31,9 +58,10 @@ export const rows: Format = {
     const ordered = inOrder(records);
     const first = (field: string) => ordered.find((row) => row[field] !== undefined)?.[field];
     if (first(FAULT)) throw new UsageError(String(first(FAULT)));
+    const timestamp = ordered.map((row) => placeOf(row, 'timestamp')).find((time) => time !== undefined);
     return {
       ...fromMessages(ordered),
-      ...labelsOf({ task_id: first('task_id'), reward: first('reward'), timestamp: first('timestamp') }),
+      ...labelsOf({ task_id: first('task_id'), reward: first('reward'), timestamp }),
       id: conversationOf(records[0]),
       model: stringOf(first('model')),
     };
