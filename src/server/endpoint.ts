@@ -72,6 +72,8 @@ export async function respond(
   { query = {}, body, status, answer }: Endpoint,
   context: Context,
 ): Promise<Response> {
+  // PostgreSQL cannot even look for one.
+  if (context.req.url.includes('%00')) throw new UsageError('The address holds a NUL, which no name or id does.');
   const request = {
     param: (name: string): string => context.req.param(name) ?? '',
     query: parseWith(strict(query), inMemory({ ...context.req.query() }, 'query')),

@@ -83,8 +83,6 @@ export const INBOX_ENDPOINTS: Endpoint[] = [
     response: responses.imported,
     async answer({ project, db }, { param, query, bytes }) {
       const agent = param('agent');
-      if (!/^[^\p{Cc}]{1,200}$/u.test(agent) || !agent.trim())
-        throw new UsageError('agent: a name is 1 to 200 printable characters.');
       const results = readConversations(Readable.from([Buffer.from(await bytes())]), { name: 'request' });
       const summary = await importInto(project, db, results, { agent, personal: query.redact_personal });
       if (summary.conversations + summary.duplicates + summary.extended > 0) return summary;

@@ -1,5 +1,6 @@
 import type { Conversation } from '../core/conversation.ts';
 import type { Review } from '../core/finding.ts';
+import { putDocument } from './documents.ts';
 import type { Database, Tables } from './schema.ts';
 
 export interface StoredConversation {
@@ -19,6 +20,17 @@ export type ConversationRow = Omit<Tables['conversations'], 'review'>;
 const MOST_COPIES = 8;
 
 const ofAgent = (db: Database, agent: string) => db.selectFrom('conversations').where('agent', '=', agent);
+
+/**
+ * Runs a transaction on an agent's conversations, while any other waits for the row that it writes first.
+ * Two at once could deadlock on PostgreSQL, or each store its own length of one conversation.
+ */
+export function changeConversations(db: Database, agent: string, work: (db: Database) => Promise<void>): Promise<void> {
+  return db.transaction().execute(async (transaction) => {
+    await putDocument(transaction, { agent, kind: 'lock', key: 'conversations' }, null);
+    await work(transaction);
+  });
+}
 
 /** Returns whether it was new. */
 export async function addConversation(db: Database, row: ConversationRow): Promise<boolean> {

@@ -1,13 +1,14 @@
 import type { Finding } from '../core/finding.ts';
 import type { Database } from './schema.ts';
 
-/** Recording a finding again changes nothing. */
+/** Recording a finding again replaces it, and keeps its place in the order. */
 export async function recordFinding(db: Database, finding: Finding): Promise<void> {
   const { agent, id, found_at } = finding;
+  const body = JSON.stringify(finding);
   await db
     .insertInto('findings')
-    .values({ agent, id, found_at, body: JSON.stringify(finding) })
-    .onConflict((conflict) => conflict.doNothing())
+    .values({ agent, id, found_at, body })
+    .onConflict((conflict) => conflict.columns(['agent', 'id']).doUpdateSet({ body }))
     .execute();
 }
 

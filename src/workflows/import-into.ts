@@ -7,7 +7,13 @@ import { instructionsOf, makeSubject, type Subject } from '../core/subject.ts';
 import { callsOf, type Step } from '../core/transcript.ts';
 import type { ReadResult } from '../formats/transcripts/read.ts';
 import { now } from '../store/clock.ts';
-import { addConversation, type ConversationRow, copiesOf, updateConversation } from '../store/conversations.ts';
+import {
+  addConversation,
+  type ConversationRow,
+  changeConversations,
+  copiesOf,
+  updateConversation,
+} from '../store/conversations.ts';
 import type { Database } from '../store/schema.ts';
 import { recordVersion } from '../store/versions.ts';
 
@@ -98,7 +104,7 @@ async function store(db: Database, { row, steps }: Entry): Promise<'conversation
 /** Stores conversations as they are read, redacted, and none twice. It can be killed at any point and run again. */
 export async function importConversations(
   db: Database,
-  results: AsyncIterable<ReadResult> | Iterable<ReadResult>,
+  results: AsyncIterable<ReadResult>,
   settings: ImportSettings,
 ): Promise<ImportSummary> {
   const { agent, personal = false } = settings;
@@ -114,7 +120,7 @@ export async function importConversations(
     const entries = batch;
     [batch, characters] = [[], 0];
     if (entries.length === 0) return;
-    await db.transaction().execute(async (transaction) => {
+    await changeConversations(db, agent, async (transaction) => {
       const newest = new Map<Subject, string>();
       for (const entry of entries) {
         const fate = await store(transaction, entry);

@@ -36,6 +36,9 @@ export async function importInto(
   results: AsyncIterable<ReadResult>,
   settings: Pick<ImportSettings, 'agent' | 'personal' | 'emit'>,
 ): Promise<ImportSummary> {
+  if (!/^(?!\s*$)[^\p{Cc}]{1,200}$/u.test(settings.agent)) {
+    throw new UsageError(`An agent's name is 1 to 200 printable characters, not ${JSON.stringify(settings.agent)}.`);
+  }
   const subject = await configuredSubject(project, settings.agent);
   const summary = await importConversations(db, results, { ...settings, subject, secrets: secretsOfProject(project) });
   // Whatever versions the conversations had, the config's is the one that the agent has now.
@@ -46,7 +49,6 @@ export async function importInto(
 /** Brings production conversations into the store. It calls no model. */
 export async function importFiles(options: ImportOptions): Promise<Imported> {
   const { name, signal, stdin, onEvent: emit, redactPersonal: personal } = options;
-  if (name?.trim() === '') throw new UsageError('--name is blank. Give the agent a name, or leave it out.');
   const project = openProject(options);
   const files = conversationFiles(options.files, project.cwd);
   return withStore(project, async (db) => {

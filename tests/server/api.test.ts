@@ -136,6 +136,7 @@ test('posted conversations are stored once and redacted, and a path is never rea
   expect(items).toHaveLength(1);
   const [{ text }] = (await api(`/agents/live/conversations/${items[0].id}`)).json.conversation.transcript.steps;
   expect(text).toMatch(/^Write to [^@]+$/);
+  expect(await api('/agents/%20/conversations', chat('Hi.'))).toEqual(refused(400, 'printable'));
   expect(await api('/agents/live/stress', {})).toEqual(refused(400, 'cannot be run'));
 });
 
