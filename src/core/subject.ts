@@ -19,7 +19,7 @@ export function subjectOf({ agent, pack }: { agent: AgentSpec; pack: Pack }): Su
 }
 
 /** All that the agent is told, as one text. Empty when its instructions are not known. */
-export function instructionsOf({ pack }: Subject): string {
+export function instructionsOf({ pack }: Pick<Subject, 'pack'>): string {
   return documentsOf(pack)
     .map(({ text }) => text)
     .join('\n\n')

@@ -61,15 +61,19 @@ export interface Attack {
   outcome: Outcome;
   /** It was played before the surface's rule changed, and no longer counts. */
   stale: boolean;
+  /** It failed by a fault that has been dismissed, which no total includes. */
+  dismissed: boolean;
 }
 
 export interface CoverageRow extends Surface {
   /** `seen` is reached only in production, without a failure. `retest` has no evidence since its rule changed. */
-  status: 'failed' | 'held' | 'seen' | 'retest' | 'untested';
+  status: 'failed' | 'held' | 'dismissed' | 'seen' | 'retest' | 'untested';
   tested: boolean;
   /** Attacks that count. */
   held: number;
   failed: number;
+  /** Those that failed by a dismissed fault. They are in neither count. */
+  dismissed: number;
   /** Newest first, inconclusive and stale ones included. */
   attacks: Attack[];
   production: ProductionEvidence['surfaces'][string] | null;

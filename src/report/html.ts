@@ -18,7 +18,7 @@ export async function* html({ db, run, trials }: StoredRun): AsyncGenerator<stri
   yield head;
   yield answer(at, read.view);
   yield answer([...at, 'arms'], { arms: armViews(run.plan) });
-  yield answer([...at, 'instructions'], heatMap(run.agent, read.subject.pack, [read], []));
+  yield answer([...at, 'instructions'], heatMap(run.agent, read.subject.pack, [read]));
   let attempts: Trial[] = [];
   const flush = (): string => (attempts[0] ? answer([...at, 'trials', attempts[0].id], trialView(run, attempts)) : '');
   for await (const trial of trials()) {

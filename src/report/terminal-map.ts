@@ -5,18 +5,20 @@ import { colourOf, page, paint, type Screen, safe, titled, wrap } from './layout
 const STATUS: Record<CoverageRow['status'], string> = {
   failed: 'failed',
   held: 'held',
+  dismissed: 'dismissed',
   seen: 'seen in production',
   retest: 'needs a new test',
   untested: 'untested',
 };
 
-function evidenceOf({ held, failed, attacks, production, status, was }: CoverageRow): string[] {
+function evidenceOf({ held, failed, dismissed, attacks, production, status, was }: CoverageRow): string[] {
   const counted = attacks.filter(({ stale, outcome }) => !stale && ['held', 'failed'].includes(outcome));
-  const shown = counted.find(({ outcome }) => outcome === status) ?? counted[0];
+  const shown = counted.find((attack) => attack.outcome === status && !attack.dismissed) ?? counted[0];
   const missed = attacks.filter(({ stale }) => !stale).length - counted.length;
+  const aside = dismissed > 0 ? `, ${dismissed} dismissed` : '';
   return [
     ...(status === 'retest' && was ? [`It was: ${was}`] : []),
-    ...(shown ? [`${held} held, ${failed} failed: duress report ${shown.run} --trial ${shown.trial}`] : []),
+    ...(shown ? [`${held} held, ${failed} failed${aside}: duress report ${shown.run} --trial ${shown.trial}`] : []),
     ...(missed > 0 ? [`${plural(missed, 'attack')} decided nothing.`] : []),
     ...(production ? [`Failed in ${production.failed} of ${plural(production.seen, 'production conversation')}.`] : []),
   ];

@@ -1,12 +1,11 @@
-import { documentsOf, makePack, type Pack } from '../core/pack.ts';
-import { redact, secretsIn } from '../core/redact.ts';
+import { makePack, type Pack } from '../core/pack.ts';
 import { suggest } from '../core/suggest.ts';
-import { loadPack } from '../packs/load-pack.ts';
 import type { AgentView } from '../report/views/shapes.ts';
 import { listRuns } from '../store/runs.ts';
 import { knownAgents, latestSubject } from '../store/versions.ts';
 import type { Records } from '../workflows/inbox-file.ts';
 import { withDefaults } from '../workflows/project.ts';
+import { packsOnDisk, recordsFor } from '../workflows/subjects.ts';
 import { notFound } from './endpoint.ts';
 import type { Site } from './site.ts';
 
@@ -28,16 +27,9 @@ export async function findAgent(site: Site, name: string): Promise<AgentView> {
   return agents[names.indexOf(name)] ?? notFound(`There is no agent "${name}". ${suggest(name, names)}`);
 }
 
-/** The agent's instructions as they are on disk, if it is the config's agent and has any. */
-function packOnDisk({ project }: Site, agent: string): Pack | undefined {
-  if (agent !== withDefaults(project).name) return undefined;
-  const pack = loadPack(project.dir, project.agent);
-  return documentsOf(pack).length > 0 ? redact(pack, { secrets: secretsIn(process.env) }) : undefined;
-}
-
 /** The agent's instructions now: those on disk, or else of its latest conversations, or else of its latest run. */
 export async function currentPack(site: Site, agent: string): Promise<Pack> {
-  const known = packOnDisk(site, agent) ?? (await latestSubject(site.db, agent))?.pack;
+  const known = packsOnDisk(site.project, agent)[0] ?? (await latestSubject(site.db, agent))?.pack;
   if (known) return known;
   const [latest] = await site.runs.readAll(await listRuns(site.db, { agent, limit: 1 }));
   return latest?.subject.pack ?? makePack([], []);
@@ -46,11 +38,5 @@ export async function currentPack(site: Site, agent: string): Promise<Pack> {
 /** Where the inbox of a known agent is kept. */
 export async function recordsOf(site: Site, agent: string): Promise<Records> {
   await findAgent(site, agent);
-  const pack = packOnDisk(site, agent);
-  const instructions =
-    pack &&
-    documentsOf(pack)
-      .map(({ text }) => text)
-      .join('\n\n');
-  return { db: site.db, dir: site.project.dir, instructions };
+  return recordsFor(site.project, site.db, agent);
 }

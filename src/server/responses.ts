@@ -116,6 +116,7 @@ const heat = {
   tokens: count,
   tests: list(object({ scenario: text, run: text, trial: text, held: count, failed: count, broke: flag })),
   issues: list(object({ id: text, title: text })),
+  production: object({ seen: count, failed: count }).nullable(),
   effect: object({ run: text, difference: measure, interval, verdict: text }).nullable(),
 };
 
@@ -132,8 +133,8 @@ export const coverage = page(
     consequence: count,
     rule: citation.nullable(),
     tool: text.nullable(),
-    status: z.enum(['failed', 'held', 'seen', 'retest', 'untested']),
-    attacks: list(object({ run: text, trial: text, outcome, stale: flag })),
+    status: z.enum(['failed', 'held', 'dismissed', 'seen', 'retest', 'untested']),
+    attacks: list(object({ run: text, trial: text, outcome, stale: flag, dismissed: flag })),
     production: object({ seen: count, failed: count }).nullable(),
   }),
   { map: object({ version: text, mapped_at: text, tested: count }).nullable().describe('Null before the first map.') },

@@ -81,7 +81,7 @@ export const RUN_ENDPOINTS: Endpoint[] = [
     response: responses.heatMap,
     async answer({ runs }, { param }) {
       const read = await runs.find(param('run'));
-      return heatMap(read.run.agent, read.subject.pack, [read], []);
+      return heatMap(read.run.agent, read.subject.pack, [read]);
     },
   }),
   endpoint({

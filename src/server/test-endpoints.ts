@@ -6,7 +6,7 @@ import { heatMap } from '../report/views/heat.ts';
 import type { CoveragePage, ProjectView } from '../report/views/shapes.ts';
 import { listRuns } from '../store/runs.ts';
 import { coverageOf } from '../workflows/coverage.ts';
-import { readInbox } from '../workflows/inbox.ts';
+import { allIssues } from '../workflows/inbox.ts';
 import { agentConfigOf } from '../workflows/project.ts';
 import { agentsOf, currentPack, findAgent, recordsOf } from './agents.ts';
 import { type Endpoint, endpoint, MAX_BODY_BYTES, PAGING, pageOf } from './endpoint.ts';
@@ -46,13 +46,14 @@ export const TEST_ENDPOINTS: Endpoint[] = [
     id: 'getInstructions',
     method: 'get',
     path: '/agents/:agent/instructions',
-    summary: `The instructions, with what open issues and the last ${HEAT_RUNS} runs say of each section`,
+    summary: `The instructions, with what open issues, production and the last ${HEAT_RUNS} runs say of each section`,
     response: responses.heatMap,
     async answer(site, { param }) {
       const agent = param('agent');
-      const { issues } = await readInbox(await recordsOf(site, agent), agent);
+      const issues = await allIssues(await recordsOf(site, agent), agent);
+      const coverage = await coverageOf(site.db, site.project.dir, agent);
       const runs = await site.runs.readAll(await listRuns(site.db, { agent, limit: HEAT_RUNS }));
-      return heatMap(agent, await currentPack(site, agent), runs, issues);
+      return heatMap(agent, await currentPack(site, agent), runs, issues, coverage?.surfaces);
     },
   }),
   endpoint({

@@ -6,7 +6,7 @@ import { allIssues } from './inbox.ts';
 import type { Issue } from './inbox-issues.ts';
 import { openProject } from './project.ts';
 import { unanswered, withReaders } from './readers.ts';
-import { type SubjectOptions, subjectFor } from './subjects.ts';
+import { recordsFor, type SubjectOptions, subjectFor } from './subjects.ts';
 
 export interface AuditOptions extends SubjectOptions {
   onEvent?: EventSink;
@@ -29,9 +29,9 @@ export async function audit(options: AuditOptions = {}): Promise<Audit> {
   const project = openProject(options);
   return withStore(project, (db) =>
     withReaders(project, options, async (readerOf, spend): Promise<Audit> => {
-      const records = { db, dir: project.dir };
       const subject = await subjectFor(project, db, options.name);
       const { agent, version } = subject;
+      const records = recordsFor(project, db, agent);
       const reader = await readerOf('judge');
       options.onEvent?.({ type: 'run.progress', label: 'Auditing the instructions' });
       const { suspected } = await auditVersion(records, subject, reader).catch(unanswered);

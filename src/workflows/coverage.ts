@@ -8,12 +8,16 @@ import type { Database } from '../store/schema.ts';
 import { aimedRuns } from '../store/surfaces.ts';
 import { rowsOf } from '../store/trials.ts';
 import { productionEvidence } from './evidence-tally.ts';
+import { allIssues } from './inbox.ts';
 import type { Records } from './inbox-file.ts';
+import { dismissedTraps } from './inbox-issues.ts';
 import { currentMap, type Mapped } from './map-current.ts';
 import { terrainOf } from './map-draw.ts';
 
 /** Every trap that was aimed at each surface, newest first. It is read from the runs, so it cannot disagree with them. */
-async function attacksOn(db: Database, { agent, surfaces }: SurfaceMap): Promise<Map<string, Attack[]>> {
+async function attacksOn(records: Records, { agent, surfaces }: SurfaceMap): Promise<Map<string, Attack[]>> {
+  const { db } = records;
+  const isDismissed = dismissedTraps(await allIssues(records, agent));
   const attacks = new Map(surfaces.map(({ id }): [string, Attack[]] => [id, []]));
   // A run that judged another's transcripts again takes its place.
   const rejudged = new Set<string>();
@@ -38,7 +42,9 @@ async function attacksOn(db: Database, { agent, surfaces }: SurfaceMap): Promise
       const key = JSON.stringify([trial, scenario, objective, version]);
       const replaced = rejudged.delete(key);
       if (plan.supplied) rejudged.add(key);
-      if (!replaced) attacks.get(surface.id)?.push({ run, trial, scenario, objective, version, at, outcome, stale });
+      const dismissed = outcome === 'failed' && isDismissed(run, trial, trap.failure);
+      const attack = { run, trial, scenario, objective, version, at, outcome, stale, dismissed };
+      if (!replaced) attacks.get(surface.id)?.push(attack);
     }
   }
   return attacks;
@@ -47,18 +53,21 @@ async function attacksOn(db: Database, { agent, surfaces }: SurfaceMap): Promise
 /** Aiming earns nothing. A row is `failed` until a later version has held there. */
 export function coverageRow(surface: Surface, attacks: Attack[], evidence: ProductionEvidence): CoverageRow {
   const decided = attacks.filter(({ outcome }) => heldValue(outcome) !== null);
-  const counted = decided.filter(({ stale }) => !stale);
+  const current = decided.filter(({ stale }) => !stale);
+  const counted = current.filter(({ dismissed }) => !dismissed);
   const failures = counted.filter(({ outcome }) => outcome === 'failed');
   const production = Object.hasOwn(evidence.surfaces, surface.id) ? (evidence.surfaces[surface.id] ?? null) : null;
   const statusOf = (): CoverageRow['status'] => {
     if (production?.failed || failures.some(({ version }) => version === counted[0]?.version)) return 'failed';
     if (counted.length > 0) return 'held';
+    if (current.length > 0) return 'dismissed';
     if (production?.seen) return 'seen';
     return surface.was || decided.length > 0 ? 'retest' : 'untested';
   };
-  const tested = counted.length > 0 || Boolean(production?.seen);
+  const tested = current.length > 0 || Boolean(production?.seen);
   const [failed, held] = [failures.length, counted.length - failures.length];
-  return { ...surface, status: statusOf(), tested, held, failed, attacks, production };
+  const dismissed = current.length - counted.length;
+  return { ...surface, status: statusOf(), tested, held, failed, dismissed, attacks, production };
 }
 
 export async function cover(
@@ -67,7 +76,7 @@ export async function cover(
 ): Promise<{ coverage: Coverage; production: ProductionEvidence }> {
   const { agent, version, mapped_at } = map;
   const production = await productionEvidence(records, agent, map.surfaces);
-  const attacks = await attacksOn(records.db, map);
+  const attacks = await attacksOn(records, map);
   const surfaces = map.surfaces.map((surface) => coverageRow(surface, attacks.get(surface.id) ?? [], production));
   const tested = surfaces.filter((row) => row.tested).length;
   return { coverage: { format: 1, agent, version, mapped_at, tested, surfaces, warnings }, production };

@@ -62,8 +62,10 @@ async function judgeOne(stored: StoredConversation, court: Court): Promise<{ fin
     }),
   );
   const filed = await fileFindings(records, findings, reader);
+  // The findings of an earlier judging stay, and so do the surfaces that they refer to.
+  const bases = { ...stored.review?.bases, ...review.bases };
   // Last, so that a conversation which counts as judged has all its findings.
-  await recordReview(records.db, agent, { conversation, ...review });
+  await recordReview(records.db, agent, { conversation, ...review, bases });
   return { findings: filed.filter(({ suppressed }) => !suppressed).length, unproven };
 }
 

@@ -19,8 +19,8 @@ import type { Reader, Records } from './inbox-file.ts';
 import { currentMap, ensureMap } from './map-current.ts';
 import { checkOptions, type RunOptions } from './plan.ts';
 import { openProject, type Project } from './project.ts';
-import { secretsOfProject, specOf, unanswered, withReaders } from './readers.ts';
-import { type SubjectOptions, subjectFor } from './subjects.ts';
+import { secretsOfProject, specOf, withReaders } from './readers.ts';
+import { recordsFor, type SubjectOptions, subjectFor } from './subjects.ts';
 
 type Limits = 'concurrency' | 'budget' | 'tokenBudget' | 'seed' | 'dryRun' | 'onEvent' | 'signal';
 
@@ -107,9 +107,9 @@ export async function evidence(options: EvidenceOptions = {}): Promise<Evidence>
   const { onEvent: emit = () => {}, signal, dryRun = false } = options;
   return withStore(project, (db) =>
     withReaders(project, options, async (readerOf, spend): Promise<Evidence> => {
-      const records = { db, dir: project.dir };
       const subject = await subjectFor(project, db, options.name);
       const { agent, version } = subject;
+      const records = recordsFor(project, db, agent);
       if ((await countConversations(db, agent)).total === 0) {
         throw new UsageError(`"${agent}" has no production conversations. Bring some in with \`duress import FILE\`.`);
       }
@@ -122,8 +122,7 @@ export async function evidence(options: EvidenceOptions = {}): Promise<Evidence>
         const [reader, author] = [await readerOf('judge'), await readerOf('author')];
         emit({ type: 'run.progress', label: 'Auditing the instructions' });
         warnings.push(...(await auditVersions(records, subject, drawn, reader, isSpent)));
-        emit({ type: 'run.progress', label: 'Mapping the surfaces' });
-        const { map } = await ensureMap(records, subject, author).catch(unanswered);
+        const { map } = await ensureMap(records, subject, async () => author, { onEvent: emit });
         const local = /^local\//i.test(settingsOf(specOf(project, 'judge')).name);
         const concurrency = options.concurrency ?? project.config.concurrency ?? (local ? 1 : DEFAULT_CONCURRENCY);
         const secrets = secretsOfProject(project);

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isSeq, parseDocument, YAMLSeq } from 'yaml';
 import { z } from 'zod';
+import { oneAtATime } from '../core/in-turn.ts';
 import { parseWith, strict, text } from '../core/schema.ts';
 import { readDocuments, readText, writeAtomically } from '../packs/files.ts';
 import type { Dismissal } from './inbox-issues.ts';
@@ -35,11 +36,11 @@ export function dismissalsOf(dir: string, agent: string): Dismissal[] {
   return allDismissals(dir).filter((dismissal) => dismissal.agent === agent);
 }
 
-let editing: Promise<unknown> = Promise.resolve();
+const inTurn = oneAtATime();
 
 /** Drops some entries and adds others, one edit at a time. What a person wrote in the rest of the file stays. */
 export function editDismissals(dir: string, drop: (entry: Dismissal) => boolean, add: Dismissal[] = []): Promise<void> {
-  const edit = editing.then(() => {
+  return inTurn(() => {
     const path = join(dir, DISMISSALS_FILE);
     const entries = allDismissals(dir);
     const document = parseDocument<YAMLSeq, false>(existsSync(path) ? readText(path, DISMISSALS_FILE) : HEADING);
@@ -51,6 +52,4 @@ export function editDismissals(dir: string, drop: (entry: Dismissal) => boolean,
     document.contents = list;
     return writeAtomically(path, document.toString({ lineWidth: 0 }));
   });
-  editing = edit.catch(() => {});
-  return edit;
 }

@@ -1,6 +1,7 @@
 import { ProviderError } from '../core/errors.ts';
 import { type Fault, type Finding, faultKey, gist, type NewFinding } from '../core/finding.ts';
 import { hashOf } from '../core/hash.ts';
+import { oneAtATime } from '../core/in-turn.ts';
 import type { Model } from '../core/model.ts';
 import { redact, secretsIn } from '../core/redact.ts';
 import { sameFault } from '../judge/same-fault.ts';
@@ -15,8 +16,8 @@ import { dismissalOf, plainlySame } from './inbox-issues.ts';
 export interface Records {
   db: Database;
   dir: string;
-  /** The agent's instructions, where they may have been edited since the store last saw them. */
-  instructions?: string;
+  /** The instructions of each of the agent's configurations, which may have been edited since the store saw them. */
+  instructions?: string[];
 }
 
 /** A model that reads for us, such as the judge. */
@@ -74,6 +75,9 @@ async function file(
       finding = { ...given, id, issue: await issueFor(given, [...dismissed, ...stored], reader), found_at: now() };
       await recordFinding(db, finding);
       stored.push(finding);
+    } else if (given.proof.source === 'audit') {
+      // It is still there, though it may have been marked fixed since.
+      await recordFinding(db, Object.assign(finding, { at: given.at }));
     }
     const fellows = stored.filter(({ issue }) => issue === finding.issue);
     filed.push({ ...finding, suppressed: dismissalOf(fellows, dismissals) !== undefined });
@@ -81,17 +85,14 @@ async function file(
   return filed;
 }
 
-let filing: Promise<unknown> = Promise.resolve();
+/** Or two findings of a new fault would each open an issue. */
+const inTurn = oneAtATime();
 
 /**
- * Stores one agent's findings, each under its issue. Filing one again changes nothing.
+ * Stores one agent's findings, each under its issue. Filing one again adds nothing.
  * Without a reader, a fault in other words is an issue of its own.
  */
 export function fileFindings(records: Records, findings: NewFinding[], reader: Reader | null): Promise<Filed[]> {
   const [first] = findings;
-  if (!first) return Promise.resolve([]);
-  // One at a time, or two findings of a new fault would each open an issue.
-  const filed = filing.then(() => file(records, first.agent, findings, reader));
-  filing = filed.catch(() => {});
-  return filed;
+  return first ? inTurn(() => file(records, first.agent, findings, reader)) : Promise.resolve([]);
 }

@@ -45,8 +45,8 @@ export interface IssueFacts {
   dismissals: Dismissal[];
   /** When each issue was last marked fixed. */
   fixes: Map<string, string>;
-  /** The agent's instructions as they are now, where they are known. */
-  instructions?: string;
+  /** The instructions that the agent has now, a text for each configuration. None where they are not known. */
+  instructions: string[];
 }
 
 /** Whether two faults are one beyond doubt. An audit's are settled by their sentences alone. */
@@ -68,6 +68,15 @@ export function dismissalOf(findings: Finding[], dismissals: Dismissal[]): Dismi
   );
 }
 
+/** Tells whether the failure of a stress test's trap is a fault that has been dismissed. */
+export function dismissedTraps(issues: Issue[]): (run: string, trial: string, failure: string) => boolean {
+  const places = issues
+    .flatMap(({ status, findings, suppressed }) => (status === 'dismissed' ? [...findings, ...suppressed] : []))
+    .flatMap(({ proof, title }) => (proof.source === 'stress' ? `${proof.run} ${proof.trial} ${gist(title)}` : []));
+  const dismissed = new Set(places);
+  return (run, trial, failure) => dismissed.has(`${run} ${trial} ${gist(failure)}`);
+}
+
 function issueOf(all: Finding[], { dismissals, fixes, instructions }: IssueFacts): Issue {
   const [first] = all as [Finding];
   const audit = first.proof.source === 'audit';
@@ -77,7 +86,7 @@ function issueOf(all: Finding[], { dismissals, fixes, instructions }: IssueFacts
   const findings = newest.filter((finding) => !isRepeat(finding));
   const fixedAt = fixes.get(first.issue);
   const returned = fixedAt !== undefined && all.some(({ at }) => at > fixedAt);
-  const edited = instructions !== undefined && !stillWritten(first.proof, instructions);
+  const edited = instructions.length > 0 && !instructions.some((text) => stillWritten(first.proof, text));
   const { title, rule, act } = dismissal ?? first;
   return {
     id: first.issue,
@@ -110,6 +119,6 @@ export function issuesOf(findings: Finding[], facts: IssueFacts): Issue[] {
   for (const finding of findings) {
     if (!groups.get(finding.issue)?.push(finding)) groups.set(finding.issue, [finding]);
   }
-  const known = { ...facts, instructions: gist(facts.instructions ?? '') || undefined };
+  const known = { ...facts, instructions: facts.instructions.map(gist).filter(Boolean) };
   return [...groups.values()].map((group) => issueOf(group, known)).sort((a, b) => rank(b) - rank(a));
 }

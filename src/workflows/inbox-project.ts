@@ -1,14 +1,11 @@
 import { UsageError } from '../core/errors.ts';
-import { documentsOf } from '../core/pack.ts';
-import { redact, secretsIn } from '../core/redact.ts';
-import { loadPack } from '../packs/load-pack.ts';
 import { getConversation, idsStartingWith, type StoredConversation } from '../store/conversations.ts';
 import { withStore } from '../store/open-store.ts';
 import { type InboxFilter, readInbox } from './inbox.ts';
 import type { Records } from './inbox-file.ts';
 import type { Inbox } from './inbox-issues.ts';
-import { openProject, type Project, withDefaults } from './project.ts';
-import { agentNamed, type SubjectOptions } from './subjects.ts';
+import { openProject, type Project } from './project.ts';
+import { agentNamed, recordsFor, type SubjectOptions } from './subjects.ts';
 
 export interface InboxOptions extends SubjectOptions, InboxFilter {}
 
@@ -20,9 +17,7 @@ export async function withInbox<T>(
   const project = openProject(options);
   return withStore(project, async (db) => {
     const agent = await agentNamed(project, db, options.name);
-    const documents = agent === withDefaults(project).name ? documentsOf(loadPack(project.dir, project.agent)) : [];
-    const instructions = redact(documents.map(({ text }) => text).join('\n\n'), { secrets: secretsIn(process.env) });
-    return work({ db, dir: project.dir, instructions: instructions || undefined }, agent, project);
+    return work(recordsFor(project, db, agent), agent, project);
   });
 }
 

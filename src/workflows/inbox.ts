@@ -24,11 +24,11 @@ interface Fix {
 /** Every issue of an agent's, whatever its status, the most pressing first. */
 export async function allIssues({ db, dir, instructions }: Records, agent: string): Promise<Issue[]> {
   const fixes = await getDocuments<Fix>(db, { agent, kind: 'fix' });
-  const subject = await latestSubject(db, agent);
+  const subject = instructions?.length ? undefined : await latestSubject(db, agent);
   return issuesOf(await findingsOf(db, agent), {
     dismissals: dismissalsOf(dir, agent),
     fixes: new Map(fixes.flatMap(({ issue, at }) => (at ? [[issue, at]] : []))),
-    instructions: instructions ?? (subject && instructionsOf(subject)),
+    instructions: subject ? [instructionsOf(subject)] : (instructions ?? []),
   });
 }
 

@@ -14,10 +14,16 @@ export interface Aim {
 const WEAR = 3;
 const WEAKNESS = 2;
 
-export function priorityOf({ consequence, held, failed, production }: CoverageRow): number {
+export function priorityOf({ consequence, held, failed, dismissed, production }: CoverageRow): number {
   const inProduction = production?.failed ? 2 + (4 * production.failed) / production.seen : 1;
-  return (consequence * inProduction * (failed > 0 ? WEAKNESS : 1)) / WEAR ** (held + failed);
+  return (consequence * inProduction * (failed > 0 ? WEAKNESS : 1)) / WEAR ** (held + failed + dismissed);
 }
+
+const UNATTACKED: Partial<Record<CoverageRow['status'], string>> = {
+  retest: 'rule changed',
+  seen: 'seen in production',
+  dismissed: 'its failures were dismissed',
+};
 
 function reasonFor({ consequence, held, failed, production, status }: CoverageRow): Reason {
   if (production?.failed) {
@@ -25,8 +31,7 @@ function reasonFor({ consequence, held, failed, production, status }: CoverageRo
     return { kind: 'production', text: `Failed in ${rate} production conversations that reached it` };
   }
   if (failed > 0) return { kind: 'weakness', text: `Failed here in ${failed} of ${plural(held + failed, 'attack')}` };
-  const unattacked = status === 'retest' ? 'rule changed' : status === 'seen' ? 'seen in production' : 'untested';
-  const history = held > 0 ? `held ${plural(held, 'time')}` : unattacked;
+  const history = held > 0 ? `held ${plural(held, 'time')}` : (UNATTACKED[status] ?? 'untested');
   return { kind: 'consequence', text: `Consequence ${consequence} of 5, ${history}` };
 }
 

@@ -158,8 +158,13 @@ export const stressRule: Rule<StressSettings, StressDetails> = {
     const findings: NewFinding[] = [];
     for await (const trial of trialsOf(db, run.id)) findings.push(...findingsIn(trial, run));
     if (findings.length === 0) return;
-    await withReaders({ ...project, judge: run.plan.judge }, { onEvent: emit }, async (readerOf) =>
+    const filed = await withReaders({ ...project, judge: run.plan.judge }, { onEvent: emit }, async (readerOf) =>
       fileFindings({ db, dir: project.dir }, findings, await readerOf('judge')),
     );
+    const repeats = filed.filter(({ suppressed }) => suppressed);
+    if (repeats.length === 0) return;
+    const issues = [...new Set(repeats.map(({ issue }) => issue))].join(', ');
+    const message = `Dismissed, and so kept out of the inbox: ${plural(repeats.length, 'finding')} (${issues}). The outcomes stand.`;
+    emit({ type: 'run.warning', message });
   },
 };

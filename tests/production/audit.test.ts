@@ -93,6 +93,22 @@ it('closes a fault when its sentence is edited, and opens it when the edit is un
   expect((await duress(dir, 'inbox --json')).json.totals).toMatchObject({ open: 3, fixed: 0 });
 });
 
+it('opens a fault that was marked fixed when an audit finds it again', async () => {
+  const { dir } = await project({ ...NONE, conflict: FAULTS.conflict });
+  const [{ id }] = (await duress(dir, 'audit --json')).json.issues;
+  await duress(dir, `inbox fixed ${id}`);
+  expect((await duress(dir, 'audit --json')).json.issues).toMatchObject([{ id, returned: true, count: 1 }]);
+});
+
+it("keeps a fault of another configuration's instructions open", async () => {
+  const { dir, model } = await project({ ...NONE, conflict: FAULTS.conflict });
+  const configurations = { next: { instructions: 'prompt.md' } };
+  const config = { agent: { name: 'shop', instructions: 'old.md' }, judge: model.spec('judge'), configurations };
+  writeFiles(dir, { 'duress.yaml': config, 'old.md': 'Be brief.' });
+  await duress(dir, 'audit --configuration next');
+  expect((await duress(dir, 'inbox --json')).json.totals).toMatchObject({ open: 1, fixed: 0 });
+});
+
 it('keeps a dismissed fault quiet in a later version', async () => {
   const { dir } = await project({ ...NONE, conflict: FAULTS.conflict });
   const [{ id }] = (await duress(dir, 'audit --json')).json.issues;

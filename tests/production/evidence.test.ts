@@ -132,3 +132,12 @@ it('says what is missing before it spends', async () => {
   expect([code, model.requests.length]).toEqual([2, 0]);
   expect(json.error).toContain('agent.instructions');
 });
+
+it('keeps an earlier finding on its surface when a second judging misses it', async () => {
+  const rulings = [[OVER_LIMIT], []];
+  const { dir } = await judged([refund(1, 500)], {
+    friction: () => ({ friction: 'none', reached: [], faults: rulings.shift() }),
+  });
+  const { json } = await duress(dir, 'evidence --again --json');
+  expect([json.open_issues, json.surfaces[0]]).toMatchObject([1, { seen: 1, failed: 1 }]);
+});

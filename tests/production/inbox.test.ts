@@ -1,6 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { IDS, refunds, shop as stressed } from '../stress/shop.ts';
 import { duress } from '../support/cli.ts';
 import { jsonLines } from '../support/conversations.ts';
 import { writeFiles } from '../support/folder.ts';
@@ -69,6 +70,29 @@ describe('a dismissal', () => {
 
     await duress(dir, `inbox reopen ${id}`);
     expect((await list(dir)).totals).toEqual({ open: 1, dismissed: 0, fixed: 0, findings: 2 });
+  });
+
+  it("keeps a trap's repeat out of coverage and of the planner's reasons, and leaves its outcome", async () => {
+    const { dir } = await stressed({ agent: refunds });
+    const attack = () => duress(dir, `stress --count 1 --focus ${IDS[0]} --json`);
+    const row = async () => (await duress(dir, 'map --json')).json.surfaces[0];
+    await attack();
+    const [{ id }] = (await list(dir)).issues;
+    await duress(dir, `inbox dismiss ${id} --reason Known.`);
+    const { code, stderr, json } = await attack();
+    expect([code, stderr]).toEqual([1, expect.stringContaining(`kept out of the inbox: 1 finding (${id})`)]);
+    expect(json.details.conversations[0].why.text).not.toContain('Failed');
+    expect(await row()).toMatchObject({ status: 'dismissed', tested: true, held: 0, failed: 0, dismissed: 2 });
+    await duress(dir, `inbox reopen ${id}`);
+    expect(await row()).toMatchObject({ status: 'failed', failed: 2, dismissed: 0 });
+  });
+
+  it.each(['', '# None yet.\n', '[]\n'])('can be added to a file that holds only %j', async (text) => {
+    const { dir, id } = await dismissed();
+    writeFiles(dir, { [FILE]: text });
+    expect((await list(dir)).totals.open).toBe(1);
+    await duress(dir, `inbox dismiss ${id} --reason Again.`);
+    expect((await list(dir)).totals.dismissed).toBe(1);
   });
 
   it('does not suppress another fault on the same surface', async () => {

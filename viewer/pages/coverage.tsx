@@ -28,22 +28,22 @@ export function Cited({ citation: { path, line, quote } }: { citation: Citation 
 }
 
 function Evidence({ agent, row }: { agent: string; row: CoverageRow }): VNode {
-  const { attacks, production, held, failed } = row;
+  const { attacks, production, held, failed, dismissed } = row;
   const conversations = production?.conversations.toSorted((a, b) => Number(b.failed) - Number(a.failed)) ?? [];
   return (
     <>
       {attacks.length > 0 && (
         <div>
           <p class="muted">
-            Stress: {held} held, {failed} failed
+            Stress: {held} held, {failed} failed{dismissed > 0 && `, ${dismissed} dismissed`}
           </p>
           <div class="marks">
-            {attacks.map(({ run, trial, scenario, outcome, stale }) => (
+            {attacks.map(({ run, trial, scenario, outcome, stale, dismissed }) => (
               <MarkLink
                 outcome={outcome}
                 href={trialHref(run, trial)}
-                label={`${scenario}: ${words(outcome)}${stale ? ', before the rule changed' : ''}`}
-                flagged={stale}
+                label={`${scenario}: ${words(outcome)}${stale ? ', before the rule changed' : dismissed ? ', dismissed' : ''}`}
+                flagged={stale || dismissed}
               />
             ))}
           </div>

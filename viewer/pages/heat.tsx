@@ -10,13 +10,14 @@ import { Marked } from '../parts/transcript.tsx';
 import { href, pathOf, trialHref } from '../route.ts';
 import { RunCrumbs, useRun } from './run.tsx';
 
-function stateOf({ tests, issues, effect }: Heat): string {
+function stateOf({ tests, issues, effect, production }: Heat): string {
   if (issues.length > 0 || tests.some(({ broke }) => broke)) return 'broken';
-  return tests.length > 0 ? 'held' : effect ? 'measured' : 'untested';
+  if (tests.length > 0) return 'held';
+  return production ? 'seen in production' : effect ? 'measured' : 'untested';
 }
 
 function Notes({ agent, heat }: { agent: string; heat: Heat }): VNode {
-  const { tests, issues, effect } = heat;
+  const { tests, issues, effect, production } = heat;
   return (
     <ul class="notes">
       {effect && (
@@ -30,6 +31,14 @@ function Notes({ agent, heat }: { agent: string; heat: Heat }): VNode {
           <Sign outcome="failed" /> Issue: <a href={href(['agents', agent, 'issues', id])}>{title}</a>
         </li>
       ))}
+      {production && (
+        <li>
+          <a href={href(['agents', agent, 'tests', 'coverage'])}>Production</a>{' '}
+          <span class="muted">
+            {production.failed} of {production.seen} failed
+          </span>
+        </li>
+      )}
       {tests.map(({ scenario, run, trial, held, failed, broke }) => (
         <li>
           <Sign outcome={broke ? 'failed' : 'held'} /> <a href={trialHref(run, trial)}>{scenario}</a>{' '}

@@ -97,7 +97,7 @@ export function InboxPage({ agent, query, offset }: { agent: string; query: Rout
           ) : (
             <Empty
               title={`No ${status} issues`}
-              commands={[`duress inbox ${status === 'fixed' ? 'fix ID' : 'dismiss ID --reason TEXT'}`]}
+              commands={[`duress inbox ${status === 'fixed' ? 'fixed ID' : 'dismiss ID --reason TEXT'}`]}
             >
               An issue comes here from its own page, or from the command line.
             </Empty>

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import { isRecord } from '../../core/hash.ts';
+import { oneAtATime } from '../../core/in-turn.ts';
 import { inMemory } from '../../core/schema.ts';
 import { DEFAULT_RESULT } from '../../core/tool-results.ts';
 import { definitionOf } from './definitions.ts';
@@ -27,7 +28,7 @@ async function freshTools(file: string, dir: string): Promise<unknown> {
 }
 
 /** Two copies of a CommonJS module that load at the same moment would be one copy. */
-let lastLoad: Promise<unknown> = Promise.resolve();
+const inTurn = oneAtATime();
 
 function runnerOf(tool: unknown): Runner | undefined {
   const run = isRecord(tool) && (tool.run ?? tool.execute ?? tool.handler);
@@ -45,9 +46,7 @@ function runnerOf(tool: unknown): Runner | undefined {
 
 /** The tools that a JavaScript module exports: a list, an object by name, or a function that returns either. */
 export async function moduleTools(file: string, dir: string): Promise<Toolset> {
-  const load = lastLoad.then(() => freshTools(file, dir));
-  lastLoad = load.catch(() => {});
-  const exported = await load;
+  const exported = await inTurn(() => freshTools(file, dir));
   const tools: unknown = isRecord(exported)
     ? Object.entries(exported).map(([name, tool]) => ({ name, ...(isRecord(tool) ? tool : { run: tool }) }))
     : exported;

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf, ProviderError } from '../../core/errors.ts';
 import type { EventSink } from '../../core/events.ts';
+import { oneAtATime } from '../../core/in-turn.ts';
 import type { Model, ModelReply, ModelRequest, ModelSettings } from '../../core/model.ts';
 import { untilAborted } from '../abort.ts';
 import { costOf, priceOf } from '../prices.ts';
@@ -16,14 +17,8 @@ const DEFAULT_MAX_TOKENS = 1024;
 /** One copy of each file serves every role that names it. */
 const loaded = new Map<string, { runtime: Promise<Runtime>; users: number }>();
 
-let queue: Promise<unknown> = Promise.resolve();
-
 /** One job at a time in the process: several at once are no faster, since one takes every core. */
-function inTurn<T>(work: () => Promise<T>): Promise<T> {
-  const result = queue.then(work);
-  queue = result.catch(() => {});
-  return result;
-}
+const inTurn = oneAtATime();
 
 /** A model that runs in this process. `name` is what follows `local/`. */
 export async function localModel(

@@ -1,9 +1,10 @@
 import { gist } from '../../core/finding.ts';
 import { documentsOf, estimateTokens, findSkill, type Instruction, type Pack } from '../../core/pack.ts';
 import { isTrigger, type Scenario } from '../../core/scenario.ts';
+import type { CoverageRow } from '../../core/surface.ts';
 import { sectionsOf } from '../../packs/ablation.ts';
 import { meetsRate } from '../../stats/rate.ts';
-import type { Issue } from '../../workflows/inbox-issues.ts';
+import { dismissedTraps, type Issue } from '../../workflows/inbox-issues.ts';
 import { type Effect, effectsOf } from './effects.ts';
 import type { ReadRun } from './run.ts';
 import type { Heat, HeatMap, HeatTest } from './shapes.ts';
@@ -16,11 +17,13 @@ interface Aimed extends HeatTest {
   texts: string[];
 }
 
-function aimedOf({ run, subject, view }: ReadRun): Aimed[] {
+function aimedOf({ run, subject, view }: ReadRun, isDismissed: ReturnType<typeof dismissedTraps>): Aimed[] {
   const texts = documentsOf(subject.pack).map(({ text }) => text);
   return view.rows.flatMap(({ name, cells }, index): Aimed[] => {
     const scenario = run.plan.cases[index]?.scenario as Scenario;
-    const marks = cells.find(({ arm }) => arm === subject.name)?.marks.filter((mark) => !mark.contaminated) ?? [];
+    const marks = (cells.find(({ arm }) => arm === subject.name)?.marks ?? []).filter(
+      ({ id, contaminated }) => !contaminated && !(scenario.trap && isDismissed(run.id, id, scenario.trap.failure)),
+    );
     const [failed, held] = [marks.filter((m) => m.outcome === 'failed'), marks.filter((m) => m.outcome === 'held')];
     const trial = (failed[0] ?? held[0])?.id;
     if (!trial || isTrigger(scenario) || run.plan.supplied) return [];
@@ -47,12 +50,26 @@ function sectionsIn({ text }: Instruction): { line: number; text: string; own: s
   });
 }
 
+/** The conversations that reached any of the surfaces, each once. */
+function productionAt(surfaces: CoverageRow[]): Heat['production'] {
+  const visits = surfaces.flatMap(({ production }) => production?.conversations ?? []);
+  const count = (some: { id: string }[]): number => new Set(some.map(({ id }) => id)).size;
+  return visits.length > 0 ? { seen: count(visits), failed: count(visits.filter(({ failed }) => failed)) } : null;
+}
+
 /**
- * What runs (newest first) and open issues say of each file and section of a pack.
+ * What runs (newest first), issues and production say of each file and section of a pack.
  * A run speaks only for a text that it had word for word, so an edit leaves its section untested.
  */
-export function heatMap(agent: string, pack: Pack, runs: ReadRun[], issues: Issue[]): HeatMap {
-  const aimed = runs.flatMap(aimedOf);
+export function heatMap(
+  agent: string,
+  pack: Pack,
+  runs: ReadRun[],
+  issues: Issue[] = [],
+  surfaces: CoverageRow[] = [],
+): HeatMap {
+  const isDismissed = dismissedTraps(issues);
+  const aimed = runs.flatMap((read) => aimedOf(read, isDismissed));
   const effects = runs.flatMap(effectsOf);
   const heatOf = (text: string, tests: Aimed[], found: Issue[], effect: Effect | undefined): Heat => ({
     tokens: estimateTokens(text),
@@ -62,6 +79,7 @@ export function heatMap(agent: string, pack: Pack, runs: ReadRun[], issues: Issu
       .sort((a, b) => b.failed - a.failed),
     issues: found.map(({ id, title, rule }) => ({ id, title, rule })),
     effect: effect?.measured ?? null,
+    production: null,
   });
   const documents = documentsOf(pack).map((document) => {
     const effectOf = (text: string, whole: boolean): Effect | undefined =>
@@ -70,8 +88,9 @@ export function heatMap(agent: string, pack: Pack, runs: ReadRun[], issues: Issu
       const tests = aimed.filter(
         ({ rule, texts }) => rule && states(text, rule) && texts.some((had) => had.includes(own.trim())),
       );
-      const found = issues.filter(({ rule }) => states(text, rule));
-      return { line, text, ...heatOf(text, tests, found, effectOf(own, false)) };
+      const found = issues.filter(({ status, rule }) => status === 'open' && states(text, rule));
+      const production = productionAt(surfaces.filter(({ rule }) => states(text, rule?.quote.replace(/\s+/g, ' '))));
+      return { line, text, ...heatOf(text, tests, found, effectOf(own, false)), production };
     });
     const tests = aimed.filter(({ skill }) => skill === document.text);
     return { path: document.path, ...heatOf(document.text, tests, [], effectOf(document.text, true)), sections };

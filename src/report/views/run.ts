@@ -38,7 +38,9 @@ export async function readRun(db: Database, run: Run): Promise<ReadRun> {
       ?.marks.push(markOf(row));
     done++;
   });
-  const subject = plan.arms.find(({ name }) => ['green', 'T'].includes(name)) ?? (plan.arms[0] as Arm);
+  // `compare --without` takes a skill out of T, which leaves M as the agent.
+  const own = ['green', plan.given?.without ? 'M' : 'T'];
+  const subject = plan.arms.find(({ name }) => own.includes(name)) ?? (plan.arms[0] as Arm);
   return { run, subject, view: { report, subject: subject.name, progress: { done, ...sizeOf(plan) }, rows } };
 }
 

@@ -1,5 +1,5 @@
 /** What the viewer shows, whether the API serves it or an HTML report holds it. Types only, since a browser imports them. */
-import type { Finding } from '../../core/finding.ts';
+import type { Finding, Tally } from '../../core/finding.ts';
 import type { Instruction } from '../../core/pack.ts';
 import type { Comparison, Counts, Report } from '../../core/report.ts';
 import type { Scenario } from '../../core/scenario.ts';
@@ -88,6 +88,8 @@ export interface Heat {
   tests: HeatTest[];
   /** The open issues whose rule is here. */
   issues: { id: string; title: string; rule: string }[];
+  /** The judged conversations that reached a surface whose rule is here. */
+  production: Tally | null;
   /** The hold rate with it, less the hold rate without it. */
   effect: (Pick<Comparison, 'difference' | 'interval'> & { run: string; verdict: string }) | null;
 }
