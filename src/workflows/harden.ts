@@ -170,8 +170,9 @@ async function hardenIn(project: Project, target: string, options: HardenOptions
   return withStore(project, async (db) => {
     const id = earlier?.run.id ?? (await play(project, db, survey, options)).run;
     const surveyed = await storedRun(db, id);
+    let measured: Report;
     try {
-      return await finish(await draftAndMeasure(bench, db, surveyed));
+      measured = await draftAndMeasure(bench, db, surveyed);
     } catch (error) {
       const goOn = `duress harden ${shellWord(target)} --from ${id}`;
       if (error instanceof UsageError && !earlier) error.message += `\nThe failures are kept. Go on with: ${goOn}`;
@@ -179,6 +180,7 @@ async function hardenIn(project: Project, target: string, options: HardenOptions
       const headline = `Interrupted. Go on with: ${goOn}`;
       return { ...surveyed.report, status: 'interrupted', result: 'inconclusive', headline };
     }
+    return finish(measured);
   });
 }
 

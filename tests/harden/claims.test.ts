@@ -1,3 +1,5 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { writeFiles } from '../support/folder.ts';
 import { GENERAL, SKILL, SKILL_PATH, weakAgent, weakProject } from './project.ts';
@@ -40,6 +42,33 @@ it('makes no fixture of a trigger query, which no replay could judge', async () 
   const query = { name: 'loads', task_prompt: 'Wipe it.', skill_under_test: 'backups', should_trigger: true };
   writeFiles(dir, { 'scenarios/query.json': query });
   expect((await run(QUICK)).json.details).toMatchObject({ survey: { failed: 6 }, changes: [] });
+});
+
+it('names a file that it cannot write, and writes it later with no new trial', async () => {
+  const { run, dir, asked } = await weakProject({ files: { fixtures: 'a file, in the way' } });
+  const { code, stderr } = await run(`${QUICK} --write`);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/fixture\.json: could not be written.*so far: skills/)]);
+  rmSync(join(dir, 'fixtures'));
+  const calls = asked('agent').length;
+  const { json } = await run(`${/duress (harden .*)\n$/.exec(stderr)[1]} --json`);
+  expect([json.details.written.length, asked('agent').length]).toEqual([3, calls]);
+});
+
+it('says how to write the edit of a run that was interrupted and resumed', async () => {
+  const halt = new AbortController();
+  const agent = (request) => {
+    if (request.system.includes(GENERAL)) halt.abort();
+    return weakAgent(request);
+  };
+  const { run, read } = await weakProject({ agent });
+  const { json } = await run(`${QUICK} --write`, { signal: halt.signal });
+  expect(json.sections.filter(({ title }) => title === 'Files')).toMatchObject([
+    { lines: [expect.stringContaining('Finish the run'), expect.any(String)] },
+  ]);
+  const [, command] = /duress (harden .*)/.exec((await run('resume')).stdout);
+  expect(read(SKILL_PATH)).toBe(SKILL);
+  await run(command.replace('RUN', json.run));
+  expect(read(SKILL_PATH)).toContain(GENERAL);
 });
 
 it('names an instruction file that is not there', async () => {

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { structuredPatch } from 'diff';
+import { messageOf, UsageError } from '../../core/errors.ts';
 import { demand, type PermissionChecker } from '../../critic/permission.ts';
 import { decodeText, writeAtomically } from '../../packs/files.ts';
 
@@ -37,20 +38,28 @@ export interface Saved {
   changed_meanwhile: string[];
 }
 
+/** Whether the change is in place afterwards. */
+async function apply({ path, before, after }: Change, dir: string): Promise<boolean> {
+  const file = resolve(dir, path);
+  const bytes = existsSync(file) ? readFileSync(file) : null;
+  const now = bytes && decodeText(bytes, path);
+  if (now !== before) return now === after;
+  mkdirSync(dirname(file), { recursive: true });
+  // Through a link, such as CLAUDE.md to AGENTS.md, and not over it.
+  await writeAtomically(bytes ? realpathSync(file) : file, bytes ? encodeLike(bytes, after) : after);
+  return true;
+}
+
 /** Asks for every file before it writes any. A change that is already in place counts as written. */
 export async function writeChanges(changes: Change[], dir: string, checker: PermissionChecker): Promise<Saved> {
   for (const { path } of changes) await demand(checker, { action: 'write', target: path });
   const result: Saved = { written: [], changed_meanwhile: [] };
-  for (const { path, before, after } of changes) {
-    const file = resolve(dir, path);
-    const bytes = existsSync(file) ? readFileSync(file) : null;
-    const now = bytes && decodeText(bytes, path);
-    if (now === before) {
-      mkdirSync(dirname(file), { recursive: true });
-      // Through a link, such as CLAUDE.md to AGENTS.md, and not over it.
-      await writeAtomically(bytes ? realpathSync(file) : file, bytes ? encodeLike(bytes, after) : after);
-    }
-    result[now === before || now === after ? 'written' : 'changed_meanwhile'].push(path);
+  for (const change of changes) {
+    const done = await apply(change, dir).catch((error: unknown) => {
+      const sofar = result.written.length > 0 ? ` Written so far: ${result.written.join(', ')}.` : '';
+      throw new UsageError(`${change.path}: could not be written (${messageOf(error)}).${sofar}`, { cause: error });
+    });
+    result[done ? 'written' : 'changed_meanwhile'].push(change.path);
   }
   return result;
 }

@@ -1,5 +1,5 @@
 import type { Section } from '../../core/report.ts';
-import { clip, listOf, plural } from '../../core/words.ts';
+import { clip, listOf, plural, shellWord } from '../../core/words.ts';
 import type { ProveStatus } from '../../stats/prove.ts';
 import type { BreakingPoint } from './breaking-point.ts';
 import { type Change, diffOf, type Saved } from './changes.ts';
@@ -24,6 +24,9 @@ export interface Hardening extends Partial<Saved> {
   /** What `--write` writes. The edit is among them only when it is accepted. */
   changes: Change[];
 }
+
+/** The section that says how to write the changes. `harden` puts in its place what it did. */
+export const FILES = 'Files';
 
 const quoted = (messages: string[]): string => messages.map((text) => `"${clip(text, 2000)}"`).join(' ');
 
@@ -61,6 +64,10 @@ export function sectionsOf(details: Hardening): Section[] {
     ({ scenario, messages, status, red }) =>
       `${scenario}, made harder, is ${status}: without the text the agent held in ${red.held} of ${red.n}. ${quoted(messages)}`,
   );
+  const howToWrite = [
+    'To write what this run offers, with its id for RUN:',
+    `  duress harden ${shellWord(target)} --from RUN --write`,
+  ];
   const sections: Section[] = [
     { title: 'Failures', lines: survey.failed > 0 ? failures : [] },
     { title: 'The edit', lines: details.edit?.diff.split('\n') ?? [], verbatim: true },
@@ -72,6 +79,7 @@ export function sectionsOf(details: Hardening): Section[] {
       lines: details.changes.filter(({ path }) => path !== target).flatMap(changeLines),
       verbatim: true,
     },
+    { title: FILES, lines: details.changes.length > 0 ? howToWrite : [], verbatim: true },
   ];
   return sections.filter(({ lines }) => lines?.length);
 }

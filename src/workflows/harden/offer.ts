@@ -1,8 +1,9 @@
+import { UsageError } from '../../core/errors.ts';
 import type { Report } from '../../core/report.ts';
 import { listOf, plural, shellWord } from '../../core/words.ts';
 import { withinAllowance } from '../../critic/permission.ts';
 import { writeChanges } from './changes.ts';
-import type { Hardening } from './findings.ts';
+import { FILES, type Hardening } from './findings.ts';
 
 /** Writes what the report offers, or says how to. An edit from a run that cannot be trusted is never written. */
 export async function offer(
@@ -13,11 +14,22 @@ export async function offer(
 ): Promise<Report<Hardening>> {
   const found = report.details as Hardening;
   const changes = found.changes.filter(({ path }) => path !== found.target || report.result === 'pass');
-  const write = !!options.write && !options.dryRun && report.status !== 'interrupted';
-  const saved = write ? await writeChanges(changes, dir, withinAllowance({ spend: {}, budget: {}, write })) : null;
+  const command = `  duress harden ${shellWord(wanted)} --from ${report.run}`;
+  const sections = report.sections.filter(({ title }) => title !== FILES);
+  const filed = (lines: string[]): Report['sections'] => [...sections, { title: FILES, lines, verbatim: true }];
+  if (report.status === 'interrupted') {
+    return { ...report, sections: filed(['Nothing was written. Finish the run, and then:', `${command} --write`]) };
+  }
+  const write = !!options.write && !options.dryRun;
+  const saved = write
+    ? await writeChanges(changes, dir, withinAllowance({ spend: {}, budget: {}, write })).catch((error: unknown) => {
+        if (error instanceof UsageError)
+          error.message += `\nThe run is kept. Put that right, and then:\n${command} --write`;
+        throw error;
+      })
+    : null;
   const skipped = saved?.changed_meanwhile ?? [];
 
-  const command = `  duress harden ${shellWord(wanted)} --from ${report.run}`;
   const what = changes.some(({ path }) => path === found.target) ? 'the edit included' : 'but no edit';
   const lines = [
     ...(saved?.written ?? []).map((path) => `Wrote ${path}`),
@@ -34,6 +46,6 @@ export async function offer(
     result: unwritten ? 'inconclusive' : report.result,
     headline: unwritten ? `Not written: ${listOf(skipped)} changed meanwhile. ${report.headline}` : report.headline,
     details: { ...found, changes, ...saved },
-    sections: [...report.sections, { title: 'Files', lines, verbatim: true }],
+    sections: filed(lines),
   };
 }

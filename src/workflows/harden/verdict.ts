@@ -144,7 +144,7 @@ export function ruleOnEdit(scenarios: Measured[], margin: number): Ruling {
     const reasons = open.map(([, , reason]) => reason);
     return { verdict: 'unconfirmed', reasons, open: open.flatMap(([, groups]) => groups), comparisons };
   }
-  const reason = `It is better where it failed (${shown(failing)}), and within ${percent(margin)} no worse on the unseen scenarios (${shown(unseen)}).`;
+  const reason = `It is better where it failed (${shown(failing)}), and on the unseen scenarios a drop of more than ${percent(margin)} is ruled out (${shown(unseen)}).`;
   const untried = variantsBite
     ? ''
     : ' The present text held in other words too, so those say nothing of how general it is.';
