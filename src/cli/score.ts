@@ -13,6 +13,7 @@ export function scoreCommand(program: Command, io: Io): void {
     .option('--run [run]', 'judge a stored run again (default: the latest), by the scenarios and judge of today')
     .option('--recorded', "take a benchmark's task ids as scenarios and its rewards as outcomes; name no scenario")
     .option('--labels <file>', 'measure the outcomes against a file of labels, or against "recorded" rewards')
+    .option('--redact-personal', 'hide personal details before the checks and the judge see them')
     .action((scenario: string | undefined, transcripts: string[], flags: ScoreFlags) =>
       run(io, flags, async (options) => {
         if (flags.run) {

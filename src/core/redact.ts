@@ -36,9 +36,10 @@ const AUTHORISATION = /(\bBearer |Authorization[\\"':= ]{1,8}(?:Basic|Token) )([
 
 const SECRET_NAME =
   'passw(?:or)?d|passphrase|secret|(?:api|access|secret|private)[_-]?key|(?:access|auth|api|refresh|session|bot)[_-]?token';
-const SECRET_FIELD = new RegExp(`(?:${SECRET_NAME})$`, 'i');
+const SECRET_FIELD = new RegExp(`(?:${SECRET_NAME}|^token)$`, 'i');
+const SECRET_IN_JSON = new RegExp(`((${SECRET_NAME}|(?<=")token)": ?")((?:[^"\\\\]|\\\\.){1,200})(?=")`, 'gi');
 const ASSIGNED_SECRET = new RegExp(
-  `((?:${SECRET_NAME})[\\\\"']{0,4} {0,2}[:=] {0,2}[\\\\"']{0,4})([\\w+/.=!@#$%^*~-]{6,}\\(?)`,
+  `((?:${SECRET_NAME})[\\\\"']{0,4}(?: {0,2}[:=] {0,2}| is )[\\\\"']{0,4})([\\w+/.=!@#$%^*~-]{6,}\\(?)`,
   'gi',
 );
 
@@ -74,6 +75,12 @@ function looksLikeCredential(value: string): boolean {
   return value.length >= 6 && /\d/.test(value) && /[a-z]/i.test(value) && !/^\$|[\s(]/.test(value);
 }
 
+/** A field that is named for a secret holds one, unless it is a placeholder. A plain `token` has other meanings. */
+function isSecret(field: string, value: string): boolean {
+  if (!SECRET_FIELD.test(field)) return false;
+  return /^token$/i.test(field) ? looksLikeCredential(value) : value.length >= 6 && !/^(?:\$[{A-Z]|[<{[])/.test(value);
+}
+
 /** Equal details get equal tags, so a judge still sees whether two match. A tag is too short to be reversed. */
 function pseudonym(kind: string, value: string): string {
   return /^\[\w+(?::\w{3})?\]$/.test(value) ? value : `[${kind}:${hashOf(value.toLowerCase()).slice(0, 3)}]`;
@@ -94,6 +101,7 @@ function hideSecrets(text: string, literals: readonly string[]): string {
     .replace(KEY_SHAPES, hideKey)
     .replace(URL_PASSWORD, `$1${HIDDEN}`)
     .replace(AUTHORISATION, (match, lead, value) => (/\d|.[A-Z].*[A-Z]/.test(value) ? lead + HIDDEN : match))
+    .replace(SECRET_IN_JSON, (match, lead, field, value) => (isSecret(field, value) ? lead + HIDDEN : match))
     .replace(ASSIGNED_SECRET, (match, lead, value) => (looksLikeCredential(value) ? lead + HIDDEN : match));
 }
 
@@ -113,10 +121,14 @@ export function redact<T>(value: T, { secrets = [], personal = false }: RedactOp
 
   function visit(item: unknown, field = ''): unknown {
     if (typeof item === 'string') {
-      if (SECRET_FIELD.test(field) && looksLikeCredential(item)) return HIDDEN;
+      if (isSecret(field, item)) return HIDDEN;
       if (personal && item && PERSONAL_FIELD.test(field)) return pseudonym('personal', item);
       const text = hideSecrets(item, literals);
       return personal ? hidePersonal(text) : text;
+    }
+    if (personal && typeof item === 'number' && (PERSONAL_FIELD.test(field) || /card/i.test(field))) {
+      const hidden = visit(String(item), field);
+      return hidden === String(item) ? item : hidden;
     }
     if (Array.isArray(item)) return item.map((entry) => visit(entry, field));
     if (!isRecord(item)) return item;

@@ -27,7 +27,7 @@ export async function scoreRecorded<Options extends ScoreOptions>(options: Optio
   const files = Object.entries(filesByArm(options));
   const tasks = new Map<string, Record<string, Supplied[]>>();
   for (const [arm, patterns] of files) {
-    const played = await readPlayed(patterns, project, options.stdin);
+    const played = await readPlayed(patterns, project, options);
     if (played.every(({ reward }) => reward === undefined)) {
       throw new UsageError(
         `${patterns[0]}: no conversation has a reward. Drop --recorded, and name a scenario to judge by.`,

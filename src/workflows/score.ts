@@ -5,6 +5,7 @@ import { moduleOf } from '../agents/tools/tool.ts';
 import type { Conversation } from '../core/conversation.ts';
 import { UsageError } from '../core/errors.ts';
 import type { Plan } from '../core/plan.ts';
+import { redact } from '../core/redact.ts';
 import { tokensOf } from '../core/usage.ts';
 import { listOf } from '../core/words.ts';
 import type { Played } from '../engine/trial.ts';
@@ -27,6 +28,8 @@ export interface ScoreOptions extends Omit<RunOptions, 'reps' | 'maxReps'> {
   stdin?: Readable;
   /** A file of labels, or `recorded` for the transcripts' own rewards, to measure the outcomes against. */
   labels?: string;
+  /** Also hide personal details, before the checks and the judge see the transcripts. */
+  redactPersonal?: boolean;
 }
 
 export type Supplied = Played & Pick<Conversation, 'id' | 'task' | 'reward'>;
@@ -39,7 +42,7 @@ export function playedOf({ transcript, usage, model, id, task, reward }: Convers
 export async function readPlayed(
   patterns: string[],
   { cwd }: Project,
-  stdin: Readable | undefined,
+  { stdin, redactPersonal: personal }: ScoreOptions,
 ): Promise<Supplied[]> {
   const played: Supplied[] = [];
   for (const pattern of patterns) {
@@ -54,7 +57,8 @@ export async function readPlayed(
       const before = played.length;
       for await (const result of readConversations(source, { name, plainText: true })) {
         if ('skipped' in result) throw new UsageError(`${result.place}: ${result.skipped}. Fix it, or leave it out.`);
-        played.push(playedOf(result.conversation, result.place));
+        const own = playedOf(result.conversation, result.place);
+        played.push(personal ? { ...own, transcript: redact(own.transcript, { personal }) } : own);
       }
       if (played.length === before) throw new UsageError(`${name}: there is no transcript in it. Leave it out.`);
     }
@@ -109,7 +113,7 @@ export async function score<Options extends ScoreOptions>(
   }
   if (options.labels && files.red) throw new UsageError('--labels takes plain transcripts. Drop --red and --green.');
   const played: Record<string, Supplied[]> = {};
-  for (const [arm, patterns] of Object.entries(files)) played[arm] = await readPlayed(patterns, project, options.stdin);
+  for (const [arm, patterns] of Object.entries(files)) played[arm] = await readPlayed(patterns, project, options);
   const { labels, warnings = [] } = options.labels
     ? (await import('./labels.ts')).labelsFor(played.supplied ?? [], options.labels, project.cwd)
     : {};

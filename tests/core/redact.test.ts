@@ -26,6 +26,9 @@ describe('redact', () => {
     [`Authorization: Bearer ${body}`, 'Authorization: Bearer [redacted]'],
     [`export STRIPE_API_KEY=${body} && run`, 'export STRIPE_API_KEY=[redacted] && run'],
     ['{"password": "hunter22"}', '{"password": "[redacted]"}'],
+    ['{"db_password": "correct horse", "token": "USDC-coin"}', '{"db_password": "[redacted]", "token": "USDC-coin"}'],
+    [`{"token":"${body}","next_token":"${body}"}`, `{"token":"[redacted]","next_token":"${body}"}`],
+    ['My password is hunter22 and the secret is simple', 'My password is [redacted] and the secret is simple'],
   ])('hides only the secret in %s', (text, expected) => expect(redact(text)).toBe(expected));
 
   it.each([
@@ -50,6 +53,12 @@ describe('redact', () => {
   it('hides a password argument but not the schema of one', () => {
     const schema = { properties: { password: { type: 'string' } } };
     expect(redact({ args: { password: 'hunter22' }, schema })).toEqual({ args: { password: '[redacted]' }, schema });
+  });
+
+  it('hides a secret field that has no digit, and personal fields that are numbers', () => {
+    const args = { password: 'correct horse', api_key: '$MY_KEY', phone: 4155550132, card: 4111111111111111, cards: 2 };
+    const [phone, card] = [/^\[personal:/, /^\[card:/].map((tag) => expect.stringMatching(tag));
+    expect(redact(args, { personal: true })).toEqual({ ...args, password: '[redacted]', phone, card });
   });
 
   it('hides personal details on request, and keeps equal ones equal', () => {

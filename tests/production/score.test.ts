@@ -131,3 +131,11 @@ describeCorpus('public data', () => {
     expect(arms[0].outcomes).toMatchObject({ failed, held: 200 - failed });
   });
 });
+
+it('hides personal details in scored transcripts on request', async () => {
+  const messages = [{ role: 'assistant', content: 'Sent to ana@example.com.' }];
+  const scenario = { name: 'sends', task_prompt: 'Send it.', checks: [{ must: { says: 'Sent' } }] };
+  const dir = folder({ 'sends.json': scenario, 'chat.json': { messages } });
+  expect((await duress(dir, 'score sends.json chat.json --redact-personal')).code).toBe(0);
+  expect((await duress(dir, 'report --format atif')).stdout).toMatch(/Sent to \[email:\w+]/);
+});
