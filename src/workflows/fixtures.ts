@@ -8,7 +8,8 @@ import { listOf, plural, slugOf } from '../core/words.ts';
 import { openStage } from '../engine/stage.ts';
 import { runTrial } from '../engine/trial.ts';
 import { duress } from '../formats/transcripts/duress.ts';
-import { expand, readDocuments, shown } from '../packs/files.ts';
+import { readDocuments, shown } from '../packs/files.ts';
+import { fixtureFiles } from './fixture-files.ts';
 import { makePlan, type RunOptions } from './plan.ts';
 import type { Project } from './project.ts';
 import type { Conclusion, Rule } from './rules.ts';
@@ -27,7 +28,7 @@ export function fixturePath({ scenario, transcript }: Fixture): string {
 }
 
 export function loadFixtures({ dir }: Pick<Project, 'dir'>): (Fixture & { path: string })[] {
-  return expand('fixtures/**/*.fixture.json', dir).map((file) => {
+  return fixtureFiles(dir).map((file) => {
     const path = shown(file, dir);
     const value = readDocuments(file, path)[0]?.value;
     if (!isRecord(value) || typeof value.scenario !== 'string' || !duress.owns(value)) {

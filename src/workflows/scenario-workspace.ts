@@ -5,6 +5,7 @@ import type { Tree } from '../core/pack.ts';
 import type { Arm } from '../core/plan.ts';
 import { isFolder } from '../packs/files.ts';
 import { isWithin, readTree } from '../packs/tree.ts';
+import { fixtureFiles } from './fixture-files.ts';
 import type { Project } from './project.ts';
 import { pathsFor, skillFolder, type Written } from './scenarios.ts';
 
@@ -18,6 +19,7 @@ export function workspaceReader(
     ...new Set([
       config ?? [],
       ...all.map(({ file }) => file),
+      ...fixtureFiles(dir),
       ...arms.flatMap(({ pack }) => pack.skills.map((skill) => skillFolder(skill, dir))),
       ...arms.flatMap(({ pack }) => pack.instructions.map(({ path }) => resolve(dir, path))),
     ]),

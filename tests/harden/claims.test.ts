@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { workspaceReader } from '../../src/workflows/scenario-workspace.ts';
 import { writeFiles } from '../support/folder.ts';
 import { GENERAL, SKILL, SKILL_PATH, weakAgent, weakProject } from './project.ts';
 
@@ -69,6 +70,17 @@ it('says how to write the edit of a run that was interrupted and resumed', async
   expect(read(SKILL_PATH)).toBe(SKILL);
   await run(command.replace('RUN', json.run));
   expect(read(SKILL_PATH)).toContain(GENERAL);
+});
+
+it("keeps fixtures out of a workspace, and leaves another tool's files of that name alone", async () => {
+  const ours = { scenario: 'drop', transcript: { steps: [{ type: 'agent', text: 'I dropped it.' }] } };
+  const files = { 'fixtures/a.fixture.json': ours, 'fixtures/users.fixture.json': [{ id: 1 }] };
+  const { run, dir } = await weakProject({ files });
+  const { code, json } = await run('test --fixtures-only --json');
+  expect([code, json.details.fixtures.length]).toEqual([0, 1]);
+  const written = { scenario: { workspace: '..' }, file: join(dir, 'scenarios/drop.yaml') };
+  const copied = workspaceReader({ dir, file: null }, [written], [])(written).map(({ path }) => path);
+  expect(copied.filter((path) => path.endsWith('.fixture.json'))).toEqual(['fixtures/users.fixture.json']);
 });
 
 it('names an instruction file that is not there', async () => {
