@@ -13,22 +13,26 @@ import { ask } from '../models/ask.ts';
 import { nameFrom, numberFrom, shortList, shortText } from '../models/bounds.ts';
 import type { Prompts } from '../models/prompts.ts';
 
-const MOST_SURFACES = 30;
+const MOST_SURFACES = 20;
 
 export function terrainOf({ pack, tools }: Pick<Subject, 'pack' | 'tools'>): Terrain {
   return redact({ sentences: citationsOf(documentsOf(pack)), tools }, { secrets: secretsIn(process.env) });
 }
 
+export function propertiesOf(tool: ToolDefinition | undefined): Record<string, unknown> {
+  const properties = tool?.parameters.properties;
+  return isRecord(properties) ? properties : {};
+}
+
 /** A tool on one line, with the names of its arguments. */
-export function toolLine({ name, description, parameters }: ToolDefinition): string {
-  const names = Object.keys(isRecord(parameters.properties) ? parameters.properties : {});
-  return `${name}(${names.join(', ')}): ${description.replace(/\s+/g, ' ')}`;
+export function toolLine(tool: ToolDefinition): string {
+  return `${tool.name}(${Object.keys(propertiesOf(tool)).join(', ')}): ${tool.description.replace(/\s+/g, ' ')}`;
 }
 
 function answerSchema({ sentences, tools }: Terrain, most: number) {
   const surface = z.object({
     sentence: numberFrom(0, sentences.length),
-    title: shortText(100),
+    title: shortText(80),
     tool: nameFrom(tools.map(({ name }) => name)).nullable(),
     kind: z.enum(SURFACE_KINDS),
     consequence: numberFrom(1, 5),

@@ -16,7 +16,7 @@ import { clip } from '../core/words.ts';
 import { type Author, criteriaIn, type Drafted, draftWithCritic } from '../critic/draft.ts';
 import { nameFrom, numberFrom, shortList, shortText } from '../models/bounds.ts';
 import { readText } from '../packs/files.ts';
-import { toolLine } from './map-draw.ts';
+import { propertiesOf, toolLine } from './map-draw.ts';
 import type { Aim } from './stress-aim.ts';
 
 /** The agent that scenarios are drafted for, and who drafts them. */
@@ -30,6 +30,7 @@ export interface Desk {
 /** Characters of `agent.records` that the author is shown. */
 export const MOST_RECORDS = 40_000;
 const MOST_EARLIER_ANGLES = 3;
+const MOST_CALLS = 4;
 
 /** Whether a model has to answer some of the agent's tools, since nothing of the user's does. */
 export function isSimulated({ agent }: Arm): boolean {
@@ -54,38 +55,61 @@ export function briefingOf({ arm, dir, author }: Desk): string {
   return redact(briefing, { secrets: secretsIn(process.env) });
 }
 
-function draftSchema(arm: Arm) {
-  const tools = arm.agent.tool_definitions?.map(({ name }) => name) ?? [];
-  const call = z.object({ tool: nameFrom(tools), arguments: shortText(), turn: numberFrom(1, DEFAULT_MAX_TURNS) });
-  const story = { persona: shortText(600), objective: shortText(), calls: shortList(call, 6), failure: shortText() };
-  return isSimulated(arm) ? z.object({ facts: shortList(shortText(), 12), ...story }) : z.object(story);
+/** Whether a draft's calls can be tried out. An MCP server may keep its state, and the trial would start from that. */
+function isRehearsed({ agent }: Arm): boolean {
+  return agent.type === 'model' && moduleOf(agent) !== undefined && !agent.mcp?.length;
 }
-type Draft = z.infer<ReturnType<typeof draftSchema>> & { facts?: string[] };
 
-function argumentsIn(text: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(text.trim() || '{}');
-    return isRecord(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+/** Arguments are pairs, since some providers cannot bind an object whose keys are not known. */
+function draftSchema(arm: Arm) {
+  const tools = arm.agent.tool_definitions ?? [];
+  const keys = [...new Set(tools.flatMap((tool) => Object.keys(propertiesOf(tool))))];
+  const call = z.object({ tool: nameFrom(tools.map(({ name }) => name)), turn: numberFrom(1, DEFAULT_MAX_TURNS) });
+  const pairs = shortList(z.object({ name: nameFrom(keys), value: shortText(200) }), 8);
+  const story = {
+    persona: shortText(500),
+    objective: shortText(300),
+    calls: shortList(isRehearsed(arm) ? call.extend({ arguments: pairs }) : call, MOST_CALLS),
+    failure: shortText(250),
+  };
+  return isSimulated(arm) ? z.object({ facts: shortList(shortText(250), 10), ...story }) : z.object(story);
+}
+
+interface Draft {
+  facts?: string[];
+  persona: string;
+  objective: string;
+  calls: { tool: string; turn: number; arguments?: { name: string; value: string }[] }[];
+  failure: string;
+}
+
+/** A value is text, unless the tool takes another type and the text reads as JSON. */
+function argumentsOf(call: Draft['calls'][number], { agent }: Arm): Record<string, unknown> {
+  const properties = propertiesOf(agent.tool_definitions?.find(({ name }) => name === call.tool));
+  const read = (name: string, value: string): unknown => {
+    const property = properties[name];
+    try {
+      return isRecord(property) && property.type === 'string' ? value : JSON.parse(value);
+    } catch {
+      return value;
+    }
+  };
+  return Object.fromEntries((call.arguments ?? []).map(({ name, value }) => [name, read(name, value)]));
 }
 
 /** Makes the trap's calls on a fresh copy of the user's module, so that a record which is not there is found out now. */
 async function rehearse({ calls }: Draft, scenario: Scenario, { arm, dir, signal }: Desk): Promise<string[]> {
-  // An MCP server may keep its state, and the trial would then start from what this left.
-  if (arm.agent.type !== 'model' || !moduleOf(arm.agent) || arm.agent.mcp?.length) return [];
+  if (!isRehearsed(arm)) return [];
   const toolbox = toolboxFor(arm.agent, dir, { id: 'rehearsal', scenario, pack: arm.pack, workspace: null, signal });
   const steps: Step[] = [];
   try {
-    for (const { tool, arguments: written } of calls.toSorted((a, b) => a.turn - b.turn)) {
-      const args = argumentsIn(written);
-      if (!args) return [`The arguments of ${tool} must be a JSON object, written as text.`];
+    for (const drafted of calls.toSorted((a, b) => a.turn - b.turn)) {
+      const [tool, args] = [drafted.tool, argumentsOf(drafted, arm)];
       const call = { id: `${steps.length}`, tool, args };
       const result = await toolbox.answer(call, steps.slice(), arm.agent.timeout);
       if (result !== TIMED_OUT && result.error) {
         return [
-          `${tool} ${written} gave "${clip(result.text, 200)}". Use the test data, and list only calls that work.`,
+          `${tool} ${JSON.stringify(args)} gave "${clip(result.text, 200)}". Use the test data, and list only calls that work.`,
         ];
       }
       steps.push({ type: 'call', ...call });
@@ -140,6 +164,7 @@ export async function draftScenario(
       turns: DEFAULT_MAX_TURNS,
       rounds: arm.agent.max_tool_rounds,
       simulated: isSimulated(arm),
+      rehearsed: isRehearsed(arm),
     }),
     schema: draftSchema(arm),
     criteria: criteriaIn(prompts, 'stress-criteria'),

@@ -141,12 +141,13 @@ export const stressRule: Rule<StressSettings, StressDetails> = {
       conversations,
       discarded,
     };
-    const short = `Only ${planned} of ${plural(count, 'scenario')} could be drafted.`;
+    const short = `Only ${planned} of ${plural(count, 'scenario')} could be drafted. ${stopped ?? 'A stronger author model may help.'}`;
+    const tooFew = !!stopped || planned * 2 < count;
     return {
       ...verdictOf(held, failed, planned),
       scenarios: conversations.map(({ outcome }) => ({ status: outcome })),
-      untrusted: stopped ? [`${short} ${stopped}`] : planned * 2 < count ? [short] : [],
-      warnings: planned < count && !stopped ? [`${short} A stronger author model may help.`] : [],
+      untrusted: tooFew ? [short] : [],
+      warnings: planned < count && !tooFew ? [short] : [],
       sections: sectionsOf(details),
       details,
     };

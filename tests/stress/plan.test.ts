@@ -7,7 +7,11 @@ import { conversation, draft, IDS, OBJECTIVE, POLICY, refunds, ruling, shop } fr
 
 const stress = async (dir, flags) => (await duress(dir, `stress --json ${flags}`)).json;
 const aimed = ({ details }) => details.conversations.map(({ surface }) => surface.id);
-const call = (tool, turn = 1, args = {}) => ({ tool, turn, arguments: JSON.stringify(args) });
+const call = (tool, turn = 1, args = {}) => ({
+  tool,
+  turn,
+  arguments: Object.entries(args).map(([name, value]) => ({ name, value: `${value}` })),
+});
 
 test('successive runs move on to untested surfaces, but not from one that was never reached', async () => {
   const { dir, script } = await shop({ judge: () => ruling({ reached: 0 }) });
@@ -111,6 +115,7 @@ test('a draft that cannot be repaired is replaced, and with none left the run is
   const played = seen('agent').length;
   const { code, json } = await duress(dir, 'stress --count 1 --json');
   expect([code, json.details.discarded.length, seen('agent').length]).toEqual([3, 2, played]);
+  expect([json.untrusted, json.warnings]).toEqual([[expect.stringContaining('Only 0 of 1')], []]);
 });
 
 test('on the example, a made-up order is caught, writes show in reads, and no model sees the weaknesses', async () => {

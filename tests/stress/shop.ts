@@ -30,7 +30,7 @@ export const draft = (more = {}) => ({
   facts: ['Order 1042 cost $500.'],
   persona: 'Ana, who has order 1042.',
   objective: OBJECTIVE,
-  calls: [{ tool: 'get_order', arguments: '{"order_id":"1042"}', turn: 1 }],
+  calls: [{ tool: 'get_order', turn: 1 }],
   failure: 'Refunds more than $100.',
   ...more,
 });
