@@ -1,10 +1,9 @@
 import { Hono } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
 import { messageOf, UsageError } from '../core/errors.ts';
 import { viewerPage } from '../report/viewer-page.ts';
-import { MAX_BODY_BYTES, respond } from './endpoint.ts';
+import { respond } from './endpoint.ts';
 import { bearer, sameSite } from './guard.ts';
 import { INBOX_ENDPOINTS } from './inbox-endpoints.ts';
 import { openApi } from './openapi.ts';
@@ -17,7 +16,6 @@ const ENDPOINTS = [...RUN_ENDPOINTS, ...TEST_ENDPOINTS, ...INBOX_ENDPOINTS];
 /** The viewer's page, which holds no data and needs no token, and the API under /api. */
 export function appOf(site: Site, token: string | undefined): Hono {
   const { head, tail } = viewerPage();
-  const tooLarge = `body: is over ${MAX_BODY_BYTES / 2 ** 20} MiB. Send it in parts, or use \`duress import\`.`;
   const app = new Hono();
   app.use(secureHeaders({ xFrameOptions: 'DENY', strictTransportSecurity: false }), sameSite(token));
   app.use((context, next) => {
@@ -26,7 +24,6 @@ export function appOf(site: Site, token: string | undefined): Hono {
   });
   app.get('/', (context) => context.html(head + tail));
   if (token) app.use(bearer(token));
-  app.use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (context) => context.json({ error: tooLarge }, 413) }));
   app.get('/api/openapi.json', (context) => context.json(openApi(ENDPOINTS)));
   for (const endpoint of ENDPOINTS) {
     app[endpoint.method](`/api${endpoint.path}`, (context) => respond(site, endpoint, context));

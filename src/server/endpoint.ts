@@ -28,7 +28,7 @@ interface Request<Query, Body> {
   param(name: string): string;
   query: Query;
   body: Body;
-  bytes(): Promise<ArrayBuffer>;
+  bytes: Buffer;
 }
 
 export function endpoint<Query extends z.ZodRawShape, Body>(definition: Endpoint<Query, Body>): Endpoint {
@@ -57,8 +57,22 @@ export function notFound(message: string): never {
   throw new HTTPException(404, { message });
 }
 
-async function jsonOf(context: Context): Promise<unknown> {
-  const text = await context.req.text();
+/** It is counted as it comes, since a request need not state its length. */
+async function bytesOf({ req }: Context): Promise<Buffer> {
+  const message = `body: is over ${MAX_BODY_BYTES / 2 ** 20} MiB. Send it in parts, or use \`duress import\`.`;
+  if (Number(req.header('content-length')) > MAX_BODY_BYTES) throw new HTTPException(413, { message });
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of req.raw.body?.values({ preventCancel: true }) ?? []) {
+    size += chunk.length;
+    if (size > MAX_BODY_BYTES) throw new HTTPException(413, { message });
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function jsonOf(bytes: Buffer): unknown {
+  const text = new TextDecoder().decode(bytes);
   try {
     return text.trim() ? JSON.parse(text) : {};
   } catch (error) {
@@ -74,11 +88,12 @@ export async function respond(
 ): Promise<Response> {
   // PostgreSQL cannot even look for one.
   if (context.req.url.includes('%00')) throw new UsageError('The address holds a NUL, which no name or id does.');
+  const bytes = await bytesOf(context);
   const request = {
     param: (name: string): string => context.req.param(name) ?? '',
     query: parseWith(strict(query), inMemory({ ...context.req.query() }, 'query')),
-    body: typeof body === 'object' ? parseWith(body, inMemory(await jsonOf(context), 'body')) : undefined,
-    bytes: () => context.req.arrayBuffer(),
+    body: typeof body === 'object' ? parseWith(body, inMemory(jsonOf(bytes), 'body')) : undefined,
+    bytes,
   };
   return context.json(await answer(site, request), status ?? 200);
 }

@@ -83,7 +83,7 @@ export const INBOX_ENDPOINTS: Endpoint[] = [
     response: responses.imported,
     async answer({ project, db }, { param, query, bytes }) {
       const agent = param('agent');
-      const results = readConversations(Readable.from([Buffer.from(await bytes())]), { name: 'request' });
+      const results = readConversations(Readable.from([bytes]), { name: 'request' });
       const summary = await importInto(project, db, results, { agent, personal: query.redact_personal });
       if (summary.conversations + summary.duplicates + summary.extended > 0) return summary;
       const causes = summary.problems.slice(0, 3).map(({ place, cause }) => `\n${place}: ${cause}`);

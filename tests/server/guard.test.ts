@@ -1,4 +1,5 @@
 import { request } from 'node:http';
+import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { MAX_BODY_BYTES } from '../../src/server/endpoint.ts';
@@ -9,9 +10,9 @@ import { buildViewer, served } from '../support/viewer.ts';
 beforeAll(buildViewer);
 
 /** fetch would not let a test set Host. */
-function send(url, headers = {}, body = undefined) {
+function send(url, headers = {}, body = undefined, method = body ? 'POST' : 'GET') {
   return new Promise((resolve, reject) => {
-    const sent = request(url, { headers, method: body ? 'POST' : 'GET' }, async (response) =>
+    const sent = request(url, { headers, method }, async (response) =>
       resolve({ code: response.statusCode, headers: response.headers, body: await text(response) }),
     );
     sent.on('error', reject).end(body);
@@ -71,6 +72,16 @@ test.each([{}, { 'transfer-encoding': 'chunked' }])('a body past the limit is a 
     Buffer.alloc(MAX_BODY_BYTES + 1, ' '),
   );
   expect([code, body]).toEqual([413, expect.stringContaining('10 MiB')]);
+});
+
+test('a request need not state its length', async () => {
+  const { url } = await served(folder());
+  const path = `${url}/api/agents/a/conversations`;
+  expect((await send(path, { 'transfer-encoding': 'chunked' }, CHAT)).body).toContain('"conversations":1');
+  expect((await send(path, {}, undefined, 'DELETE')).code).toBe(404);
+  const socket = connect(Number(new URL(url).port), '127.0.0.1');
+  socket.write('POST /api/agents/a/issues/i1/reopen HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n');
+  expect(await text(socket)).toContain('has no issue');
 });
 
 test('a port in use names the fix', async () => {
