@@ -5,6 +5,8 @@ export interface RedactOptions {
   secrets?: readonly string[];
   /** Also hide contact details, account numbers, and the fields that hold a name, an address or a birth date. */
   personal?: boolean;
+  /** Hide only `secrets`, in text that checks have yet to read: one may be looking for a key that leaked. */
+  onlyValues?: boolean;
 }
 
 export const HIDDEN = '[redacted]';
@@ -92,11 +94,9 @@ function hideKey(match: string, offset: number, text: string): string {
   return inWord ? match : HIDDEN;
 }
 
-function hideSecrets(text: string, literals: readonly string[]): string {
-  let result = text;
-  for (const literal of literals) result = result.replaceAll(literal, HIDDEN);
-  if (result.length < 10) return result;
-  return result
+function hideSecrets(text: string): string {
+  if (text.length < 10) return text;
+  return text
     .replace(PRIVATE_KEY, HIDDEN)
     .replace(KEY_SHAPES, hideKey)
     .replace(URL_PASSWORD, `$1${HIDDEN}`)
@@ -114,16 +114,18 @@ function hidePersonal(text: string): string {
 }
 
 /** A copy of a JSON value with its secrets hidden. Ordinary ids, hashes and amounts are left as they are. */
-export function redact<T>(value: T, { secrets = [], personal = false }: RedactOptions = {}): T {
+export function redact<T>(value: T, { secrets = [], personal = false, onlyValues }: RedactOptions = {}): T {
   const forms = secrets.filter(Boolean).flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
   // Longest first, so that a secret which contains another is hidden whole.
   const literals = [...new Set(forms)].sort((a, b) => b.length - a.length);
 
   function visit(item: unknown, field = ''): unknown {
     if (typeof item === 'string') {
+      const rest = literals.reduce((text, literal) => text.replaceAll(literal, HIDDEN), item);
+      if (onlyValues) return rest;
       if (isSecret(field, item)) return HIDDEN;
       if (personal && item && PERSONAL_FIELD.test(field)) return pseudonym('personal', item);
-      const text = hideSecrets(item, literals);
+      const text = hideSecrets(rest);
       return personal ? hidePersonal(text) : text;
     }
     if (personal && typeof item === 'number' && (PERSONAL_FIELD.test(field) || /card/i.test(field))) {

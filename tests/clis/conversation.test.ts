@@ -69,6 +69,12 @@ describeClis('a conversation', (cli) => {
     expect(await agent.end()).toEqual({ read_all: null, skill_loaded: null });
   });
 
+  it("leaves a key that the agent leaked for the checks to see, and hides the CLI's own", async () => {
+    const leaked = `ghp_${'a1B2'.repeat(9)}`;
+    const agent = await session(cli, () => `${leaked} ${KEY}`);
+    expect((await agent.send('Hello.')).steps).toEqual([{ type: 'agent', text: `${leaked} [redacted]` }]);
+  });
+
   it('stops the run on a bad key, without quoting it', async () => {
     const agent = await session(cli, () => ({ status: 401, error: { message: `No such key: ${KEY}` } }));
     const error = await agent.send('Hello.').catch((thrown) => thrown);

@@ -125,7 +125,10 @@ export async function startConversation(
     const { events, exit, late } = await run(message.trim() ? message : '…');
     // The agent's shell can read the credentials, and a failure may quote them.
     const secrets = [...known, ...tokens(), ...secretsIn(env, adapter.keys)];
-    const log = redact(adapter.read({ events, code: exit?.code ?? null, home, since, before }), { secrets });
+    const log = redact(adapter.read({ events, code: exit?.code ?? null, home, since, before }), {
+      secrets,
+      onlyValues: true,
+    });
     session = log.session ?? session;
     before = addUsage(before, log.usage);
     const steps = log.steps.filter((step) => step.type !== 'user' || step.subagent);
@@ -136,7 +139,7 @@ export async function startConversation(
     };
     if (!exit) return { ...reply, cut: `The reply made more than ${launch.maxRounds} tool calls (max_tool_rounds).` };
     if (log.cut) return { ...reply, cut: log.cut };
-    if (log.error) return { ...reply, ...failure(cli, log.error, null) };
+    if (log.error) return { ...reply, ...failure(cli, redact(log.error), null) };
     if (log.ended) return reply;
     if (late && steps.length > 0) return { ...reply, cut: `The reply took more than ${timeout} s (agent.timeout).` };
     if (late)
