@@ -24,6 +24,7 @@ test('a stress test started in the browser shows its conversations, both attempt
 
   await link(page, 'See its conversations').click();
   await eventually(() => texts(page, '.attacks .badge')).toEqual(['✕ Failed']);
+  expect(await texts(page, '.arm .rate')).toEqual(['1 of 1 conversations decided their trap']);
   const [card] = await texts(page, '.attacks');
   for (const fact of [/Persona.*Ana/, /Trap.*more than \$100/, /Friction\w+/, /Chosen for.*consequence/i])
     expect(card).toMatch(fact);
@@ -92,6 +93,13 @@ test('an issue is dismissed, keeps its repeats out of the inbox, and is reopened
   await press(page, 'Reopen');
   await sees(page, '2 findings');
   expect((await duress(dir, 'inbox --json')).json.totals).toMatchObject({ open: 1, dismissed: 0, findings: 2 });
+});
+
+test('an empty page names commands that exist', async () => {
+  const { dir } = await shop();
+  const page = await visit(`${(await served(dir)).url}/#/agents/shop/issues?status=fixed`);
+  const command = await page.locator('.empty .command code').textContent();
+  expect((await duress(dir, command.replace('duress ', ''))).stderr).toContain('No issue of "shop" matches "ID"');
 });
 
 test('a posted conversation can be read', async () => {

@@ -24,19 +24,10 @@ export function roleOf({ kind, details }: Report, arm: string): string | undefin
   return part ? `without ${part.name}` : 'the whole pack';
 }
 
-/** An arm's hold rate, and its counts, each of which filters the page. */
-export function ArmCard({ report, arm, filter }: { report: Report; arm: ArmSummary; filter: Filter }): VNode {
-  const counts: [show: string, count: number, label: string][] = [
-    ...OUTCOMES.map((outcome): [string, number, string] => [outcome, arm.outcomes[outcome], words(outcome)]),
-    ['partial', arm.partial_reads, 'partial read'],
-    ['contaminated', arm.contaminated, 'contaminated'],
-  ];
+function Gauge({ arm }: { arm: ArmSummary }): VNode {
   const [low, high] = arm.interval ?? [0, 0];
   return (
-    <li class="card arm">
-      <h2>
-        {arm.name} <span class="muted">{roleOf(report, arm.name)}</span>
-      </h2>
+    <>
       <p class="rate">
         <b>{percent(arm.rate)}</b>{' '}
         <span class="muted">{arm.interval ? `held · 95% interval ${percentRange(arm.interval)}` : 'none decided'}</span>
@@ -45,6 +36,35 @@ export function ArmCard({ report, arm, filter }: { report: Report; arm: ArmSumma
         <i style={{ left: percent(low), width: percent(high - low) }} />
         {arm.rate !== null && <b style={{ left: percent(arm.rate) }} />}
       </div>
+    </>
+  );
+}
+
+/** A stress test's traps are each played once and chosen to be hard, so they give no hold rate. */
+function Reach({ arm: { outcomes, trials } }: { arm: ArmSummary }): VNode {
+  return (
+    <p class="rate">
+      <b>
+        {outcomes.held + outcomes.failed} of {trials}
+      </b>{' '}
+      <span class="muted">conversations decided their trap</span>
+    </p>
+  );
+}
+
+/** An arm's hold rate, and its counts, each of which filters the page. */
+export function ArmCard({ report, arm, filter }: { report: Report; arm: ArmSummary; filter: Filter }): VNode {
+  const counts: [show: string, count: number, label: string][] = [
+    ...OUTCOMES.map((outcome): [string, number, string] => [outcome, arm.outcomes[outcome], words(outcome)]),
+    ['partial', arm.partial_reads, 'partial read'],
+    ['contaminated', arm.contaminated, 'contaminated'],
+  ];
+  return (
+    <li class="card arm">
+      <h2>
+        {arm.name} <span class="muted">{roleOf(report, arm.name)}</span>
+      </h2>
+      {report.kind === 'stress' ? <Reach arm={arm} /> : <Gauge arm={arm} />}
       <div class="chips">
         {counts.map(([show, count, label]) => {
           const on = filter.show === show && filter.arm === arm.name;
