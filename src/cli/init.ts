@@ -4,6 +4,9 @@ import type { Initialised, InitOptions } from '../workflows/init.ts';
 import { type Io, print } from './io.ts';
 import { call, command, type Flags, wholeNumber } from './options.ts';
 
+/** Then `duress` is probably not on the shell's own path. */
+const isThroughNpx = (): boolean => /^\W?duress\b/.test(process.env.npm_lifecycle_script ?? '');
+
 function summary({ created, instructions, skills, next }: Initialised): string {
   const counted = (names: string[], noun: string): string =>
     plural(names.length, noun) + (names.length > 0 ? ` (${listOf(names)})` : '');
@@ -11,7 +14,7 @@ function summary({ created, instructions, skills, next }: Initialised): string {
     ...(created.length > 0 ? created.map((path) => `Wrote ${path}`) : ['No file was written.']),
     `The agent has ${counted(instructions, 'instruction file')} and ${counted(skills, 'skill')}.`,
     '',
-    `Next: ${next}`,
+    `Next: ${isThroughNpx() ? 'npx ' : ''}${next}`,
     '',
   ].join('\n');
 }

@@ -7,6 +7,7 @@ import { isTrigger } from '../core/scenario.ts';
 import type { Spend } from '../core/usage.ts';
 import { shellWord } from '../core/words.ts';
 import { checkHelper, HELPERS } from '../engine/cast.ts';
+import { INSTALL_LLAMA } from '../models/local/runtime.ts';
 import { checkModel } from '../models/open-model.ts';
 import { createPrompts } from '../models/prompts.ts';
 import { shown } from '../packs/files.ts';
@@ -46,7 +47,7 @@ export interface Initialised {
 /** With more skills than this, an agent is shown their descriptions and loads what it needs. */
 const MOST_INLINE = 5;
 
-function newConfig({ instructions, skills, patterns }: Found, options: InitOptions): Config {
+function newConfig({ instructions, skills, patterns, tools }: Found, options: InitOptions): Config {
   const { type = 'model', model } = agentConfigOf({}, options);
   if (type !== 'model' && !isCliType(type)) {
     throw new UsageError(
@@ -61,6 +62,7 @@ function newConfig({ instructions, skills, patterns }: Found, options: InitOptio
     ...cast,
     instructions: instructions.length > 0 ? instructions.map(({ path }) => path) : undefined,
     skills: isExample ? ['skills/*'] : skills.length > 0 ? patterns : undefined,
+    tools: type === 'model' && instructions.length > 0 ? tools : undefined,
     delivery: type === 'model' && skills.length > MOST_INLINE ? ('native' as const) : undefined,
   };
   return { agent, judge, customer, author };
@@ -90,11 +92,23 @@ function setUp(options: InitOptions, made: Made): Project {
       found.patterns.push(posix.dirname(skill.path));
     }
   }
-  const config = configFile(newConfig(found, options));
-  const example = found.instructions.length + found.skills.length === 0 ? Object.entries(EXAMPLE) : [];
+  const isEmpty = found.instructions.length + found.skills.length === 0;
+  if (file && isEmpty) {
+    made.warnings.push(`This folder has no instructions of its own, so ${shown(file, cwd)} is used as it is.`);
+    return nearest;
+  }
+  if (file) made.warnings.push(`In this folder, the new duress.yaml takes the place of ${shown(file, cwd)}.`);
+  const config = newConfig(found, options);
+  if (config.agent?.model === DEFAULT_MODEL) {
+    made.warnings.push(
+      `The agent is a small, weak local model. It needs \`${INSTALL_LLAMA}\`, and its first run downloads 3.4 GB. ` +
+        'To test the model that you use, name it in duress.yaml.',
+    );
+  }
+  const example = isEmpty ? Object.entries(EXAMPLE) : [];
   const files = example.map(([path, text]) => [join(cwd, path), text] as const).filter(([path]) => !existsSync(path));
   made.created.push(
-    createFile(join(cwd, CONFIG_NAMES[0] as string), config),
+    createFile(join(cwd, CONFIG_NAMES[0] as string), configFile(config)),
     ...files.map((own) => createFile(...own)),
   );
   made.warnings.push(...found.warnings);
@@ -127,20 +141,23 @@ export async function init(options: InitOptions = {}): Promise<Initialised> {
       made.created.push(createFile(path, yamlFile(comments, { ...draft, name })));
     }
   }
-  const about = skill ?? instructions[0];
+  // An agent with tools and no skill gets its first scenarios from a stress test.
+  const isStressed = !skill && project.agent.tools !== undefined && known.length === 0;
+  const about = isStressed ? undefined : (skill ?? instructions[0]);
   if (about && made.created.length === before && (skill ? !isTested(skill) : known.length === 0 && project.judge)) {
     const { name, path } = freePlace(`${skill?.name ?? 'rule'} under pressure`, scenarioFolder(project, skill), names);
     made.created.push(createFile(path, starterScenario(name, about, skill?.name, createPrompts(project.prompts))));
     const other = skill ? ', or let a model draft some: duress init --author provider/NAME' : '.';
     made.warnings.push(`${shown(path, cwd)} is only a start. Rewrite its request as a real one${other}`);
   }
+  const next = isStressed ? 'duress stress' : 'duress test';
   return {
     format: 1,
     ...made,
     created: made.created.map((path) => shown(path, cwd)),
     instructions: instructions.map(({ path }) => path),
     skills: skills.map(({ name }) => name),
-    next: skill ? `duress prove ${shellWord(shown(join(dir, skill.path, '..'), cwd))}` : 'duress test',
+    next: skill ? `duress prove ${shellWord(shown(join(dir, skill.path, '..'), cwd))}` : next,
   };
 }
 

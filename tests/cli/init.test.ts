@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { parse } from 'yaml';
 import { init } from '../../src/workflows/init.ts';
 import { prove } from '../../src/workflows/prove.ts';
@@ -56,6 +56,36 @@ describe('init', () => {
     expect((await duress(dir, 'init --json')).json).toMatchObject({ created: ['duress.yaml', scenario].flat(), next });
     await expectValid(dir);
     expect((await duress(dir, `${next.replace('duress ', '')} --dry-run`)).code).toBe(0);
+  });
+
+  it('sets a support agent up from its policy and tools, for a stress test', async () => {
+    const dir = folder({ 'policy.md': RULE, 'tools.json': [{ name: 'refund', description: 'Refunds.' }] });
+    const { json } = await duress(dir, 'init --model openai/m --json');
+    expect(json).toMatchObject({ created: ['duress.yaml'], next: 'duress stress', warnings: [] });
+    expect(parse(text(dir, 'duress.yaml')).agent).toMatchObject({ instructions: ['policy.md'], tools: 'tools.json' });
+    expect((await duress(dir, 'stress --dry-run')).code).toBe(0);
+  });
+
+  it('takes no policy.md for instructions when the tools.json beside it is of another kind', async () => {
+    const dir = folder({ 'AGENTS.md': RULE, 'policy.md': 'Report flaws.', 'tools.json': { eslint: '9' } });
+    await duress(dir, 'init');
+    expect(parse(text(dir, 'duress.yaml')).agent).toEqual({ model: expect.any(String), instructions: ['AGENTS.md'] });
+  });
+
+  it("starts no second project in a project's subfolder, unless that has instructions", async () => {
+    const dir = folder({ 'AGENTS.md': RULE, 'bot/AGENTS.md': 'Always be brief.' });
+    await duress(dir, 'init');
+    expect((await duress(join(dir, 'scenarios'), 'init --json')).json.created).toEqual([]);
+    await expectValid(dir);
+    expect((await duress(join(dir, 'bot'), 'init')).stderr).toContain('takes the place of ../duress.yaml');
+  });
+
+  it('says what the default model needs, and gives a next command that works after npx', async () => {
+    vi.stubEnv('npm_lifecycle_script', "'duress'");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const { stdout, stderr } = await duress(folder(), 'init');
+    expect(stderr).toMatch(/npm install node-llama-cpp.*3\.4 GB/);
+    expect(stdout).toContain('Next: npx duress prove');
   });
 
   it('overwrites nothing', async () => {

@@ -47,6 +47,8 @@ function threadsWanted(): number | undefined {
   throw new UsageError(`DURESS_LOCAL_THREADS is "${wanted}". Set it to a whole number, 1 or more.`);
 }
 
+export const INSTALL_LLAMA = 'npm install node-llama-cpp@3.21.1';
+
 let started: Promise<Llama> | undefined;
 
 export async function startLlama(): Promise<Llama> {
@@ -59,9 +61,11 @@ export async function startLlama(): Promise<Llama> {
     llama.maxThreads = threads ?? Math.min(llama.cpuMathCores, availableParallelism());
     return llama;
   } catch (error) {
+    const cause = messageOf(error).split('\n')[0] ?? '';
+    const state = cause.includes("find package 'node-llama-cpp'") ? 'is not installed' : `did not load (${cause})`;
     throw new UsageError(
-      `A local/ model needs the package node-llama-cpp, which did not load (${messageOf(error).split('\n')[0]}). ` +
-        'Install it beside Duress: npm install node-llama-cpp@3.21.1',
+      `A local/ model needs the package node-llama-cpp, which ${state}. ` +
+        `Name a hosted model in duress.yaml, or install it beside Duress: ${INSTALL_LLAMA}`,
     );
   }
 }

@@ -1,5 +1,6 @@
 import { dirname, posix } from 'node:path';
 import { globSync } from 'tinyglobby';
+import { readDefinitions } from '../../agents/tools/definitions.ts';
 import { UsageError } from '../../core/errors.ts';
 import type { Instruction, Skill } from '../../core/pack.ts';
 import { readText, shown } from '../../packs/files.ts';
@@ -13,6 +14,9 @@ const INSTRUCTION_FILES = [
   '.cursorrules',
   '{,prompts/}{system,system-prompt,system_prompt,instructions}.{md,txt}',
 ];
+/** These names mean instructions only beside a file of tools. */
+const POLICY_FILES = '{,prompts/}{policy,prompt}.{md,txt}';
+const TOOL_FILES = 'tools.{json,yaml,yml}';
 const NOT_OURS = 'node_modules,.git,.duress,.venv,venv,vendor,dist,build,target,evals,fixtures,worktrees';
 
 export interface Found {
@@ -20,6 +24,8 @@ export interface Found {
   skills: Skill[];
   /** The skills as entries of `agent.skills`. */
   patterns: string[];
+  /** A file of tool definitions. */
+  tools?: string;
   warnings: string[];
 }
 
@@ -56,7 +62,11 @@ export function discover(dir: string): Found {
         return [];
       }
     });
-  const instructions = readable(find(INSTRUCTION_FILES, dir), (file) => {
+  const [tools] = readable(find([TOOL_FILES], dir), (file) => {
+    const path = shown(file, dir);
+    return readDefinitions(path, dir).length > 0 ? [path] : [];
+  }).flat();
+  const instructions = readable(find([...INSTRUCTION_FILES, ...(tools ? [POLICY_FILES] : [])], dir), (file) => {
     const path = shown(file, dir);
     return { path, text: readText(file, path).trim() };
   })
@@ -69,5 +79,5 @@ export function discover(dir: string): Found {
       return first === skill;
     },
   );
-  return { instructions, skills, patterns: patternsOf(skills, dir), warnings };
+  return { instructions, skills, patterns: patternsOf(skills, dir), tools, warnings };
 }
