@@ -72,7 +72,9 @@ function adviceFor(
   }
   if (proof.status === 'not_green' && failures) return diagnose(failures, plan);
   const green = tally(data.green);
-  if (!tally(data.red).n || !green.n) return 'An arm has no trial that held or failed.';
+  if (!tally(data.red).n || !green.n) {
+    return 'An arm has no trial that held or failed. Read one that was left out. If it is ambiguous, add a check.';
+  }
   // No number of reps proves a skill whose own rate stays this low.
   if (failures && !meetsRate(green.held, green.n, data.minHoldRate)) {
     return `Green is below ${percent(data.minHoldRate)}, though that could be chance. ${diagnose(failures, plan)}`;

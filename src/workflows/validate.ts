@@ -122,7 +122,8 @@ export async function validate(options: ValidateOptions = {}): Promise<Validatio
       ...scenarioWarnings({ ...cast, cases: written, supplied: true }),
     );
     if (errors.length + written.length === 0) {
-      if (project.file || pack.skills.length > 0) warnings.push('There are no scenarios yet. Write one in scenarios/.');
+      const none = 'There are no scenarios yet. Write one in scenarios/, or let `duress stress` find some.';
+      if (project.file || pack.skills.length > 0) warnings.push(none);
       else errors.push('There is no duress.yaml and no scenario here. Run `duress init`, or name a file.');
     }
   }
