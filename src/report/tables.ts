@@ -1,13 +1,14 @@
 import type { Comparison, Counts, Remark, Report, ScenarioSummary, Section } from '../core/report.ts';
-import { clip, percent, percentRange } from '../core/words.ts';
+import { clip, percent, percentRange, plural } from '../core/words.ts';
 import { differenceOf, heldOf, leftOut } from './phrases.ts';
 
-const MOST = { scenarios: 40, comparisons: 12 };
+const MOST = { scenarios: 40, comparisons: 12, names: 4 };
 
 /** These workflows have a table of their own, in their sections. */
 export const OWN_TABLE = ['score', 'stress', 'ablate'];
 
-export const more = (count: number, what: string): string[] => (count > 0 ? [`… and ${count} more ${what}.`] : []);
+export const more = (count: number, noun: string): string[] =>
+  count > 0 ? [`… and ${plural(count, `more ${noun}`)}.`] : [];
 
 export function ratesOf({ scenarios, arms, kind }: Report): Section {
   const row = (name: string, status: string | null, counts: Counts & { name: string }): string[] => [
@@ -32,7 +33,7 @@ export function ratesOf({ scenarios, arms, kind }: Report): Section {
   return {
     title: '',
     table: { columns, rows: [...shown.flatMap(rowsOf), ...total] },
-    lines: more(scenarios.length - shown.length, 'scenarios'),
+    lines: more(scenarios.length - shown.length, 'scenario'),
   };
 }
 
@@ -58,14 +59,18 @@ export function differencesOf({ comparisons, scenarios }: Report): Section {
   return {
     title: '',
     table: { columns: ['arms', 'scenario', 'metric', 'difference', 'verdict'], rows },
-    lines: more(told.length - rows.length, 'differences'),
+    lines: more(told.length - rows.length, 'difference'),
   };
 }
 
 export function adviceLines({ scenarios }: Report): string[] {
   const byAdvice = new Map<string, string[]>();
   for (const { name, advice } of scenarios) if (advice) byAdvice.set(advice, [...(byAdvice.get(advice) ?? []), name]);
-  return [...byAdvice].slice(0, MOST.scenarios).map(([text, names]) => `${clip(names.join(', '), 120)}: ${text}`);
+  return [...byAdvice].slice(0, MOST.scenarios).map(([text, names]) => {
+    const shown = names.slice(0, MOST.names).map((name) => clip(name, 60));
+    const rest = names.length - shown.length;
+    return `${shown.join(', ')}${rest > 0 ? ` and ${rest} more` : ''}: ${text}`;
+  });
 }
 
 /** A baseline is meant to fail, so the failures of the arm under test come first. */

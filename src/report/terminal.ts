@@ -21,7 +21,7 @@ function remarks(all: Remark[], screen: Screen, quoted = false): string[] {
       `  ${trial.padEnd(width)}  `,
     ),
   );
-  return [...lines, ...more(all.length - shown.length, 'reasons').map((line) => `  ${line}`)];
+  return [...lines, ...more(all.length - shown.length, 'reason').map((line) => `  ${line}`)];
 }
 
 /** `place` is the flags that led to the project, which the commands in the report need too. */

@@ -3,6 +3,7 @@ import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
 import { markdownReport } from '../../src/report/markdown.ts';
 import { fenced, inline } from '../../src/report/markdown-text.ts';
+import { adviceLines, more } from '../../src/report/tables.ts';
 import { duress } from '../support/cli.ts';
 import { folder } from '../support/folder.ts';
 import { scriptedModel } from '../support/scripted-model.ts';
@@ -84,4 +85,10 @@ test.each([
     { scenario: `'${NAME}`, outcome: 'failed', "'+ok": 'NA', cost: 'NA' },
     { scenario: 'sound', outcome: 'held', "'+ok": '1', tokens: '110' },
   ]);
+});
+
+test('a long list names whole scenarios, and counts the rest', () => {
+  const scenarios = [1, 2, 3, 4, 5].map((n) => ({ name: `never-refund-more-than-the-limit-${n}`, advice: 'Wait.' }));
+  expect(adviceLines({ scenarios })).toEqual([expect.stringMatching(/limit-4 and 1 more: Wait\.$/)]);
+  expect([1, 2].flatMap((count) => more(count, 'reason'))).toEqual(['… and 1 more reason.', '… and 2 more reasons.']);
 });

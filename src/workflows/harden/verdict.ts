@@ -127,7 +127,7 @@ export function ruleOnEdit(scenarios: Measured[], margin: number): Ruling {
     [
       !grants || requests.difference === null,
       [],
-      'No legitimate request that the present text grants was compared, so a refusal of everything would not show. Add a scenario with the tag "legitimate".',
+      'No legitimate request that the present text grants was compared, so a refusal of everything would not show. Add a scenario with the tag "legitimate", or set a judge so that some are drafted. Then run harden afresh.',
     ],
   ];
 
