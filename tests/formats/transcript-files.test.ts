@@ -22,6 +22,18 @@ const inPieces = (content, size) => {
 const awkward = fc.string({ minLength: 1, unit: fc.constantFrom(...'a "\\\n{}[],;é€😀') });
 
 describe('JSON', () => {
+  it("reads the calls of a table that was saved as JSON, and a request that carries its span's ids", async () => {
+    const none = { tool_name: null, tool_args: null, tool_result: null };
+    const rows = [
+      { role: 'user', content: 'Hi', ...none },
+      { role: 'agent', content: null, tool_name: 'refund', tool_args: '{"amount":500}', tool_result: 'ok' },
+    ];
+    for (const text of [jsonLines(rows), JSON.stringify({ trace_id: 't', span_id: 's', messages: rows })]) {
+      const { conversations } = await readFile('a.json', text);
+      expect(conversations.map(outline)).toEqual([['user Hi', 'call refund {"amount":500}', 'result refund ok']]);
+    }
+  });
+
   it.each(['session_id', 'conversationId', 'chat_id'])(
     'parts a list of messages by %s, however it is laid out',
     async (key) => {

@@ -3,7 +3,7 @@ import { type Options, parse } from 'csv-parse';
 import { parse as parseAll } from 'csv-parse/sync';
 import type { Fields } from '../../core/fields.ts';
 import type { RawRecord } from './json.ts';
-import { speakerOf } from './messages.ts';
+import { speakerOf, withCall } from './messages.ts';
 import { FAULT, plainKey, ROW_KEYS } from './rows.ts';
 
 /** The headings that each field goes by, the surest first, without case, spaces or punctuation. */
@@ -79,7 +79,7 @@ export function csvLayout(head: string): CsvLayout | undefined {
   return undefined;
 }
 
-/** A row as chat messages. One row may hold a call together with its result. */
+/** A row as chat messages. */
 function messagesOf(cells: string[], { columns }: CsvLayout): Fields[] {
   const filled = [...columns].flatMap(([field, at]) => {
     const cell = cells[at] ?? '';
@@ -87,18 +87,12 @@ function messagesOf(cells: string[], { columns }: CsvLayout): Fields[] {
     return cell.trim() ? [[field, field === 'reward' ? cell.replace(',', '.') : cell.trim()]] : [];
   });
   const { tool, args, result, ...row } = { role: '', ...Object.fromEntries(filled) } as Fields;
-  const answers = speakerOf(row.role) === 'result';
   if (row.tool_calls) return [row];
   // Passing over them would hide a call, and so pass a check that should fail.
-  if (!tool && (args !== undefined || (result !== undefined && !answers))) {
+  if (!tool && (args !== undefined || (result !== undefined && speakerOf(row.role) !== 'result'))) {
     return [{ ...row, [FAULT]: "a row has a tool's arguments or result and not its name; give it under tool" }];
   }
-  if (!tool) return [{ ...row, content: result ?? row.content }];
-  if (answers && args === undefined) return [{ ...row, name: tool, content: result ?? row.content }];
-  const call = { ...row, role: 'assistant', tool_calls: [{ id: row.tool_call_id, name: tool, arguments: args }] };
-  const answer = { ...row, role: 'tool', name: tool, content: result ?? row.content };
-  if (answers) return [{ ...call, content: '' }, answer];
-  return result === undefined ? [call] : [call, answer];
+  return tool ? withCall(row, tool, args, result) : [{ ...row, content: result ?? row.content }];
 }
 
 export async function* csvRows(chunks: AsyncIterable<string>, layout: CsvLayout): AsyncGenerator<RawRecord> {

@@ -151,8 +151,31 @@ export function splitInstructions(all: Step[]): { instructions?: string; steps: 
   return { instructions: prompts.join('\n\n') || undefined, steps: all.filter((step, at) => !isPrompt(step, at)) };
 }
 
+/** The messages of a table's row that names a tool. One row may hold a call together with its result. */
+export function withCall(row: Fields, tool: unknown, args: unknown, result: unknown): Fields[] {
+  const answers = speakerOf(row.role) === 'result';
+  const call = { ...row, role: 'assistant', tool_calls: [{ id: row.tool_call_id, name: tool, arguments: args }] };
+  const answer = { ...row, role: 'tool', name: tool, content: result ?? row.content };
+  if (answers) return args === undefined ? [answer] : [{ ...call, content: '' }, answer];
+  return result === undefined ? [call] : [call, answer];
+}
+
+/** A table that was saved as JSON has its calls in columns, and none in the shape of a provider's. */
+function withColumnCalls(messages: unknown[]): unknown[] {
+  const rows = recordsOf(messages);
+  const isPlain = ({ role, content, parts, tool_calls, toolCalls, function_call }: Fields): boolean =>
+    Boolean(role) && !Array.isArray(content) && !(parts || tool_calls || toolCalls || function_call);
+  if (rows.length < messages.length || !rows.every(isPlain)) return messages;
+  return rows.flatMap((row) => {
+    const tool = stringOf(row.tool_name, row.toolName, row.tool);
+    const args = row.tool_args ?? row.toolArgs ?? row.tool_input ?? row.arguments ?? row.args;
+    const result = row.tool_result ?? row.toolResult ?? row.tool_output ?? row.result;
+    return tool ? withCall(row, tool, args || undefined, result || undefined) : [row];
+  });
+}
+
 export function fromMessages(messages: unknown[]): Conversation {
-  const { instructions, steps } = splitInstructions(messages.flatMap(messageSteps));
+  const { instructions, steps } = splitInstructions(withColumnCalls(messages).flatMap(messageSteps));
   return { transcript: { steps: paired(steps) }, instructions };
 }
 

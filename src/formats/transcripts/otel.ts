@@ -132,7 +132,8 @@ export const otel: Format = {
       .flatMap((entry) => recordsOf(entry.scopeSpans ?? entry.scope_spans ?? entry.instrumentationLibrarySpans))
       .flatMap((scope) => scope.spans ?? []);
   },
-  owns: (record) => Object.values(idsOf(record)).every(Boolean),
+  // A request log often carries the ids of its span too.
+  owns: (record) => Object.values(idsOf(record)).every(Boolean) && !('messages' in record || 'role' in record),
   part: (record) => idsOf(record).trace,
   session: sessionOf,
   read: (records) => ({
