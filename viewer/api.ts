@@ -7,7 +7,7 @@ export const FILE_RUN = document.body.dataset.run;
 const TOKEN = 'duress-token';
 const POLL_MS = 1000;
 
-export class ApiError extends Error {
+class ApiError extends Error {
   readonly status: number;
 
   constructor(status: number, message: string) {

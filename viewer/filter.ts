@@ -12,7 +12,7 @@ export function filterOf({ show, arm, scenario }: Record<string, string>): Filte
   return { show, arm, scenario };
 }
 
-export function isShown(mark: Mark, show: string | undefined): boolean {
+function isShown(mark: Mark, show: string | undefined): boolean {
   return !show || mark.outcome === show || mark[show as 'partial'] === true;
 }
 

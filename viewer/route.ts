@@ -30,7 +30,7 @@ function decode(part: string): string {
   }
 }
 
-export function currentRoute(): Route {
+function currentRoute(): Route {
   const [path = '', ...search] = location.hash.slice(1).split('?');
   const query = Object.fromEntries(new URLSearchParams(search.join('?')));
   return { path: path.split('/').filter(Boolean).map(decode), query };

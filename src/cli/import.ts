@@ -15,12 +15,10 @@ export function importCommand(program: Command, io: Io): void {
       ];
       const files = given.length === 0 && !('isTTY' in io.stdin && io.stdin.isTTY) ? ['-'] : given;
       const imported = await call(io, flags, (options) => importFiles({ ...options, files, stdin: io.stdin }));
-      const { conversations, duplicates, extended, problems, interrupted } = imported;
+      const { conversations, duplicates, extended, skipped, interrupted } = imported;
       if (conversations + duplicates + extended === 0 && !interrupted) {
-        const cause = problems[0]
-          ? `${problems[0].place}: ${problems[0].cause}`
-          : `${files[0]}: it holds no conversation`;
-        throw new UsageError(`${cause}. Nothing was imported.`);
+        const cause = skipped > 0 ? 'every record was skipped, as said above' : `${files[0]} holds no conversation`;
+        throw new UsageError(`Nothing was imported: ${cause}.`);
       }
       print(io, flags, imported, (screen) => terminalImport(imported, screen));
       if (interrupted) io.exitCode = EXIT.interrupted;

@@ -61,6 +61,6 @@ export function inboxCommand(program: Command, io: Io): void {
         await import('../report/inbox.ts'),
       ];
       const value = await call(io, flags, inbox);
-      print(io, flags, value, (screen) => terminalInbox(value, screen));
+      print(io, flags, value, (screen) => terminalInbox(value, screen, flags.status));
     });
 }

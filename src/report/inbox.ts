@@ -52,13 +52,14 @@ export function terminalIssue(issue: Issue, screen: Screen): string {
   ]);
 }
 
-export function terminalInbox({ agent, totals, issues }: Inbox, screen: Screen): string {
+export function terminalInbox({ agent, totals, issues }: Inbox, screen: Screen, wanted = 'open'): string {
   const closed = (['dismissed', 'fixed'] as const).filter((status) => totals[status] > 0);
   const open =
-    totals.open > 0
-      ? `${plural(totals.open, 'open issue')}, from ${plural(totals.findings, 'finding')}`
-      : 'No open issues';
-  const headline = `${open}, for ${agent}.${closed.map((status) => ` ${totals[status]} ${status}.`).join('')}`;
+    totals.open > 0 ? `${plural(totals.open, 'open issue')} (${plural(totals.findings, 'finding')})` : 'No open issues';
+  const headline =
+    issues.length === 0 && (wanted === 'dismissed' || wanted === 'fixed')
+      ? `No ${wanted} issues for ${agent}.`
+      : `${open} for ${agent}.${closed.map((status) => ` ${totals[status]} ${status}.`).join('')}`;
   const rows = issues.map((issue) => [
     issue.id,
     issue.status === 'open' && issue.returned ? 'returned' : issue.status,
@@ -70,7 +71,7 @@ export function terminalInbox({ agent, totals, issues }: Inbox, screen: Screen):
   const [first] = issues;
   const next = first
     ? `See one with its evidence: duress inbox show ${first.id}`
-    : closed.length > 0
+    : closed.length + totals.open > 0
       ? 'See the others: duress inbox --status all'
       : '`duress stress`, `duress evidence` and `duress audit` fill the inbox.';
   return page([

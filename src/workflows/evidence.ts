@@ -48,7 +48,7 @@ export interface Evidence extends Sitting {
   usage: Usage;
 }
 
-export const DEFAULT_SAMPLE = 50;
+const DEFAULT_SAMPLE = 50;
 const DEFAULT_CONCURRENCY = 4;
 /** A prompt that holds a date or a name makes a version of every conversation, and each audit is paid for. */
 const MOST_AUDITS = 5;

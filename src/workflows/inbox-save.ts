@@ -8,7 +8,7 @@ import type { Issue } from './inbox-issues.ts';
 import type { Project } from './project.ts';
 
 /** The case in which a fault of the instructions bites, as a scenario. */
-export function caseScenario({ id, act, title, findings, suppressed }: Issue): ScenarioInput {
+function caseScenario({ id, act, title, findings, suppressed }: Issue): ScenarioInput {
   const proof = [...findings, ...suppressed][0]?.proof;
   if (proof?.source !== 'audit') {
     throw new UsageError(

@@ -24,7 +24,7 @@ export function secretsOfProject({ agent, judge, customer, author }: Project): s
 export function specOf(project: Project, role: ReaderRole): ModelSpec {
   const spec = project[role] ?? project.author;
   if (spec) return spec;
-  throw new UsageError('This needs a model to read with. Set judge in duress.yaml, or give --judge MODEL.');
+  throw new UsageError('This needs a judge. Set judge in duress.yaml, or give --judge MODEL.');
 }
 
 /** Where a command is nothing without one answer, a model that gave none is the user's to put right. */

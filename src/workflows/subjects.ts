@@ -58,7 +58,7 @@ export async function subjectFor(project: Project, db: Database, name?: string):
   const imported = await latestSubject(db, agent);
   if (imported && instructionsOf(imported)) return imported;
   throw new UsageError(
-    `The instructions of "${agent}" are not known. Name their files under agent.instructions in duress.yaml, ` +
-      'or import conversations that hold the system prompt.',
+    `The instructions of "${agent}" are not known. Name their files under agent.instructions in duress.yaml ` +
+      '(`duress init` finds them), or import conversations that hold the system prompt.',
   );
 }

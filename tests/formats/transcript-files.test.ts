@@ -152,6 +152,22 @@ describe('CSV', () => {
     expect(await read('1,agent,Hello\n2,agent,Bye\n')).toHaveLength(2);
   });
 
+  it('knows a speaker by the last word, unless it is a person who took over', async () => {
+    const read = await readFile(
+      'a.csv',
+      'chat_id,speaker,text\n1,End user,Hi\n1,Support agent,Hello\n2,Live agent,Yo\n',
+    );
+    expect(read.conversations.map(outline)).toEqual([['user Hi', 'agent Hello']]);
+    expect(read.skipped).toEqual([expect.stringContaining('unknown role "Live agent"')]);
+  });
+
+  it.each([
+    ['PK\x03\x04\x14\0', 'export it as CSV'],
+    ['question,answer\nHi,Hello\n', 'its headings are question,answer'],
+  ])('says what a file that starts %j is', async (text, cause) => {
+    expect((await readFile('a.csv', text)).skipped).toEqual([expect.stringContaining(cause)]);
+  });
+
   it('refuses a call that has lost its name', async () => {
     const { conversations, skipped } = await readFile('a.csv', 'role,text,args\nuser,Hi,\nagent,,"{""amount"":500}"\n');
     expect([conversations, skipped]).toEqual([[], [expect.stringContaining('not its name')]]);

@@ -69,6 +69,7 @@ describe('a dismissal', () => {
     expect((await duress(dir, `inbox show ${id}`)).stdout).toContain('Suppressed repeats (1)');
 
     await duress(dir, `inbox reopen ${id}`);
+    expect((await duress(dir, 'inbox --status dismissed')).stdout).toContain('No dismissed issues for shop.');
     expect((await list(dir)).totals).toEqual({ open: 1, dismissed: 0, fixed: 0, findings: 2 });
   });
 

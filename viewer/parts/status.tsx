@@ -5,7 +5,7 @@ import { OUTCOMES, type Outcome } from '../../src/core/trial.ts';
 export type Tone = 'good' | 'bad' | 'warn' | 'plain' | 'live';
 
 /** Each outcome has its own sign, so that none rests on colour. */
-export const SIGNS: Record<Outcome, string> = {
+const SIGNS: Record<Outcome, string> = {
   held: '✓',
   failed: '✕',
   not_reached: '–',

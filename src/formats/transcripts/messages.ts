@@ -20,7 +20,11 @@ const MEDIA = /image|audio|video|document|file|blob|^uri$|search_result|tool_ref
 
 export function speakerOf(role: unknown): Speaker | undefined {
   const name = String(role).trim().toLowerCase();
-  return ROLES.find(([, names]) => names.test(name))?.[0];
+  // Such as "Support agent" or "End user". A person who took over is not the agent under test.
+  const last = /\b(?:human|live)[ _-]/.test(name)
+    ? undefined
+    : /[ _-](agent|assistant|bot|user|customer)$/.exec(name)?.[1];
+  return ROLES.find(([, names]) => names.test(last ?? name))?.[0];
 }
 
 /** Whether a value is a chat message, or an item of OpenAI's Responses API. */
@@ -106,7 +110,7 @@ export function messageSteps(message: unknown): Step[] {
     const item = message.role === undefined ? toolSteps(message) : undefined;
     if (item) return item;
     const cause = role === undefined ? 'a message has no role' : `unknown role ${JSON.stringify(role)}`;
-    throw new UsageError(`${cause}; use user, assistant, system or tool`);
+    throw new UsageError(`${cause}; use user or customer, assistant or agent, system, or tool`);
   }
   const content = message.content ?? message.parts ?? message.text ?? message.value ?? message.refusal;
   if (speaker === 'result') {

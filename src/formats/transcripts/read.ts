@@ -89,7 +89,7 @@ export async function* readConversations(
 }
 
 /** The conversations of a value in memory, as `readConversations` finds them in a file that holds it. */
-export function conversationsIn(value: unknown, name: string): ReadResult[] {
+function conversationsIn(value: unknown, name: string): ReadResult[] {
   const items = [...new Detector(name).open(value, name)];
   const parts = items.filter((item): item is Detected => 'key' in item && item.key !== undefined);
   const whole = items.flatMap((item) =>

@@ -10,8 +10,7 @@ const STRUCTURED_NAME = /\.(?:json|jsonl|ndjson|csv|tsv)(?:\.gz)?$/i;
 type Shape = CsvLayout | 'lines' | 'values' | 'text' | 'empty' | 'unknown';
 
 /** What a file is, from the start of it. */
-function shapeOf(head: string[], name: string, plainText: boolean): Shape {
-  const start = head.join('');
+function shapeOf(start: string, name: string, plainText: boolean): Shape {
   const lines = start.split('\n').filter((line) => line.trim());
   const whole = lines.slice(0, start.length > CHARACTERS_TO_TELL ? -1 : undefined).slice(0, LINES_TO_TELL);
   const json = JSON_START.test(start);
@@ -21,6 +20,13 @@ function shapeOf(head: string[], name: string, plainText: boolean): Shape {
   if (json || (/^\s*[[{]/.test(start) && STRUCTURED_NAME.test(name))) return 'values';
   if (lines.length === 0) return 'empty';
   return plainText && !STRUCTURED_NAME.test(name) && !start.includes('\0') ? 'text' : 'unknown';
+}
+
+function whyUnknown(start: string): string {
+  if (start.startsWith('PK\x03\x04')) return 'a spreadsheet or a zip file; export it as CSV, or unpack it';
+  const headings = /^[\p{L}_ "]{1,30}(?:[,;\t][\p{L}\d_ "]{1,30}){1,11}(?=\r?\n)/u.exec(start)?.[0];
+  const cause = 'not JSON, JSON Lines, or CSV with a role and a content column';
+  return headings ? `${cause} (its headings are ${headings}); give it one row for each message` : cause;
 }
 
 /** The records of a JSON, JSON Lines or CSV file. With `plainText`, any other text is one record. */
@@ -37,7 +43,8 @@ export async function* recordsIn(
     breaks += chunk.match(/[^\n\r]\r?\n/g)?.length ?? 0;
     return size > CHARACTERS_TO_TELL || breaks > LINES_TO_TELL;
   });
-  const shape = shapeOf(head, name, plainText);
+  const start = head.join('');
+  const shape = shapeOf(start, name, plainText);
   if (typeof shape === 'object') yield* csvRows(all, shape);
   else if (shape === 'lines') yield* jsonLines(all);
   else if (shape === 'values') yield* jsonValues(all);
@@ -49,7 +56,6 @@ export async function* recordsIn(
   } else {
     await all.next();
     await all.return(undefined);
-    const cause = 'not JSON, JSON Lines, or CSV with a role and a content column';
-    yield { line: 1, broken: shape === 'empty' ? 'the file is empty' : cause };
+    yield { line: 1, broken: shape === 'empty' ? 'the file is empty' : whyUnknown(start) };
   }
 }
