@@ -85,7 +85,7 @@ async function rehearsal(setting: Setting, db: Database): Promise<DryRun> {
   const focused = options.focus ? [surfaceNamed(rows, options.focus) ?? []].flat() : rows;
   const aims = covered ? aimsAt(focused, covered.production, options.seed ?? 1) : undefined;
   const names: string[] = [];
-  while (names.length < options.count) names.push(nameFor(aims?.next().value?.row.id ?? 'not-planned-yet', names));
+  while (names.length < options.count) names.push(nameFor(aims?.next().value?.row.id ?? 'trap', names));
   const warnings = [...worldWarnings(setting), 'The estimate leaves out mapping, the audit and drafting.'];
   return dryRunOf(planOf(setting, names.map(placeholder), { warnings }));
 }

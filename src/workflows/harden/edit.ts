@@ -56,7 +56,7 @@ export interface EditRules {
 /** The checks in code. Each fault is worded for the reviser. */
 export function editFaults(edit: Edit, { target, seen, known, neverLoaded }: EditRules): string[] {
   const text = applyEdit(target.text, edit);
-  if (text === target.text) return ['It changes nothing. Give the number of a passage, and new text.'];
+  if (text === target.text) return ['It changes nothing: it names no passage, or has no new text for it.'];
   const added = estimateTokens(text) - estimateTokens(target.text);
   const taken = [...new Set(seen.flatMap((scenario) => memorised(edit.text, scenario, known)))];
   const [was, now] = [describeTarget(target, target.text), describeTarget(target, text)];
