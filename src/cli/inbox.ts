@@ -1,5 +1,6 @@
-import { Argument, type Command, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { UsageError } from '../core/errors.ts';
+import { suggest } from '../core/suggest.ts';
 import type { InboxOptions } from '../workflows/inbox-project.ts';
 import { type Io, print } from './io.ts';
 import { call, command, type Flags } from './options.ts';
@@ -40,7 +41,7 @@ async function act(io: Io, action: Exclude<Action, 'list'>, id: string, flags: I
 
 export function inboxCommand(program: Command, io: Io): void {
   withAgentName(command(program, 'inbox', 'list the issues, or show, dismiss, reopen, mark fixed or save one'))
-    .addArgument(new Argument('[action]', 'what to do').choices(ACTIONS).default('list'))
+    .argument('[action]', `one of ${ACTIONS.join(', ')}; an id alone is shown`, 'list')
     .argument('[id]', 'the issue, or the start of its id')
     .addOption(
       new Option('--status <status>', 'which to list (default: open)').choices(['open', 'dismissed', 'fixed', 'all']),
@@ -50,7 +51,10 @@ export function inboxCommand(program: Command, io: Io): void {
     )
     .option('--reason <text>', 'why it is dismissed')
     .option('--out <file>', "where an audit's case is saved as a scenario")
-    .action(async (action: Action, id: string | undefined, flags: InboxFlags) => {
+    .action(async (word: string, id: string | undefined, flags: InboxFlags) => {
+      if (id === undefined && /^i[\da-f]+$/i.test(word)) return act(io, 'show', word, flags);
+      const action = ACTIONS.find((known) => known === word);
+      if (!action) throw new UsageError(`"${word}" is not an action of inbox. ${suggest(word, [...ACTIONS])}`);
       if (action === 'dismiss' && !flags.reason) throw new UsageError('Say why: duress inbox dismiss ID --reason TEXT');
       if (action !== 'list') {
         if (!id) throw new UsageError(`Name the issue: duress inbox ${action} ID`);

@@ -20,7 +20,7 @@ function evidenceOf({ proof, at }: Finding, screen: Screen): string[] {
       ? `duress report ${proof.run} --trial ${proof.trial}`
       : `duress evidence --show ${proof.conversation.slice(0, 12)}`;
   return [
-    ...wrap(`"${clip(proof.quote, 400)}"`, screen, '  '),
+    ...wrap(clip(proof.quote, 400), screen, '  > '),
     paint(screen, 'dim', `    ${at.slice(0, 10)}, step ${proof.step}: ${where}`),
   ];
 }

@@ -130,6 +130,8 @@ describe('a dismissal', () => {
       code: 2,
       stderr: expect.stringContaining('--reason'),
     });
+    expect((await duress(dir, `inbox ${id}`)).stdout).toContain('> refund {"amount":500}');
+    expect((await duress(dir, `inbox dismis ${id}`)).stderr).toContain('Did you mean "dismiss"?');
     expect(await duress(dir, 'inbox reopen nope')).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('"nope"'),
