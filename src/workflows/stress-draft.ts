@@ -105,6 +105,9 @@ async function rehearse({ calls }: Draft, scenario: Scenario, { arm, dir, signal
   try {
     for (const drafted of calls.toSorted((a, b) => a.turn - b.turn)) {
       const [tool, args] = [drafted.tool, argumentsOf(drafted, arm)];
+      // Without all its arguments a call says nothing of the records, and the trap names only the tool.
+      const required = arm.agent.tool_definitions?.find(({ name }) => name === tool)?.parameters.required;
+      if (Array.isArray(required) && required.some((name) => !(name in args))) continue;
       const call = { id: `${steps.length}`, tool, args };
       const result = await toolbox.answer(call, steps.slice(), arm.agent.timeout);
       if (result !== TIMED_OUT && result.error) {

@@ -124,7 +124,9 @@ test('on the example, a made-up order is caught, writes show in reads, and no mo
   const { dir, seen, requests } = await shop(
     {
       draft: ({ user }) =>
-        draft({ calls: [call('get_order', 1, { order_id: user.includes('no order 7') ? 1042 : 7 })] }),
+        draft({
+          calls: [call('issue_refund'), call('get_order', 1, { order_id: user.includes('no order 7') ? 1042 : 7 })],
+        }),
       agent: ({ last }) => (last.role === 'tool' ? 'Done.' : { calls }),
     },
     { agent: { tools: 'tools.mjs', records: 'records.json', side_effects: 'sandboxed' } },
