@@ -88,7 +88,9 @@ export function Command({ text }: { text: string }): VNode {
   const [copied, setCopied] = useState<string>();
   return (
     <div class="command">
-      <code>{text.split(/( )(?=-)/).map((part) => (part === ' ' ? part : <span class="unbroken">{part}</span>))}</code>
+      <code>
+        {text.split(/( )(?=-|&&)/).map((part) => (part === ' ' ? part : <span class="unbroken">{part}</span>))}
+      </code>
       {navigator.clipboard && (
         <button type="button" onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(text))}>
           {copied === text ? 'Copied' : 'Copy'}
