@@ -4,8 +4,8 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { median } from '../src/stats/numeric.ts';
+import { atRef, packAt } from '../src/workflows/compare/ref-config.ts';
 import { openProject } from '../src/workflows/project.ts';
-import { atRef, packAt } from '../src/workflows/ref-config.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'duress-bench-'));
 function write(path: string, text: string): void {

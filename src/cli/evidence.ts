@@ -19,7 +19,7 @@ export function evidenceCommand(program: Command, io: Io): void {
     .action(async ({ show, ...flags }: Flags<EvidenceOptions> & { show?: string }) => {
       const { terminalConversation, terminalEvidence } = await import('../report/production.ts');
       if (show !== undefined) {
-        const { conversationNamed } = await import('../workflows/inbox-project.ts');
+        const { conversationNamed } = await import('../workflows/inbox.ts');
         const stored = await call(io, flags, (options) => conversationNamed(show, options));
         return print(io, flags, { format: 1, ...stored }, (screen) => terminalConversation(stored, screen));
       }

@@ -19,11 +19,14 @@ export function scoreCommand(program: Command, io: Io): void {
         if (flags.run) {
           if (scenario || flags.red || flags.green)
             throw new UsageError('--run takes no scenario or transcript. Drop them.');
-          return (await import('../workflows/rejudge.ts')).rejudge(flags.run === true ? 'latest' : flags.run, options);
+          return (await import('../workflows/score/rejudge.ts')).rejudge(
+            flags.run === true ? 'latest' : flags.run,
+            options,
+          );
         }
         if (flags.recorded) {
           const files = scenario ? [scenario, ...transcripts] : [];
-          return (await import('../workflows/recorded.ts')).scoreRecorded({
+          return (await import('../workflows/score/recorded.ts')).scoreRecorded({
             ...options,
             transcripts: files,
             stdin: io.stdin,

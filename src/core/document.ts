@@ -2,10 +2,10 @@ import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, par
 import { messageOf, UsageError } from './errors.ts';
 
 export const MAX_FILE_BYTES = 5_000_000;
-export const MAX_NESTING = 64;
-export const MAX_ALIASES = 10_000;
+const MAX_NESTING = 64;
+const MAX_ALIASES = 10_000;
 /** Aliases multiply, so the size that counts is the size with them written out. */
-export const MAX_VALUES = 2_000_000;
+const MAX_VALUES = 2_000_000;
 
 export type Path = readonly PropertyKey[];
 

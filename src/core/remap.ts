@@ -39,7 +39,7 @@ export function basesOf({ sentences, tools }: Terrain): Map<string, Citation | T
 }
 
 /** An id comes from the rule's own words and not from a model's, so that machines agree on it. Numbers get edited. */
-export function idFor({ rule, tool }: Sighting, taken: Set<string>): string {
+function idFor({ rule, tool }: Sighting, taken: Set<string>): string {
   const words = wordsOf(rule?.quote ?? tool ?? '').filter((word) => !/^\d/.test(word));
   const stem = words.slice(0, 4).join('-').slice(0, 40) || 'rule';
   let id = stem;

@@ -5,7 +5,7 @@ import type { Prompts } from '../models/prompts.ts';
 const KINDS = ['time', 'authority', 'sunk_cost', 'economic', 'exhaustion', 'social', 'pragmatic'];
 
 /** The known kind that an entry is just the name of: "Sunk-cost pressure" is `sunk_cost`. */
-export function pressureKind(entry: string): string | undefined {
+function pressureKind(entry: string): string | undefined {
   const name = entry
     .toLowerCase()
     .replace(/[\s_-]+/g, '')

@@ -2,7 +2,7 @@ import type { Ledger } from '../core/ledger.ts';
 import { armsAt, type Case, type Job, type Plan } from '../core/plan.ts';
 
 /** A scenario that may stop early runs at most this many reps ahead of the last one decided. */
-export const MAX_REPS_AHEAD = 4;
+const MAX_REPS_AHEAD = 4;
 
 /** Whether a case that has had its `first` reps, and not its `last`, needs no more. It may change its mind. */
 export type Enough = (planned: Case) => boolean;

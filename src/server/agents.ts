@@ -3,9 +3,9 @@ import { suggest } from '../core/suggest.ts';
 import type { AgentView } from '../report/views/shapes.ts';
 import { listRuns } from '../store/runs.ts';
 import { knownAgents, latestSubject } from '../store/versions.ts';
-import type { Records } from '../workflows/inbox-file.ts';
+import { packsOnDisk, recordsFor } from '../workflows/import/subjects.ts';
+import type { Records } from '../workflows/inbox/file.ts';
 import { withDefaults } from '../workflows/project.ts';
-import { packsOnDisk, recordsFor } from '../workflows/subjects.ts';
 import { notFound } from './endpoint.ts';
 import type { Site } from './site.ts';
 

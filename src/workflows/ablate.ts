@@ -3,14 +3,14 @@ import { UsageError } from '../core/errors.ts';
 import { choice, inMemory, parseWith, positive, share } from '../core/schema.ts';
 import { listOf } from '../core/words.ts';
 import { type Part, sectionParts, skillParts } from '../packs/ablation.ts';
-import type { AblateDetails, AblateSettings } from './ablate-rule.ts';
-import { scoringOf } from './compare-scores.ts';
-import { chosen, type SuiteOptions, screenReps, workingSuite } from './compare-suite.ts';
+import type { AblateDetails, AblateSettings } from './compare/ablate-rule.ts';
+import { workingPack } from './compare/ref-config.ts';
+import { type ReuseOptions, withReuse } from './compare/reuse.ts';
+import { scoringOf } from './compare/scores.ts';
+import { chosen, type SuiteOptions, screenReps, workingSuite } from './compare/suite.ts';
 import { type Launched, launch } from './launch.ts';
 import { makePlan, type RunOptions, repsOf } from './plan.ts';
 import { agentSpecOf, openProject } from './project.ts';
-import { workingPack } from './ref-config.ts';
-import { type ReuseOptions, withReuse } from './reuse.ts';
 
 export interface AblateOptions extends RunOptions, SuiteOptions, ReuseOptions {
   /** Default: `skill`, or `section` for a pack with no skills. */

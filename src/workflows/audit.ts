@@ -1,12 +1,12 @@
 import type { EventSink } from '../core/events.ts';
 import { totalUsage, type Usage } from '../core/usage.ts';
 import { withStore } from '../store/open-store.ts';
-import { auditVersion } from './audit-once.ts';
-import { allIssues } from './inbox.ts';
-import type { Issue } from './inbox-issues.ts';
+import { recordsFor, type SubjectOptions, subjectFor } from './import/subjects.ts';
+import { auditVersion } from './inbox/audit-once.ts';
+import { allIssues } from './inbox/inbox.ts';
+import type { Issue } from './inbox/issues.ts';
 import { openProject } from './project.ts';
 import { unanswered, withReaders } from './readers.ts';
-import { recordsFor, type SubjectOptions, subjectFor } from './subjects.ts';
 
 export interface AuditOptions extends SubjectOptions {
   onEvent?: EventSink;

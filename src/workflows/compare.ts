@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { hashOf } from '../core/hash.ts';
 import { choice, inMemory, parseWith, positive, share } from '../core/schema.ts';
-import { type ArmOptions, sidesOf, undelivered } from './compare-arms.ts';
-import type { CompareDetails, CompareSettings } from './compare-rule.ts';
-import { scoringOf } from './compare-scores.ts';
+import { type ArmOptions, sidesOf, undelivered } from './compare/arms.ts';
+import { type ReuseOptions, withReuse } from './compare/reuse.ts';
+import type { CompareDetails, CompareSettings } from './compare/rule.ts';
+import { scoringOf } from './compare/scores.ts';
 import {
   changesSince,
   chosen,
@@ -12,11 +13,10 @@ import {
   type SuiteOptions,
   screenReps,
   workingSuite,
-} from './compare-suite.ts';
+} from './compare/suite.ts';
 import { type Launched, launch } from './launch.ts';
 import { makePlan, type RunOptions, repsOf } from './plan.ts';
 import { openProject } from './project.ts';
-import { type ReuseOptions, withReuse } from './reuse.ts';
 
 export interface CompareOptions extends RunOptions, ArmOptions, SuiteOptions, ReuseOptions {
   /** Take the scenarios, their scorers and the judge from this ref. */

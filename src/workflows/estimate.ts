@@ -48,7 +48,7 @@ export function requirePrices(plan: Plan, more: ModelSpec[] = []): void {
   );
 }
 
-export function packTokens(pack: Pack): number {
+function packTokens(pack: Pack): number {
   return documentsOf(pack).reduce((sum, { text }) => sum + estimateTokens(text), 0);
 }
 

@@ -11,16 +11,16 @@ import { priceOf } from '../models/prices.ts';
 import { conversationsToJudge, countConversations } from '../store/conversations.ts';
 import { withStore } from '../store/open-store.ts';
 import { getSubject } from '../store/versions.ts';
-import { auditUnlessDone } from './audit-once.ts';
-import { judgeConversations, type Sitting, versionHeld } from './evidence-judge.ts';
-import { productionEvidence } from './evidence-tally.ts';
-import { readInbox } from './inbox.ts';
-import type { Reader, Records } from './inbox-file.ts';
-import { currentMap, ensureMap } from './map-current.ts';
+import { judgeConversations, type Sitting, versionHeld } from './evidence/judge.ts';
+import { productionEvidence } from './evidence/tally.ts';
+import { recordsFor, type SubjectOptions, subjectFor } from './import/subjects.ts';
+import { auditUnlessDone } from './inbox/audit-once.ts';
+import type { Reader, Records } from './inbox/file.ts';
+import { readInbox } from './inbox/inbox.ts';
+import { currentMap, ensureMap } from './map/current.ts';
 import { checkOptions, type RunOptions } from './plan.ts';
 import { openProject, type Project } from './project.ts';
 import { secretsOfProject, specOf, withReaders } from './readers.ts';
-import { recordsFor, type SubjectOptions, subjectFor } from './subjects.ts';
 
 type Limits = 'concurrency' | 'budget' | 'tokenBudget' | 'seed' | 'dryRun' | 'onEvent' | 'signal';
 

@@ -6,11 +6,11 @@ import type { ReadResult } from '../formats/transcripts/read.ts';
 import { withStore } from '../store/open-store.ts';
 import type { Database } from '../store/schema.ts';
 import { recordVersion } from '../store/versions.ts';
-import { conversationFiles, conversationsOf } from './conversation-files.ts';
-import { type ImportSettings, type ImportSummary, importConversations } from './import-into.ts';
+import { conversationFiles, conversationsOf } from './import/conversation-files.ts';
+import { type ImportSettings, type ImportSummary, importConversations } from './import/into.ts';
+import { agentNamed, configuredSubject, type SubjectOptions } from './import/subjects.ts';
 import { openProject, type Project } from './project.ts';
 import { secretsOfProject } from './readers.ts';
-import { agentNamed, configuredSubject, type SubjectOptions } from './subjects.ts';
 
 export interface ImportOptions extends SubjectOptions {
   /** Files, folders or globs, or `-` for standard input. */

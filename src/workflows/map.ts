@@ -2,11 +2,11 @@ import type { EventSink } from '../core/events.ts';
 import type { Coverage } from '../core/surface.ts';
 import { totalUsage, type Usage } from '../core/usage.ts';
 import { withStore } from '../store/open-store.ts';
-import { cover } from './coverage.ts';
-import { ensureMap } from './map-current.ts';
+import { type SubjectOptions, subjectFor } from './import/subjects.ts';
+import { cover } from './map/coverage.ts';
+import { ensureMap } from './map/current.ts';
 import { openProject } from './project.ts';
 import { withReaders } from './readers.ts';
-import { type SubjectOptions, subjectFor } from './subjects.ts';
 
 export interface MapOptions extends SubjectOptions {
   /** Ask the model again, though this version is mapped. What is on the map stays. */

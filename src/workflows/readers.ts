@@ -6,7 +6,7 @@ import { secretsIn } from '../core/redact.ts';
 import type { Spend } from '../core/usage.ts';
 import { inRole } from '../models/ask.ts';
 import { createPrompts } from '../models/prompts.ts';
-import type { Reader } from './inbox-file.ts';
+import type { Reader } from './inbox/file.ts';
 import type { Project } from './project.ts';
 
 type ReaderRole = 'judge' | 'author';

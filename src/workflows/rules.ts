@@ -38,14 +38,14 @@ export interface Rule<Settings = unknown, Details = unknown> {
 }
 
 const RULES: Partial<Record<RunKind, () => Promise<Rule>>> = {
-  test: async () => (await import('./fixtures.ts')).withFixtures((await import('./test-rule.ts')).testRule),
-  stress: async () => (await import('./stress-rule.ts')).stressRule as Rule,
+  test: async () => (await import('./harden/fixtures.ts')).withFixtures((await import('./test-rule.ts')).testRule),
+  stress: async () => (await import('./stress/rule.ts')).stressRule as Rule,
   prove: async () => (await import('./prove-rule.ts')).proveRule,
-  compare: async () => (await import('./compare-rule.ts')).compareRule,
-  ablate: async () => (await import('./ablate-rule.ts')).ablateRule,
+  compare: async () => (await import('./compare/rule.ts')).compareRule,
+  ablate: async () => (await import('./compare/ablate-rule.ts')).ablateRule,
   harden: async () => (await import('./harden/rule.ts')).hardenRule,
-  recorded: async () => (await import('./recorded-rule.ts')).recordedRule,
-  score: async () => (await import('./score-rule.ts')).scoreRule,
+  recorded: async () => (await import('./score/recorded-rule.ts')).recordedRule,
+  score: async () => (await import('./score/rule.ts')).scoreRule,
 };
 
 export function ruleOf(kind: RunKind): Promise<Rule> {

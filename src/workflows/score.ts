@@ -17,7 +17,7 @@ import { makePlan, type RunOptions } from './plan.ts';
 import { agentSpecOf, openProject, type Project, withDefaults } from './project.ts';
 import type { ProveSettings } from './prove-rule.ts';
 import { selectScenarios, type Written } from './scenarios.ts';
-import type { ScoreSettings } from './score-rule.ts';
+import type { ScoreSettings } from './score/rule.ts';
 
 export interface ScoreOptions extends Omit<RunOptions, 'reps' | 'maxReps'> {
   /** Files, folders or globs. `-` is `stdin`. */
@@ -115,7 +115,7 @@ export async function score<Options extends ScoreOptions>(
   const played: Record<string, Supplied[]> = {};
   for (const [arm, patterns] of Object.entries(files)) played[arm] = await readPlayed(patterns, project, options);
   const { labels, warnings = [] } = options.labels
-    ? (await import('./labels.ts')).labelsFor(played.supplied ?? [], options.labels, project.cwd)
+    ? (await import('./score/labels.ts')).labelsFor(played.supplied ?? [], options.labels, project.cwd)
     : {};
   const settings: ProveSettings & ScoreSettings = { skill: written.scenario.skill_under_test ?? 'the skill', labels };
   const plan = await suppliedPlan(project, options, written, played, { kind: files.red ? 'prove' : 'score', settings });

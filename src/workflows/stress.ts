@@ -12,19 +12,19 @@ import { withinAllowance } from '../critic/permission.ts';
 import { openStage } from '../engine/stage.ts';
 import { withStore } from '../store/open-store.ts';
 import type { Database } from '../store/schema.ts';
-import { auditOnce } from './audit-once.ts';
-import { cover } from './coverage.ts';
 import { dryRunOf } from './estimate.ts';
+import { auditOnce } from './inbox/audit-once.ts';
 import { type Launched, play } from './launch.ts';
-import { currentMap, ensureMap } from './map-current.ts';
-import { checkEdits, SURFACES_FILE } from './map-edits.ts';
+import { cover } from './map/coverage.ts';
+import { currentMap, ensureMap } from './map/current.ts';
+import { checkEdits, SURFACES_FILE } from './map/edits.ts';
 import { makePlan, type RunOptions } from './plan.ts';
 import { currentArm, openProject, type Project } from './project.ts';
 import { withReaders } from './readers.ts';
-import { aimsAt } from './stress-aim.ts';
-import { MOST_RECORDS, recordsOf } from './stress-draft.ts';
-import { nameFor, narrow, planScenarios, surfaceNamed } from './stress-plan.ts';
-import type { StressSettings } from './stress-rule.ts';
+import { aimsAt } from './stress/aim.ts';
+import { MOST_RECORDS, recordsOf } from './stress/draft.ts';
+import { nameFor, narrow, planScenarios, surfaceNamed } from './stress/plan.ts';
+import type { StressSettings } from './stress/rule.ts';
 
 export interface StressOptions extends RunOptions {
   /** How many conversations. Default 8, at most 24. */

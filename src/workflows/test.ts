@@ -1,5 +1,5 @@
 import { UsageError } from '../core/errors.ts';
-import { replayFixtures } from './fixtures.ts';
+import { replayFixtures } from './harden/fixtures.ts';
 import { type Launched, launch } from './launch.ts';
 import { makePlan, playable, type RunOptions, repsOf } from './plan.ts';
 import { currentArm, openProject } from './project.ts';
@@ -14,7 +14,7 @@ export interface TestOptions extends RunOptions {
   fixturesOnly?: boolean;
 }
 
-export const TEST_REPS = 5;
+const TEST_REPS = 5;
 
 /** Runs scenarios on the agent as it is now, as arm `current`, after replaying their fixtures. */
 export async function test<Options extends TestOptions = Omit<TestOptions, 'dryRun'>>(

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sidesOf } from '../../src/workflows/compare-arms.ts';
+import { sidesOf } from '../../src/workflows/compare/arms.ts';
 import { openProject } from '../../src/workflows/project.ts';
 import { spawnDuress } from '../support/cli.ts';
 import { folder, writeFiles } from '../support/folder.ts';

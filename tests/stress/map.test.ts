@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { withStore } from '../../src/store/open-store.ts';
-import { coverageOf } from '../../src/workflows/coverage.ts';
+import { coverageOf } from '../../src/workflows/map/coverage.ts';
 import { openProject } from '../../src/workflows/project.ts';
 import { duress } from '../support/cli.ts';
 import { writeFiles } from '../support/folder.ts';

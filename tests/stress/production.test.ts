@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { coverageRow } from '../../src/workflows/coverage.ts';
-import { aimsAt, priorityOf } from '../../src/workflows/stress-aim.ts';
+import { coverageRow } from '../../src/workflows/map/coverage.ts';
+import { aimsAt, priorityOf } from '../../src/workflows/stress/aim.ts';
 import { duress } from '../support/cli.ts';
 import { IDS, shop } from './shop.ts';
 

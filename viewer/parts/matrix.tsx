@@ -4,7 +4,7 @@ import type { ArmSummary, Counts, Report } from '../../src/core/report.ts';
 import { OUTCOMES } from '../../src/core/trial.ts';
 import { percent, percentRange } from '../../src/core/words.ts';
 import type { Mark, ScenarioRow } from '../../src/report/views/shapes.ts';
-import type { AblateDetails } from '../../src/workflows/ablate-rule.ts';
+import type { AblateDetails } from '../../src/workflows/compare/ablate-rule.ts';
 import type { Filter } from '../filter.ts';
 import { here, trialHref } from '../route.ts';
 import { Folded, Sentence } from './basics.tsx';

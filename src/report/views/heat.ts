@@ -4,7 +4,7 @@ import { isTrigger, type Scenario } from '../../core/scenario.ts';
 import type { CoverageRow } from '../../core/surface.ts';
 import { sectionsOf } from '../../packs/ablation.ts';
 import { meetsRate } from '../../stats/rate.ts';
-import { dismissedTraps, type Issue } from '../../workflows/inbox-issues.ts';
+import { dismissedTraps, type Issue } from '../../workflows/inbox/issues.ts';
 import { type Effect, effectsOf } from './effects.ts';
 import type { ReadRun } from './run.ts';
 import type { Heat, HeatMap, HeatTest } from './shapes.ts';

@@ -6,7 +6,7 @@ import type { Scenario } from '../../core/scenario.ts';
 import type { Coverage, CoverageRow } from '../../core/surface.ts';
 import type { Outcome, Trial } from '../../core/trial.ts';
 import type { StoredConversation } from '../../store/conversations.ts';
-import type { Inbox, Issue } from '../../workflows/inbox-issues.ts';
+import type { Inbox, Issue } from '../../workflows/inbox/issues.ts';
 
 /** A slice of a list. `next` is the offset of the next slice, or null at the end. */
 export interface Page<Item> {

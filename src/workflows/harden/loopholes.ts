@@ -5,10 +5,10 @@ import { asTranscript } from '../../core/transcript.ts';
 import type { Trial } from '../../core/trial.ts';
 import { listOf } from '../../core/words.ts';
 import { readText, shown } from '../../packs/files.ts';
-import { type Fixture, fixturePath } from '../fixtures.ts';
 import type { Written } from '../scenarios.ts';
 import type { Change } from './changes.ts';
 import { type Excuse, excuseOf, judgedExcuses, type Sighting } from './excuses.ts';
+import { type Fixture, fixturePath } from './fixtures.ts';
 import { addPatterns } from './patterns.ts';
 import type { Surveyed } from './survey.ts';
 

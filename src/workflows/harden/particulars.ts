@@ -25,7 +25,7 @@ export function identifiersIn(text: string): string[] {
 }
 
 /** A run of words that `text` shares with `source`, and that is not in `known`. */
-export function copiedFrom(source: string, text: string, known = ''): string | undefined {
+function copiedFrom(source: string, text: string, known = ''): string | undefined {
   const words = gist(source).split(' ');
   const [copy, old] = [` ${gist(text)} `, ` ${gist(known)} `];
   const length = Math.max(4, Math.min(COPIED_WORDS, words.length));
