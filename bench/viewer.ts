@@ -60,6 +60,8 @@ async function stop(child: ChildProcess): Promise<void> {
 /** Milliseconds from the start of navigation to the first frame with the verdict and the marks, of which the first 20 rows show. */
 async function timeToShow(browser: Browser, url: string): Promise<number> {
   const page = await browser.newPage();
+  // Chromium starts a profile and its processes for each new page, which is no part of showing one.
+  await sleep(1500);
   await page.addInitScript(`window.shown = new Promise((done) => new MutationObserver(() => {
     if (document.querySelector('a.mark')) requestAnimationFrame(() => setTimeout(() => done(performance.now())));
   }).observe(document, { childList: true, subtree: true }))`);
