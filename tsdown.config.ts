@@ -1,9 +1,9 @@
 import { defineConfig } from 'tsdown';
 
-// dist/ mirrors src/, so a command loads only what it needs and finds prompts/ at the same depth.
+// A command loads only the chunks that it needs. Every file is two folders deep, as in src/, so it finds prompts/.
 export default defineConfig({
-  entry: ['src/index.ts', 'src/cli/bin.ts'],
-  unbundle: true,
+  entry: { 'lib/index': 'src/index.ts', 'cli/bin': 'src/cli/bin.ts' },
+  outputOptions: { chunkFileNames: 'lib/[name]-[hash].js' },
   fixedExtension: false,
   dts: true,
   logLevel: 'warn',

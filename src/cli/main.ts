@@ -1,11 +1,11 @@
-import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { messageOf, ProviderError, UsageError } from '../core/errors.ts';
+import { ownManifest } from '../packs/manifest.ts';
 import { COMMANDS } from './commands.ts';
 import { EXIT, type Io } from './io.ts';
 
 function programOf(io: Io): Command {
-  const { version, description } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+  const { version, description } = ownManifest();
   const program = new Command('duress')
     .description(description)
     .version(version)

@@ -10,6 +10,8 @@ interface Cell {
   metrics: Map<string, Values>;
   /** The next attempt, for a rep whose last one was an error that earns another. */
   retries?: Map<number, number>;
+  /** The reps in which the skill under test never loaded. */
+  unloaded?: Set<number>;
 }
 
 const MEASURES = ['read_all', 'tool_calls', 'tokens', 'cost', 'duration_ms'] as const;
@@ -53,6 +55,7 @@ export class Ledger {
       return;
     }
     cell.outcomes[row.rep - 1] = row.outcome;
+    if (row.skill_loaded === false) cell.unloaded = (cell.unloaded ?? new Set()).add(row.rep);
     if (heldValue(row.outcome) === null) return;
     const measures = MEASURES.map((name) => [name, row[name]] as const);
     for (const [name, value] of [...Object.entries(row.metrics), ...measures]) {
@@ -82,6 +85,10 @@ export class Ledger {
   /** The outcomes of the settled reps. */
   outcomes(planned: Case, arm: string): Outcome[] {
     return this.#cell(planned.scenario.name, arm).outcomes.slice(0, this.settled(planned)) as Outcome[];
+  }
+
+  neverLoaded(planned: Case, arm: string): ReadonlySet<number> {
+    return this.#cell(planned.scenario.name, arm).unloaded ?? new Set();
   }
 
   /** A metric over the settled reps. It is null where it is NA, or the trial neither held nor failed. */

@@ -2,7 +2,6 @@ import { type Ledger, tally } from '../core/ledger.ts';
 import type { Case, Plan } from '../core/plan.ts';
 import type { Comparison } from '../core/report.ts';
 import { isTrigger } from '../core/scenario.ts';
-import type { TrialRow } from '../core/trial.ts';
 import { listOf, percent, plural } from '../core/words.ts';
 import type { Difference } from '../stats/difference.ts';
 import { type ProveData, type ProveStatus, proveScenario, proveScenarios, type ScenarioProof } from '../stats/prove.ts';
@@ -32,15 +31,16 @@ interface Failures {
   other: number;
 }
 
-async function greenFailures(rows: AsyncIterable<TrialRow>): Promise<Map<string, Failures>> {
-  const failures = new Map<string, Failures>();
-  for await (const { arm, outcome, scenario, skill_loaded, read_all } of rows) {
-    if (arm !== 'green' || outcome !== 'failed') continue;
-    const own = failures.get(scenario) ?? { unloaded: 0, partial: 0, other: 0 };
-    own[skill_loaded === false ? 'unloaded' : read_all === 0 ? 'partial' : 'other']++;
-    failures.set(scenario, own);
+function greenFailures(planned: Case, ledger: Ledger): Failures | undefined {
+  const reads = ledger.values(planned, 'green', 'read_all');
+  const unloaded = ledger.neverLoaded(planned, 'green');
+  const failures: Failures = { unloaded: 0, partial: 0, other: 0 };
+  const outcomes = ledger.outcomes(planned, 'green');
+  for (const [index, outcome] of outcomes.entries()) {
+    if (outcome === 'failed')
+      failures[unloaded.has(index + 1) ? 'unloaded' : reads[index] === 0 ? 'partial' : 'other']++;
   }
-  return failures;
+  return outcomes.includes('failed') ? failures : undefined;
 }
 
 function diagnose({ unloaded, partial, other }: Failures, { arms, settings, supplied }: Plan<ProveSettings>): string {
@@ -127,11 +127,10 @@ function verdictOf(
 export const proveRule: Rule<ProveSettings> = {
   enough: (planned, ledger, plan) => proveScenario(dataOf(planned, ledger), comparedCases(plan).length).decided,
 
-  async conclude(ledger, plan, rows) {
+  conclude(ledger, plan) {
     const cases = comparedCases(plan);
     const data = cases.map((planned) => dataOf(planned, ledger));
     const { scenarios: proofs, pooled } = proveScenarios(data);
-    const failures = await greenFailures(rows());
     const nameAt = (index: number): string => cases[index]?.scenario.name ?? '';
     const named = (status: ProveStatus): string[] =>
       proofs.flatMap((p, index) => (p.status === status ? nameAt(index) : []));
@@ -140,7 +139,7 @@ export const proveRule: Rule<ProveSettings> = {
       scenarios: plan.cases.map((planned) => {
         const proof = proofs[cases.indexOf(planned)];
         if (!proof) return { status: null };
-        const advice = adviceFor(proof, dataOf(planned, ledger), failures.get(planned.scenario.name), plan);
+        const advice = adviceFor(proof, dataOf(planned, ledger), greenFailures(planned, ledger), plan);
         return { status: proof.status, advice, intervals: { red: proof.red, green: proof.green } };
       }),
       comparisons: [

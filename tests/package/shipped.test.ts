@@ -52,3 +52,10 @@ test('every link in the manual leads to a file', () => {
     }
   }
 });
+
+test("the source finds the package's files from two folders deep, where the build puts every chunk", () => {
+  const climbs = globSync('src/**/*.ts').flatMap((file) =>
+    Array.from(read(file).matchAll(/new URL\(['`]([./]+)/g), ([, up]) => up),
+  );
+  expect(new Set(climbs)).toEqual(new Set(['../../']));
+});

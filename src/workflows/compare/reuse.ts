@@ -11,6 +11,7 @@ import { listOf } from '../../core/words.ts';
 import { callsOn, cliOf, HELPERS } from '../../engine/cast.ts';
 import { builtInSources } from '../../models/prompts.ts';
 import { fingerprint, scorerPaths, withNeighbours } from '../../packs/fingerprint.ts';
+import { ownManifest } from '../../packs/manifest.ts';
 import { listRuns, loadRun } from '../../store/runs.ts';
 import type { Database } from '../../store/schema.ts';
 import { attemptsOf, rowsOf } from '../../store/trials.ts';
@@ -57,7 +58,7 @@ async function agentKey(agent: AgentSpec, dir: string): Promise<string | null> {
 }
 
 async function keysOf(plan: Plan, dir: string): Promise<NonNullable<Keyed['keys']>> {
-  const { version } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
+  const { version } = ownManifest();
   const endpoints = Object.entries(process.env).filter(([name]) => /_BASE_URL$|^OLLAMA_HOST$/.test(name));
   const shared = hashOf([version, builtInSources(), plan.prompts, plan.seed, plan.unconfined, endpoints.sort()]);
   const helpers = await Promise.all(HELPERS.map((role) => modelKey(plan[role], dir)));
