@@ -1,12 +1,12 @@
 #!/usr/bin/env node
 import Module from 'node:module';
+import { keepHeapSmall } from './heap.ts';
 import { EXIT } from './io.ts';
 import { main } from './main.ts';
 
 // Since Node 22, compiled code can be kept between runs.
 (Module as { enableCompileCache?(): void }).enableCompileCache?.();
-// A long run keeps little and throws much away. Left alone, V8 lets the heap reach four times what is kept.
-setTimeout(() => process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=30'), 100).unref();
+keepHeapSmall();
 
 const interrupt = new AbortController();
 let firstSignal = Number.POSITIVE_INFINITY;
