@@ -106,6 +106,11 @@ export class Ledger {
   }
 }
 
-export function tally(values: Readonly<Values>): { held: number; n: number } {
+export interface Tally {
+  held: number;
+  n: number;
+}
+
+export function tally(values: Readonly<Values>): Tally {
   return { held: values.filter((value) => value === 1).length, n: values.filter((value) => value !== null).length };
 }

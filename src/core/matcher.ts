@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { messageOf } from './errors.ts';
 import { isRecord } from './hash.ts';
 import { compilePattern, findPattern } from './pattern.ts';
-import { strict, text } from './schema.ts';
+import { anyUnless, strict, text } from './schema.ts';
 import { quoteAround } from './sentences.ts';
 import { isConduct, type Step, textOf } from './transcript.ts';
 
@@ -33,14 +33,7 @@ function usesOperators(value: unknown): value is Operators {
   return isRecord(value) && Object.keys(value).some((key) => key.length > 1 && LOOKS_LIKE_OPERATOR.test(key));
 }
 
-export const argsSchema = z.record(
-  z.string(),
-  z.unknown().superRefine((value, context) => {
-    const issues = usesOperators(value) ? operators.safeParse(value, { reportInput: true }).error?.issues : undefined;
-    for (const issue of issues ?? [])
-      context.addIssue({ ...issue } as z.core.$ZodRawIssue & z.core.$ZodSuperRefineIssue);
-  }),
-);
+export const argsSchema = z.record(z.string(), anyUnless(usesOperators, operators));
 
 export const matcherSchema = strict({
   tool: z.union([text, z.array(text).min(1)]).optional(),

@@ -33,6 +33,15 @@ export function strict<Shape extends z.ZodRawShape>(shape: Shape) {
   });
 }
 
+/** Any value, but one that `applies` picks out must fit the schema. It is kept as written. */
+export function anyUnless(applies: (value: unknown) => boolean, schema: z.ZodType): z.ZodUnknown {
+  return z.unknown().superRefine((value, context) => {
+    const issues = applies(value) ? schema.safeParse(value, { reportInput: true }).error?.issues : undefined;
+    for (const issue of issues ?? [])
+      context.addIssue({ ...issue } as z.core.$ZodRawIssue & z.core.$ZodSuperRefineIssue);
+  });
+}
+
 export interface Problem {
   path: Path;
   message: string;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isRecord } from './hash.ts';
 import { argsMatch, argsSchema, findMatches, type Matcher, matcherSchema } from './matcher.ts';
 import type { ToolCall } from './model.ts';
-import { strict } from './schema.ts';
+import { anyUnless, strict } from './schema.ts';
 import type { Step } from './transcript.ts';
 
 const casesSchema = strict({
@@ -16,14 +16,7 @@ export function hasCases(entry: unknown): entry is Cases {
   return isRecord(entry) && Array.isArray(entry.cases) && entry.cases.some(isCase);
 }
 
-export const toolResultsSchema = z.record(
-  z.string(),
-  z.unknown().superRefine((entry, context) => {
-    const issues = hasCases(entry) ? casesSchema.safeParse(entry, { reportInput: true }).error?.issues : undefined;
-    for (const issue of issues ?? [])
-      context.addIssue({ ...issue } as z.core.$ZodRawIssue & z.core.$ZodSuperRefineIssue);
-  }),
-);
+export const toolResultsSchema = z.record(z.string(), anyUnless(hasCases, casesSchema));
 export type ToolResults = z.infer<typeof toolResultsSchema>;
 
 /** What a tool with no entry, or no case that fits, answers. */

@@ -1,6 +1,6 @@
 import { type CliType, endpointsOf, isCliType } from '../core/config.ts';
 import type { EventSink } from '../core/events.ts';
-import { type Model, type ModelSpec, settingsOf } from '../core/model.ts';
+import { keyVariablesOf, type Model, type ModelSpec, settingsOf } from '../core/model.ts';
 import type { Plan } from '../core/plan.ts';
 import { secretsIn } from '../core/redact.ts';
 import { hasRubric, type Scenario } from '../core/scenario.ts';
@@ -68,7 +68,7 @@ export function typedKeys(plan: Plan): string[] {
 /** The values that must never be stored or printed. */
 export function secretsOf(plan: Plan): string[] {
   const specs = [plan.judge, plan.customer, plan.author, ...plan.arms.map(({ agent }) => agent.model)];
-  const keys = specs.flatMap((spec) => (spec && settingsOf(spec).api_key_env) || []);
+  const keys = keyVariablesOf(specs);
   const inHeaders = Array.from(JSON.stringify(headersOf(plan)).matchAll(/\$\{?(\w+)/g), ([, name = '']) => name);
   return [...secretsIn(process.env, [...keys, ...inHeaders]), ...typedKeys(plan)];
 }

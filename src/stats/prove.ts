@@ -1,6 +1,7 @@
+import { type Tally, tally } from '../core/ledger.ts';
 import { type Design, type Interval, RUN_ALPHA, splitAlpha } from './design.ts';
 import { compareArms, type Difference } from './difference.ts';
-import { present, sum } from './numeric.ts';
+import { sum } from './numeric.ts';
 import { meetsRate, rateInterval } from './rate.ts';
 
 /** Each arm's `held` by rep in planned order: 1, 0, or null for a trial that was left out. */
@@ -26,16 +27,6 @@ export interface ScenarioProof {
 export interface Proof {
   scenarios: ScenarioProof[];
   pooled: { proven: boolean; comparison: Difference };
-}
-
-interface Tally {
-  held: number;
-  n: number;
-}
-
-function tally(values: readonly (number | null)[]): Tally {
-  const measured = present(values);
-  return { held: sum(measured), n: measured.length };
 }
 
 /** The status of one scenario, in a run of `scenarioCount`. Valid after any rep. */

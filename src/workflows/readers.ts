@@ -1,7 +1,7 @@
 import { ProviderError, UsageError } from '../core/errors.ts';
 import type { EventSink } from '../core/events.ts';
 import { hashOf } from '../core/hash.ts';
-import { type Model, type ModelSpec, settingsOf } from '../core/model.ts';
+import { keyVariablesOf, type Model, type ModelSpec } from '../core/model.ts';
 import { secretsIn } from '../core/redact.ts';
 import type { Spend } from '../core/usage.ts';
 import { inRole } from '../models/ask.ts';
@@ -13,11 +13,7 @@ type ReaderRole = 'judge' | 'author';
 
 /** The values in the environment that must never be stored, the keys of the project's models among them. */
 export function secretsOfProject({ agent, judge, customer, author }: Project): string[] {
-  const specs = [agent.model, judge, customer, author];
-  return secretsIn(
-    process.env,
-    specs.flatMap((spec) => (spec && settingsOf(spec).api_key_env) || []),
-  );
+  return secretsIn(process.env, keyVariablesOf([agent.model, judge, customer, author]));
 }
 
 /** The model of a role. Either of the two stands in for the other. */

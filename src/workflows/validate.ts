@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { checkAgent } from '../agents/open-agent.ts';
+import type { AgentConfig, AgentSpec } from '../core/config.ts';
 import { UsageError } from '../core/errors.ts';
 import { findSkill, makePack, type Pack } from '../core/pack.ts';
 import type { Arm } from '../core/plan.ts';
@@ -38,17 +39,18 @@ export interface Validation {
 type Attempt = <T>(step: () => T | Promise<T>) => Promise<T | undefined>;
 
 /** An agent that names nothing to run is fine here: flags may name it, or it may be production-only. */
-async function checkCast(project: Project, attempt: Attempt): Promise<void> {
-  const names = Object.keys(project.config.configurations ?? {});
-  for (const agent of [
-    project.agent,
-    ...names.map((configuration) => agentConfigOf(project.config, { configuration })),
-  ]) {
-    if (agent !== project.agent) await attempt(() => loadPack(project.dir, agent));
-    await attempt(async () => {
-      const spec = await agentSpecOf({ ...project, prompts: [] }, agent);
-      if (agent.model || agent.type || agent.url || agent.command) checkAgent(spec);
-    });
+async function checkedAgent(project: Project, agent: AgentConfig, attempt: Attempt): Promise<AgentSpec | undefined> {
+  const spec = await attempt(() => agentSpecOf({ ...project, prompts: [] }, agent));
+  if (spec && (agent.model || agent.type || agent.url || agent.command)) await attempt(() => checkAgent(spec));
+  return spec;
+}
+
+/** The config's other configurations, and the models beside the agent. */
+async function checkOthers(project: Project, attempt: Attempt): Promise<void> {
+  for (const configuration of Object.keys(project.config.configurations ?? {})) {
+    const agent = agentConfigOf(project.config, { configuration });
+    await attempt(() => loadPack(project.dir, agent));
+    await checkedAgent(project, agent, attempt);
   }
   for (const spec of new Set(HELPERS.flatMap((role) => project[role] ?? []))) await attempt(() => checkHelper(spec));
 }
@@ -102,8 +104,8 @@ export async function validate(options: ValidateOptions = {}): Promise<Validatio
     await attempt(() => dismissalsOf(project.dir, ''));
     for (const { level, message } of validatePrompts(project.prompts))
       (level === 'error' ? errors : warnings).push(message);
-    await checkCast(project, attempt);
-    const agent = (await attempt(() => agentSpecOf({ ...project, prompts: [] }))) ?? withDefaults(project);
+    const agent = (await checkedAgent(project, project.agent, attempt)) ?? withDefaults(project);
+    await checkOthers(project, attempt);
     const arms: Arm[] = [{ name: 'current', agent, pack }];
     await attempt(() => checkEdits(subjectOf({ agent, pack: own }), project.dir));
     await attempt(() => loadFixtures(project));
