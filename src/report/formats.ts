@@ -31,7 +31,7 @@ export const FORMATS = {
     yield* (await import('./delimited.ts')).delimited(rows, '\t');
   },
   async *atif({ run, report, trials }) {
-    const { toAtif } = await import('../formats/transcripts/to-atif.ts');
+    const { toAtif } = await import('../transcripts/to-atif.ts');
     for await (const { transcript, id, scenario, arm, rep, attempt, outcome, model, usage } of trials()) {
       const trajectory = toAtif(transcript, {
         id: `${run.id}.${id}.${attempt}`,

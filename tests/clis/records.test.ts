@@ -1,11 +1,11 @@
 import { describe, expect, it } from 'vitest';
-import { claudeLog } from '../../src/agents/cli/claude-events.ts';
 import { CLI_DELIVERIES, markDelivery } from '../../src/agents/cli/cli-delivery.ts';
 import { codex } from '../../src/agents/cli/codex.ts';
-import { codexLog } from '../../src/agents/cli/codex-events.ts';
-import { shellCall } from '../../src/agents/cli/codex-items.ts';
-import { receivedIn, rolloutLog } from '../../src/agents/cli/codex-rollout.ts';
 import { makePack } from '../../src/core/pack.ts';
+import { claudeLog } from '../../src/transcripts/logs/claude-events.ts';
+import { codexLog } from '../../src/transcripts/logs/codex-events.ts';
+import { shellCall } from '../../src/transcripts/logs/codex-items.ts';
+import { receivedIn, rolloutLog } from '../../src/transcripts/logs/codex-rollout.ts';
 import { folder } from '../support/folder.ts';
 import { skill } from './real-clis.ts';
 

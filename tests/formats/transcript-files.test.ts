@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { UsageError } from '../../src/core/errors.ts';
-import { readConversations, toConversation } from '../../src/formats/transcripts/read.ts';
+import { readConversations, toConversation } from '../../src/transcripts/read.ts';
 import { jsonLines, outline, readAll, readFile } from '../support/conversations.ts';
 
 const chat = (said, answer = 'Done.') => ({

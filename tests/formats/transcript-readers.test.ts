@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { toConversation } from '../../src/formats/transcripts/read.ts';
-import { toAtif } from '../../src/formats/transcripts/to-atif.ts';
+import { toConversation } from '../../src/transcripts/read.ts';
+import { toAtif } from '../../src/transcripts/to-atif.ts';
 import { jsonLines, outline, readFile } from '../support/conversations.ts';
 
 const EXCHANGE = ['user Refund 7.', 'call refund {"order":7}', 'result refund ok', 'agent Done.'];

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readConversations } from '../../src/formats/transcripts/read.ts';
+import { readConversations } from '../../src/transcripts/read.ts';
 import { folder } from './folder.ts';
 
 export const jsonLines = (values) => values.map((value) => `${JSON.stringify(value)}\n`).join('');

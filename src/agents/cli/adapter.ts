@@ -5,7 +5,7 @@ import { isRecord } from '../../core/hash.ts';
 import type { ModelSettings } from '../../core/model.ts';
 import type { Tree } from '../../core/pack.ts';
 import type { Usage } from '../../core/usage.ts';
-import type { Log } from './log.ts';
+import type { Log } from '../../transcripts/logs/log.ts';
 
 /** How a CLI signs in, in a home that is not the user's. */
 export interface Login {

@@ -2,9 +2,9 @@ import { dirname, join } from 'node:path';
 import { decoded, fieldsOf, recordsOf, stringsIn } from '../../core/fields.ts';
 import { textEntry } from '../../core/pack.ts';
 import type { Usage } from '../../core/usage.ts';
+import { claudeLog } from '../../transcripts/logs/claude-events.ts';
 import { lineage } from '../workspace-host.ts';
 import { type Adapter, textsUnder } from './adapter.ts';
-import { claudeLog } from './claude-events.ts';
 
 const TOOLS = ['Bash', 'Read', 'Write', 'Edit', 'NotebookEdit', 'Glob', 'Grep', 'Agent'];
 const SWITCHED_OFF = ['NONESSENTIAL_TRAFFIC', 'AUTO_MEMORY', 'BUNDLED_SKILLS', 'BACKGROUND_TASKS'];

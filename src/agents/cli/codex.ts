@@ -4,10 +4,10 @@ import { type Fields, fieldsOf } from '../../core/fields.ts';
 import { textEntry } from '../../core/pack.ts';
 import { suggest } from '../../core/suggest.ts';
 import { type CallStep, type Step, textOf } from '../../core/transcript.ts';
+import { codexLog } from '../../transcripts/logs/codex-events.ts';
+import { itemSteps } from '../../transcripts/logs/codex-items.ts';
+import { receivedIn, rolloutLog } from '../../transcripts/logs/codex-rollout.ts';
 import { type Adapter, type Launch, recordsIn, textsUnder } from './adapter.ts';
-import { codexLog } from './codex-events.ts';
-import { itemSteps } from './codex-items.ts';
-import { receivedIn, rolloutLog } from './codex-rollout.ts';
 
 const TOOLS = ['shell', 'apply_patch', 'view_image', 'spawn_agent'];
 const SWITCHED_OFF = [

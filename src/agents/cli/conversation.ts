@@ -9,10 +9,10 @@ import type { Step } from '../../core/transcript.ts';
 import { addUsage, UNMEASURED, type Usage } from '../../core/usage.ts';
 import { costOf, priceOf } from '../../models/prices.ts';
 import { writeTree } from '../../packs/tree.ts';
+import type { Log } from '../../transcripts/logs/log.ts';
 import type { CommandResult, Reply, Workspace } from '../agent.ts';
 import { type Adapter, type Launch, type Login, recordsIn } from './adapter.ts';
 import type { Program } from './installation.ts';
-import type { Log } from './log.ts';
 
 /** A CLI that is installed and signed in. */
 export interface Cli {

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { type Fields, fieldsOf, stringOf } from '../../core/fields.ts';
 import { textEntry } from '../../core/pack.ts';
+import { geminiLog, receivedIn } from '../../transcripts/logs/gemini-chat.ts';
+import { type Log, OUT_OF_ROUNDS, sumOf } from '../../transcripts/logs/log.ts';
 import { type Adapter, type Launch, recordsIn, type Turn, textsUnder } from './adapter.ts';
-import { geminiLog, receivedIn } from './gemini-chat.ts';
-import { type Log, OUT_OF_ROUNDS, sumOf } from './log.ts';
 
 const BUNDLED_SKILLS = ['skill-creator', 'antigravity-support'];
 

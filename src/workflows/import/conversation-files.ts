@@ -3,8 +3,8 @@ import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { UsageError } from '../../core/errors.ts';
 import type { EventSink } from '../../core/events.ts';
-import { type ReadResult, readConversations } from '../../formats/transcripts/read.ts';
 import { expandFiles, shown } from '../../packs/files.ts';
+import { type ReadResult, readConversations } from '../../transcripts/read.ts';
 
 const IN_FOLDER = '**/*.{json,jsonl,ndjson,csv,tsv,JSON,JSONL,CSV}{,.gz}';
 const STDIN = '-';

@@ -5,7 +5,6 @@ import { makePack } from '../../core/pack.ts';
 import { redact, secretsIn } from '../../core/redact.ts';
 import { instructionsOf, makeSubject, type Subject } from '../../core/subject.ts';
 import { callsOf, type Step } from '../../core/transcript.ts';
-import type { ReadResult } from '../../formats/transcripts/read.ts';
 import { now } from '../../store/clock.ts';
 import {
   addConversation,
@@ -16,6 +15,7 @@ import {
 } from '../../store/conversations.ts';
 import type { Database } from '../../store/schema.ts';
 import { recordVersion } from '../../store/versions.ts';
+import type { ReadResult } from '../../transcripts/read.ts';
 
 export interface ImportSettings {
   agent: string;

@@ -1,8 +1,8 @@
-import type { Conversation } from '../../core/conversation.ts';
-import { UsageError } from '../../core/errors.ts';
-import { decoded, type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
-import type { Usage } from '../../core/usage.ts';
+import type { Conversation } from '../core/conversation.ts';
+import { UsageError } from '../core/errors.ts';
+import { decoded, type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../core/fields.ts';
+import { isRecord } from '../core/hash.ts';
+import type { Usage } from '../core/usage.ts';
 import type { Format } from './format.ts';
 import { contentText, fromMessages, isMessage, toolsOf } from './messages.ts';
 import { timeOf } from './time.ts';

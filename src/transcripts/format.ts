@@ -1,5 +1,5 @@
-import type { Conversation } from '../../core/conversation.ts';
-import type { Fields } from '../../core/fields.ts';
+import type { Conversation } from '../core/conversation.ts';
+import type { Fields } from '../core/fields.ts';
 
 /** One tool's way of recording conversations. A reader throws a UsageError for a record that it cannot trust. */
 export interface Format {

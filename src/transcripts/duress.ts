@@ -1,8 +1,8 @@
-import type { Conversation } from '../../core/conversation.ts';
-import { UsageError } from '../../core/errors.ts';
-import { fieldsOf, stringOf } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
-import type { Step } from '../../core/transcript.ts';
+import type { Conversation } from '../core/conversation.ts';
+import { UsageError } from '../core/errors.ts';
+import { fieldsOf, stringOf } from '../core/fields.ts';
+import { isRecord } from '../core/hash.ts';
+import type { Step } from '../core/transcript.ts';
 import { labelsOf } from './chat.ts';
 import type { Format } from './format.ts';
 import { argsOf, paired, toolsOf } from './messages.ts';

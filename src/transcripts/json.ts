@@ -1,4 +1,4 @@
-import { messageOf } from '../../core/errors.ts';
+import { messageOf } from '../core/errors.ts';
 
 /** One value of a file, or why it could not be read. */
 export type RawRecord = {

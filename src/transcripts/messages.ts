@@ -1,9 +1,9 @@
-import type { Conversation } from '../../core/conversation.ts';
-import { UsageError } from '../../core/errors.ts';
-import { decoded, type Fields, fieldsOf, recordsOf, stringOf } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
-import type { ToolDefinition } from '../../core/model.ts';
-import type { CallStep, ResultStep, Step } from '../../core/transcript.ts';
+import type { Conversation } from '../core/conversation.ts';
+import { UsageError } from '../core/errors.ts';
+import { decoded, type Fields, fieldsOf, recordsOf, stringOf } from '../core/fields.ts';
+import { isRecord } from '../core/hash.ts';
+import type { ToolDefinition } from '../core/model.ts';
+import type { CallStep, ResultStep, Step } from '../core/transcript.ts';
 
 type Speaker = 'user' | 'agent' | 'context' | 'result';
 

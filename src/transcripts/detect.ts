@@ -1,5 +1,5 @@
-import type { Fields } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
+import type { Fields } from '../core/fields.ts';
+import { isRecord } from '../core/hash.ts';
 import { atif } from './atif.ts';
 import { chat } from './chat.ts';
 import { claudeCode, codexExec, codexRollout } from './coding-agents.ts';

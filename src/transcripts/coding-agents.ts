@@ -1,11 +1,11 @@
-import { claudeLog } from '../../agents/cli/claude-events.ts';
-import { codexLog } from '../../agents/cli/codex-events.ts';
-import { rolloutLog } from '../../agents/cli/codex-rollout.ts';
-import { type Log, textIn } from '../../agents/cli/log.ts';
-import type { Conversation } from '../../core/conversation.ts';
-import { type Fields, fieldsOf, recordsOf, stringOf } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
+import type { Conversation } from '../core/conversation.ts';
+import { type Fields, fieldsOf, recordsOf, stringOf } from '../core/fields.ts';
+import { isRecord } from '../core/hash.ts';
 import type { Format } from './format.ts';
+import { claudeLog } from './logs/claude-events.ts';
+import { codexLog } from './logs/codex-events.ts';
+import { rolloutLog } from './logs/codex-rollout.ts';
+import { type Log, textIn } from './logs/log.ts';
 import { timeOf } from './time.ts';
 
 function conversationOf({ steps, cut, error, usage, model, session }: Log, [first]: Fields[]): Conversation {

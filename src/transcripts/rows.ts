@@ -1,5 +1,5 @@
-import { UsageError } from '../../core/errors.ts';
-import { type Fields, numberOf, stringOf } from '../../core/fields.ts';
+import { UsageError } from '../core/errors.ts';
+import { type Fields, numberOf, stringOf } from '../core/fields.ts';
 import { labelsOf } from './chat.ts';
 import type { Format } from './format.ts';
 import { fromMessages, isMessage } from './messages.ts';

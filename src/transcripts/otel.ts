@@ -1,5 +1,5 @@
-import { decoded, type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
+import { decoded, type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../core/fields.ts';
+import { isRecord } from '../core/hash.ts';
 import type { Format } from './format.ts';
 import { contentText, toolsOf } from './messages.ts';
 import { instantOf } from './time.ts';

@@ -1,6 +1,6 @@
-import { UsageError } from '../../core/errors.ts';
-import { type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../../core/fields.ts';
-import type { Step } from '../../core/transcript.ts';
+import { UsageError } from '../core/errors.ts';
+import { type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../core/fields.ts';
+import type { Step } from '../core/transcript.ts';
 import { labelsOf } from './chat.ts';
 import type { Format } from './format.ts';
 import { contentText, messageSteps, paired, toolsOf } from './messages.ts';

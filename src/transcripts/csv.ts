@@ -1,7 +1,7 @@
 import { pipeline, Readable } from 'node:stream';
 import { type Options, parse } from 'csv-parse';
 import { parse as parseAll } from 'csv-parse/sync';
-import type { Fields } from '../../core/fields.ts';
+import type { Fields } from '../core/fields.ts';
 import type { RawRecord } from './json.ts';
 import { speakerOf, withCall } from './messages.ts';
 import { FAULT, plainKey, ROW_KEYS } from './rows.ts';

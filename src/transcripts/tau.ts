@@ -1,6 +1,6 @@
-import type { Conversation } from '../../core/conversation.ts';
-import { type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
+import type { Conversation } from '../core/conversation.ts';
+import { type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../core/fields.ts';
+import { isRecord } from '../core/hash.ts';
 import { labelsOf } from './chat.ts';
 import type { Format } from './format.ts';
 import { fromMessages, toolsOf } from './messages.ts';

@@ -1,6 +1,6 @@
-import type { Conversation } from '../../core/conversation.ts';
-import type { Fields } from '../../core/fields.ts';
-import type { Step, Transcript } from '../../core/transcript.ts';
+import type { Conversation } from '../core/conversation.ts';
+import type { Fields } from '../core/fields.ts';
+import type { Step, Transcript } from '../core/transcript.ts';
 
 export interface AtifMeta extends Omit<Conversation, 'transcript' | 'started_at'> {
   agent: string;

@@ -1,6 +1,6 @@
-import { decoded, type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
-import { UNMEASURED } from '../../core/usage.ts';
+import { decoded, type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../core/fields.ts';
+import { isRecord } from '../core/hash.ts';
+import { UNMEASURED } from '../core/usage.ts';
 import { replyMessages, requestMessages } from './chat.ts';
 import type { Format } from './format.ts';
 import { contentText, isMessage, toolsOf } from './messages.ts';

@@ -1,4 +1,4 @@
-import { numberOf } from '../../core/fields.ts';
+import { numberOf } from '../core/fields.ts';
 
 export const DATE_ORDERS = ['day-first', 'month-first'] as const;
 type DateOrder = (typeof DATE_ORDERS)[number];

@@ -1,8 +1,8 @@
-import type { Conversation } from '../../core/conversation.ts';
-import { hashOf } from '../../core/hash.ts';
-import type { ToolDefinition } from '../../core/model.ts';
-import type { CallStep, Step } from '../../core/transcript.ts';
-import { addUsage, UNMEASURED, type Usage } from '../../core/usage.ts';
+import type { Conversation } from '../core/conversation.ts';
+import { hashOf } from '../core/hash.ts';
+import type { ToolDefinition } from '../core/model.ts';
+import type { CallStep, Step } from '../core/transcript.ts';
+import { addUsage, UNMEASURED, type Usage } from '../core/usage.ts';
 import { argsOf, contentText, messageSteps, paired, splitInstructions } from './messages.ts';
 import { timeOf } from './time.ts';
 

@@ -1,9 +1,9 @@
 import { createReadStream, statSync } from 'node:fs';
 import type { Readable } from 'node:stream';
-import type { Conversation } from '../../core/conversation.ts';
-import { messageOf, UsageError } from '../../core/errors.ts';
-import type { Fields } from '../../core/fields.ts';
-import { asTranscript } from '../../core/transcript.ts';
+import type { Conversation } from '../core/conversation.ts';
+import { messageOf, UsageError } from '../core/errors.ts';
+import type { Fields } from '../core/fields.ts';
+import { asTranscript } from '../core/transcript.ts';
 import { type Detected, Detector, type Skipped } from './detect.ts';
 import { Gatherer } from './gather.ts';
 import { recordsIn } from './records.ts';
