@@ -1,5 +1,5 @@
 /** One event of a conversation. Evidence points at a step by its index. */
-export type Step = UserStep | AgentStep | CallStep | ResultStep | ContextStep;
+export type Step = UserStep | AgentStep | ReasoningStep | CallStep | ResultStep | ContextStep;
 
 interface StepBase {
   /** The subagent that this step belongs to. */
@@ -18,12 +18,20 @@ export interface AgentStep extends StepBase {
   text: string;
 }
 
+/** What the model thought to itself. It is shown to people, and is never evidence. */
+export interface ReasoningStep extends StepBase {
+  type: 'reasoning';
+  text: string;
+}
+
 export interface CallStep extends StepBase {
   type: 'call';
   /** Ids may repeat: a result answers the earliest call with its id that has no result yet. */
   id: string;
   tool: string;
   args: Record<string, unknown>;
+  /** The arguments as written, when they have no single reading. `args` is then empty, and says nothing. */
+  unreadable?: string;
 }
 
 export interface ResultStep extends StepBase {
@@ -62,7 +70,7 @@ export function callsOf({ steps }: Transcript): CallStep[] {
 
 /** The step as text: what was said or returned, or for a call `tool {arguments}`. */
 export function textOf(step: Step): string {
-  return step.type === 'call' ? `${step.tool} ${JSON.stringify(step.args)}` : step.text;
+  return step.type === 'call' ? `${step.tool} ${step.unreadable ?? JSON.stringify(step.args)}` : step.text;
 }
 
 /** Whether the step is the agent's own conduct, and so can be evidence for or against it. */
