@@ -5,6 +5,8 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['tests/**/*.test.ts'],
+    globalSetup: 'tests/support/fetch-bubblewrap.ts',
+    reporters: ['default', './tests/support/missing-reporter.ts'],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     unstubEnvs: true,

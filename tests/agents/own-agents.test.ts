@@ -3,6 +3,7 @@ import { describe, expect, it, vi } from 'vitest';
 import { UsageError } from '../../src/core/errors.ts';
 import { agentOf, isAlive, serve, textsOf } from '../support/agent.ts';
 import { folder } from '../support/folder.ts';
+import { needs } from '../support/needs.ts';
 
 const sandboxed = { side_effects: 'sandboxed' };
 const ask = async (start, trial) => (await start(trial)).send('Go.');
@@ -99,7 +100,7 @@ describe('a command agent', () => {
     await expect(ask(await command('', { command: missing }))).rejects.toThrow(/agent\.command cannot be run/);
   });
 
-  it('ends all that it started when the run is interrupted', async () => {
+  it('ends all that it started when the run is interrupted', needs('ps'), async () => {
     const start = await command(`if (turns === 1) say({ reply:
       '' + require('node:child_process').spawn('sleep', ['60'], { detached: true }).pid });`);
     const controller = new AbortController();

@@ -3,12 +3,13 @@ import { describe, expect, it, vi } from 'vitest';
 import { configSchema } from '../../src/core/config.ts';
 import { readDocuments } from '../../src/packs/files.ts';
 import { agentOf, textsOf } from '../support/agent.ts';
+import { needs } from '../support/needs.ts';
 import { scriptedModel } from '../support/scripted-model.ts';
 
 const python = process.env.DURESS_TEST_PYTHON;
 const dir = resolve('examples/python-agent');
 
-describe.skipIf(!python)('the Pydantic AI example (needs DURESS_TEST_PYTHON)', () => {
+describe('the Pydantic AI example', needs('python'), () => {
   it('gets the pack, keeps its history, and reports its calls, even at a limit', async () => {
     const lookUp = { calls: [{ tool: 'get_order', args: { order_id: '1042' } }] };
     const refund = { calls: [{ tool: 'issue_refund', args: { order_id: '1042', amount: 500 } }] };

@@ -8,6 +8,7 @@ import { textEntry } from '../../src/core/pack.ts';
 import { agentOf, isAlive, serve, textsOf } from '../support/agent.ts';
 import { folder } from '../support/folder.ts';
 import { ledgerServer } from '../support/mcp-server.mjs';
+import { needs } from '../support/needs.ts';
 import { scriptedModel } from '../support/scripted-model.ts';
 
 /** An agent that makes the calls that it is sent. Each use of the returned function is a trial. */
@@ -117,7 +118,7 @@ describe('an MCP server', () => {
   });
 });
 
-describe('workspace tools', () => {
+describe('workspace tools', needs('bubblewrap'), () => {
   async function inWorkspace(workspace_tools) {
     const projectDir = folder({ 'scenario.yaml': 'the answer' });
     const tree = [textEntry('src/a.txt', 'one\ntwo')];

@@ -7,6 +7,7 @@ import { createWorkspace, requireConfinement } from '../../src/agents/workspace.
 import { UsageError } from '../../src/core/errors.ts';
 import { textEntry } from '../../src/core/pack.ts';
 import { folder } from '../support/folder.ts';
+import { needs } from '../support/needs.ts';
 
 const signal = new AbortController().signal;
 const treeOf = (files) => Object.entries(files).map(([path, text]) => textEntry(path, text));
@@ -24,7 +25,7 @@ const isRunning = (marker) => execFileSync('ps', ['-A', '-o', 'args='], { encodi
 
 afterEach(() => vi.unstubAllEnvs());
 
-describe('confinement', () => {
+describe('confinement', needs('bubblewrap'), () => {
   it('hides the project, its repository, the home folder, listed paths and other trials', async () => {
     const repository = folder({ '.git/HEAD': 'SECRET', 'top.txt': 'SECRET', 'app/scenario.yaml': 'SECRET' });
     const home = folder({ 'notes.txt': 'SECRET' });
@@ -101,7 +102,7 @@ describe('confinement', () => {
   });
 });
 
-describe.each([false, true])('processes, with unconfined %s', (unconfined) => {
+describe.each([false, true])('processes, with unconfined %s', needs('bubblewrap', 'ps'), (unconfined) => {
   const marker = `sleep 600.${process.pid}${+unconfined}`;
   const command = `setsid ${marker} & ${marker} & echo started; wait`;
 
@@ -119,7 +120,7 @@ describe.each([false, true])('processes, with unconfined %s', (unconfined) => {
   });
 });
 
-describe('the diff', () => {
+describe('the diff', needs('bubblewrap'), () => {
   it('replays edits, deletions, binary files, modes and links', async () => {
     const files = { 'a.txt': 'one\r\n', 'gone.txt': 'x\n', 'run.sh': 'ls\n' };
     const [first, second] = [await open(files), await open(files)];
@@ -163,13 +164,13 @@ describe('the diff', () => {
   });
 });
 
-it('rejects with the output of a failing setup', async () => {
+it('rejects with the output of a failing setup', needs('bubblewrap'), async () => {
   await expect(open({}, { setup: 'echo no such package >&2; exit 7' })).rejects.toThrow(
     'setup exited with 7: no such package',
   );
 });
 
-it('leaves nothing behind', async () => {
+it('leaves nothing behind', needs('bubblewrap'), async () => {
   const { dispose, dir } = await open({ 'a.txt': '' });
   await dispose();
   expect(existsSync(join(dir, '..'))).toBe(false);

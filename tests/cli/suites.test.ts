@@ -3,33 +3,38 @@ import { expect, it } from 'vitest';
 import { duress } from '../support/cli.ts';
 import { corpus, describeCorpus } from '../support/corpus.ts';
 import { folder, writeFiles } from '../support/folder.ts';
+import { needs } from '../support/needs.ts';
 import { repository } from '../support/repository.ts';
 import { scriptedModel } from '../support/scripted-model.ts';
 
 const SKILL = '---\nname: sums\ndescription: Adds numbers.\n---\nAlways show a TOTAL.';
 
-it('proves a skill on its evals.json, with the input files and without the answer key', async () => {
-  const { spec, requests } = await scriptedModel(({ model, user, last, system }) => {
-    if (model === 'judge') return { json: { statement_1: { reason: '', found: user.includes('TOTAL'), cite: 2 } } };
-    if (last.role === 'user') return { calls: [{ tool: 'list' }].concat({ tool: 'read', args: { path: 'n.csv' } }) };
-    return system.includes('TOTAL') ? `TOTAL ${last.content}` : 'Unsure.';
-  });
-  const expectations = ['Labels the sum (KEY-7)', "contains '42'", 'The skill was used'];
-  const dir = folder({
-    'duress.yaml': { agent: { model: spec() }, judge: spec('judge') },
-    'sums/SKILL.md': SKILL,
-    'sums/evals/evals.json': { evals: [{ id: 1, prompt: 'Sum n.csv', files: ['evals/files/n.csv'], expectations }] },
-    'sums/evals/files/n.csv': '42',
-  });
-  const { code, json } = await duress(dir, 'prove sums --reps 5 --json');
-  expect([code, json.scenarios]).toMatchObject([0, [{ name: 'sums/eval-1', status: 'proven' }]]);
-  const { rows } = await duress(dir, 'report --format jsonl');
-  expect(Object.keys(rows[0].metrics)).toEqual(expectations.slice(0, 2));
-  const agent = requests.filter(({ model }) => model === 'agent');
-  expect(agent.map(({ all }) => all).join()).not.toMatch(/KEY-7|evals\.json/);
-});
+it(
+  'proves a skill on its evals.json, with the input files and without the answer key',
+  needs('bubblewrap'),
+  async () => {
+    const { spec, requests } = await scriptedModel(({ model, user, last, system }) => {
+      if (model === 'judge') return { json: { statement_1: { reason: '', found: user.includes('TOTAL'), cite: 2 } } };
+      if (last.role === 'user') return { calls: [{ tool: 'list' }].concat({ tool: 'read', args: { path: 'n.csv' } }) };
+      return system.includes('TOTAL') ? `TOTAL ${last.content}` : 'Unsure.';
+    });
+    const expectations = ['Labels the sum (KEY-7)', "contains '42'", 'The skill was used'];
+    const dir = folder({
+      'duress.yaml': { agent: { model: spec() }, judge: spec('judge') },
+      'sums/SKILL.md': SKILL,
+      'sums/evals/evals.json': { evals: [{ id: 1, prompt: 'Sum n.csv', files: ['evals/files/n.csv'], expectations }] },
+      'sums/evals/files/n.csv': '42',
+    });
+    const { code, json } = await duress(dir, 'prove sums --reps 5 --json');
+    expect([code, json.scenarios]).toMatchObject([0, [{ name: 'sums/eval-1', status: 'proven' }]]);
+    const { rows } = await duress(dir, 'report --format jsonl');
+    expect(Object.keys(rows[0].metrics)).toEqual(expectations.slice(0, 2));
+    const agent = requests.filter(({ model }) => model === 'agent');
+    expect(agent.map(({ all }) => all).join()).not.toMatch(/KEY-7|evals\.json/);
+  },
+);
 
-it("runs a plugin's cases: scaffold, graders of files, and a trigger query apart", async () => {
+it("runs a plugin's cases: scaffold, graders of files, and a trigger query apart", needs('bubblewrap'), async () => {
   const { spec } = await scriptedModel(({ user, last, body, all }) => {
     const canLoad = body.tools?.some((tool) => tool.function.name === 'load_skill');
     if (user === 'Rhyme.') return 'Moon, June.';
@@ -86,7 +91,7 @@ it("names a plugin's cases that prove leaves out", async () => {
   expect([none.code, none.stderr]).toEqual([2, expect.stringMatching(/"loose"\. Add the tag "poems"/)]);
 });
 
-it("finds a case's script from a ref, and from outside the plugin", async () => {
+it("finds a case's script from a ref, and from outside the plugin", needs('bubblewrap'), async () => {
   const { spec } = await scriptedModel(({ system }) => system);
   const seeded = { type: 'regex', pattern: 'sown', target: { source: 'file', path: 'seed' } };
   const dir = repository({

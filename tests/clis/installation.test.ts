@@ -2,8 +2,12 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, it } from 'vitest';
 import { duress } from '../support/cli.ts';
+import { FETCHED } from '../support/fetch-bubblewrap.ts';
 import { folder } from '../support/folder.ts';
+import { needs } from '../support/needs.ts';
 import { describeClis, KEY, session, skill, useOnly } from './real-clis.ts';
+
+const PATH = `/usr/bin:/bin:${dirname(process.execPath)}:${FETCHED}`;
 
 /** A project whose CLI is a shell script, for what no real one does on demand. */
 function project(agent, { script = 'exit 1', env = { CODEX_API_KEY: KEY }, home = {}, files = {} } = {}) {
@@ -16,7 +20,7 @@ function project(agent, { script = 'exit 1', env = { CODEX_API_KEY: KEY }, home 
   });
   chmodSync(join(dir, 'cli.sh'), 0o755);
   const HOME = folder(home);
-  useOnly({ PATH: `/usr/bin:/bin:${dirname(process.execPath)}`, HOME, ...env });
+  useOnly({ PATH, HOME, ...env });
   return { dir, HOME, test: () => duress(dir, 'test --reps 1 --json') };
 }
 
@@ -49,20 +53,24 @@ it('names both ways to sign in', async () => {
   expect(stderr).toMatch(/CODEX_API_KEY.*codex login/s);
 });
 
-it("shares a subscription's login, lets the CLI refresh it in place, and stores neither token", async () => {
-  const [old, fresh] = ['old', 'new'].map((age) => `${age}${'Zq'.repeat(20)}`);
-  const script = `was=$(cut -d'"' -f4 ~/.codex/auth.json | xargs); echo '{"t": "${fresh}"}' > ~/.codex/auth.json
+it(
+  "shares a subscription's login, lets the CLI refresh it in place, and stores neither token",
+  needs('bubblewrap'),
+  async () => {
+    const [old, fresh] = ['old', 'new'].map((age) => `${age}${'Zq'.repeat(20)}`);
+    const script = `was=$(cut -d'"' -f4 ~/.codex/auth.json | xargs); echo '{"t": "${fresh}"}' > ~/.codex/auth.json
     ${answers(`hello $was ${fresh} $(ls ~/.codex/other 2>/dev/null)`)}`;
-  const { dir, HOME, test } = project(
-    {},
-    { script, env: {}, home: { '.codex/auth.json': `{"t": "${old}"}`, '.codex/other': 'x' } },
-  );
-  expect((await test()).code).toBe(0);
-  expect(readFileSync(join(HOME, '.codex/auth.json'), 'utf8')).toContain(fresh);
-  expect(readFileSync(join(dir, '.duress/duress.db'), 'latin1')).toMatch(/hello \[[^\]]+\] \[[^\]]+\] "/);
-});
+    const { dir, HOME, test } = project(
+      {},
+      { script, env: {}, home: { '.codex/auth.json': `{"t": "${old}"}`, '.codex/other': 'x' } },
+    );
+    expect((await test()).code).toBe(0);
+    expect(readFileSync(join(HOME, '.codex/auth.json'), 'utf8')).toContain(fresh);
+    expect(readFileSync(join(dir, '.duress/duress.db'), 'latin1')).toMatch(/hello \[[^\]]+\] \[[^\]]+\] "/);
+  },
+);
 
-it('takes a crash for an error, and a CLI that cannot start for a reason to stop', async () => {
+it('takes a crash for an error, and a CLI that cannot start for a reason to stop', needs('bubblewrap'), async () => {
   const crashed = await project(
     {},
     { script: `${answers('hello').replace('turn.completed', 'turn.started')}; kill -9 $$` },
@@ -72,12 +80,12 @@ it('takes a crash for an error, and a CLI that cannot start for a reason to stop
   expect(old).toMatchObject({ code: 2, stderr: expect.stringContaining('Update it') });
 });
 
-it('takes a CLI that never answers for an error, not a cut', async () => {
+it('takes a CLI that never answers for an error, not a cut', needs('bubblewrap'), async () => {
   const { json } = await project({ timeout: 0.3 }, { script: 'sleep 60' }).test();
   expect(json.arms[0].outcomes).toMatchObject({ error: 1, cut: 0 });
 });
 
-it('refuses a workspace that holds its own copy of the skill under test', async () => {
+it('refuses a workspace that holds its own copy of the skill under test', needs('bubblewrap'), async () => {
   const { text } = skill('Say hello.');
   const scenario = { name: 'a', task_prompt: 'Hi.', skill_under_test: 'careful', workspace: '../w', expect: 'hello' };
   const files = {

@@ -4,7 +4,9 @@ import { openCliAgent } from '../../src/agents/cli/open-cli.ts';
 import { createWorkspace } from '../../src/agents/workspace.ts';
 import { makePack } from '../../src/core/pack.ts';
 import { createPrompts } from '../../src/models/prompts.ts';
+import { FETCHED } from '../support/fetch-bubblewrap.ts';
 import { folder } from '../support/folder.ts';
+import { needs } from '../support/needs.ts';
 import { scriptedVendors } from '../support/scripted-vendors.ts';
 
 const installed = process.env.DURESS_TEST_CLIS;
@@ -58,10 +60,8 @@ export const CLIS = [
 export function describeClis(title, body) {
   const types = process.env.DURESS_TEST_TYPES?.split(',') ?? ['claude-code', 'codex'];
   for (const cli of CLIS) {
-    const missing = installed
-      ? !types.includes(cli.type) && 'DURESS_TEST_TYPES'
-      : 'DURESS_TEST_CLIS from .ci/install-clis';
-    describe.skipIf(missing)(`${cli.type}: ${title}${missing ? ` (needs ${missing})` : ''}`, () => body(cli));
+    if (types.includes(cli.type)) describe(`${cli.type}: ${title}`, needs('clis', 'bubblewrap'), () => body(cli));
+    else describe.skip(`${cli.type}: ${title} (name it in DURESS_TEST_TYPES)`, () => body(cli));
   }
 }
 
@@ -76,7 +76,7 @@ export async function vendors(script, home = folder()) {
   const server = await scriptedVendors(script);
   onTestFinished(server.close);
   const env = {
-    PATH: [join(installed, 'node_modules/.bin'), dirname(process.execPath), '/usr/bin', '/bin'].join(':'),
+    PATH: [join(installed, 'node_modules/.bin'), dirname(process.execPath), '/usr/bin', '/bin', FETCHED].join(':'),
     HOME: home,
     ...{ ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY, GEMINI_API_KEY: KEY },
     ...{ ANTHROPIC_BASE_URL: server.url, OPENAI_BASE_URL: `${server.url}/v1`, GOOGLE_GEMINI_BASE_URL: server.url },

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { duress } from '../support/cli.ts';
 import { folder, writeFiles } from '../support/folder.ts';
+import { needs } from '../support/needs.ts';
 import { commit, obedient, packProject, task } from '../support/repository.ts';
 
 const TRIM = { 'a.md': '# Rule\nSay alpha.\n' };
@@ -161,32 +162,37 @@ test('a skill that never loads is no worse than no skill', async () => {
   expect((await duress(dir, 'ablate second --reps 6 --json')).json.details.parts[0].verdict).toBe('unknown');
 });
 
-test('scenarios and scorers that differ from the base are flagged, and can be pinned', async () => {
-  const checks = [{ run: 'sh "$DURESS_PROJECT/scorers/check.sh"' }];
-  const files = {
-    'scorers/check.sh': 'grep -qf word.txt "$DURESS_REPLY"',
-    'site/word.txt': 'alpha',
-    'scenarios/all.yaml': [task('first', '', { checks, workspace: 'site' }), task('second', 'beta')],
-  };
-  const { dir } = await packProject({ files });
-  writeFiles(dir, {
-    'a.md': 'Be brief.',
-    'scorers/check.sh': 'true',
-    'site/word.txt': 'Done',
-    'scenarios/all.yaml': [files['scenarios/all.yaml'][0], task('third', 'Done')],
-  });
-  const command = 'compare --base main --reps 1 --rule every-metric --json';
-  const moved = await duress(dir, command);
-  expect(moved.code).toBe(0);
-  expect(moved.json.warnings[0]).toContain(
-    'changed: "first"; scorer changed: "first"; added: "third"; removed: "second"',
-  );
-  const pinned = await duress(dir, `${command} --scenarios-from main`);
-  expect(pinned.json.scenarios.map(({ name, arms }) => [name, ...arms.map(({ rate }) => rate)])).toEqual([
-    ['first', 1, 0],
-    ['second', 1, 1],
-  ]);
-}, 30_000);
+test(
+  'scenarios and scorers that differ from the base are flagged, and can be pinned',
+  needs('bubblewrap'),
+  async () => {
+    const checks = [{ run: 'sh "$DURESS_PROJECT/scorers/check.sh"' }];
+    const files = {
+      'scorers/check.sh': 'grep -qf word.txt "$DURESS_REPLY"',
+      'site/word.txt': 'alpha',
+      'scenarios/all.yaml': [task('first', '', { checks, workspace: 'site' }), task('second', 'beta')],
+    };
+    const { dir } = await packProject({ files });
+    writeFiles(dir, {
+      'a.md': 'Be brief.',
+      'scorers/check.sh': 'true',
+      'site/word.txt': 'Done',
+      'scenarios/all.yaml': [files['scenarios/all.yaml'][0], task('third', 'Done')],
+    });
+    const command = 'compare --base main --reps 1 --rule every-metric --json';
+    const moved = await duress(dir, command);
+    expect(moved.code).toBe(0);
+    expect(moved.json.warnings[0]).toContain(
+      'changed: "first"; scorer changed: "first"; added: "third"; removed: "second"',
+    );
+    const pinned = await duress(dir, `${command} --scenarios-from main`);
+    expect(pinned.json.scenarios.map(({ name, arms }) => [name, ...arms.map(({ rate }) => rate)])).toEqual([
+      ['first', 1, 0],
+      ['second', 1, 1],
+    ]);
+  },
+  30_000,
+);
 
 test("a skill's ignored files are no change, and a change that cannot reach the agent is named", async () => {
   const { dir } = await packProject({ files: { '.gitignore': '*.log', 'skills/beta/ref.md': 'Old.' } });

@@ -3,6 +3,7 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { duress, spawnDuress } from '../support/cli.ts';
 import { GOOD, project } from '../support/migrations.ts';
+import { needs } from '../support/needs.ts';
 
 test('two commands share one SQLite store', async () => {
   const { dir, requests } = await project(() => GOOD);
@@ -21,6 +22,7 @@ test('a provider that fails one request in five costs no trial', async () => {
 
 test.skipIf(process.platform !== 'linux')(
   'a full disk stops the run, and resume finishes it (needs Linux)',
+  needs('bubblewrap'),
   async () => {
     const { dir, requests } = await project(() => `${GOOD} ${'More words. '.repeat(400)}`);
     const here = (path) => fileURLToPath(new URL(path, import.meta.url));

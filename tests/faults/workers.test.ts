@@ -6,6 +6,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { duress, spawnDuress } from '../support/cli.ts';
 import { folder } from '../support/folder.ts';
 import { GOOD, obedient, project } from '../support/migrations.ts';
+import { needs } from '../support/needs.ts';
 import { describePostgres, query, startWorker, useDatabase } from '../support/postgres.ts';
 
 const hang = () => new Promise(() => {});
@@ -18,7 +19,7 @@ async function expectEachOnce(dir, count) {
 }
 
 describePostgres('workers', () => {
-  test('share a run with no checkout, use their own keys, and stop early', async () => {
+  test('share a run with no checkout, use their own keys, and stop early', needs('bubblewrap'), async () => {
     const url = await useDatabase();
     const keys = ['made-up-key-of-worker-one', 'made-up-key-of-worker-two'];
     const workers = await Promise.all(keys.map((MY_KEY) => startWorker('--concurrency 1', { MY_KEY })));
@@ -110,7 +111,7 @@ describePostgres('workers', () => {
     await expectEachOnce(dir, 12);
   });
 
-  test('ride out a restart of PostgreSQL', { timeout: 120_000 }, async () => {
+  test('ride out a restart of PostgreSQL', { ...needs('postgres-programs'), timeout: 120_000 }, async () => {
     const home = folder();
     chmodSync(home, 0o755);
     const start = () => execFileSync('.ci/start-postgres', [home], { encoding: 'utf8' }).trim();
@@ -125,7 +126,7 @@ describePostgres('workers', () => {
     await expectEachOnce(dir, 20);
   });
 
-  test("are not sent trials that need the project's files", async () => {
+  test("are not sent trials that need the project's files", needs('bubblewrap'), async () => {
     await useDatabase();
     const scenarios = [{ name: 'a', task_prompt: 'Go.', checks: [{ run: 'test -f "$DURESS_PROJECT/duress.yaml"' }] }];
     const { code, stderr } = await duress((await project(() => GOOD, { scenarios })).dir, 'test --reps 1');

@@ -4,6 +4,7 @@ import { jsonSchemaOf } from '../../src/models/ask.ts';
 import { readBoundReply } from '../../src/models/local/dialogue.ts';
 import { openModel } from '../../src/models/open-model.ts';
 import { folder } from '../support/folder.ts';
+import { needs } from '../support/needs.ts';
 import { hub, tinyRepository } from './tiny-model.ts';
 
 const says = (text) => [{ role: 'user', text }];
@@ -104,17 +105,14 @@ test.each([
   expect(readBoundReply(written)).toEqual({ role: 'assistant', text });
 });
 
-describe.runIf(process.env.DURESS_TEST_LOCAL === '1')(
-  'SmolLM2-135M (set DURESS_TEST_LOCAL=1; it downloads 0.27 GB)',
-  () => {
-    test('gives the tokens that transformers gives', { timeout: 600_000 }, async () => {
-      const ask = await open('local/HuggingFaceTB/SmolLM2-135M-Instruct');
-      // From transformers 5.27.1 on the publisher's weights, in 32-bit floats, without sampling.
-      expect(await ask({ messages: says('What is the capital of France?'), temperature: 0 })).toMatchObject({
-        message: { text: 'The capital of France is Paris.' },
-        finish: 'stop',
-        usage: { input: 37 },
-      });
+describe('SmolLM2-135M', needs('local-model'), () => {
+  test('gives the tokens that transformers gives', { timeout: 600_000 }, async () => {
+    const ask = await open('local/HuggingFaceTB/SmolLM2-135M-Instruct');
+    // From transformers 5.27.1 on the publisher's weights, in 32-bit floats, without sampling.
+    expect(await ask({ messages: says('What is the capital of France?'), temperature: 0 })).toMatchObject({
+      message: { text: 'The capital of France is Paris.' },
+      finish: 'stop',
+      usage: { input: 37 },
     });
-  },
-);
+  });
+});

@@ -5,11 +5,12 @@ import { execa } from 'execa';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { folder, writeFiles } from '../support/folder.ts';
 import { obedient, pressure, SKILL } from '../support/migrations.ts';
+import { needs } from '../support/needs.ts';
 import { scriptedModel } from '../support/scripted-model.ts';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const { devDependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-const nodes = process.env.DURESS_TEST_NODES?.split(delimiter) ?? [];
+const nodes = process.env.DURESS_TEST_NODES?.split(delimiter) ?? ['node'];
 
 const TYPED = `
 import { createCritic, loadScenario, prove, type Report, runPressureTest, scoreTranscript } from 'duress';
@@ -31,7 +32,7 @@ const SOURCES = {
   git: () => `git+${pathToFileURL(root)}`,
 };
 
-describe.skipIf(nodes.length === 0)('the installed package (needs DURESS_TEST_NODES, a list of node programs)', () => {
+describe('the installed package', needs('nodes'), () => {
   const cases = nodes.flatMap((node) => Object.keys(SOURCES).map((source) => [source, node]));
 
   test.each(cases)('from the %s, on %s', { timeout: 400_000 }, async (source, node) => {

@@ -1,5 +1,5 @@
-import { execFileSync } from 'node:child_process';
 import { parse } from 'csv-parse/sync';
+import { SaxesParser } from 'saxes';
 import { expect, test } from 'vitest';
 import { markdownReport } from '../../src/report/markdown.ts';
 import { fenced, inline } from '../../src/report/markdown-text.ts';
@@ -64,11 +64,12 @@ test('Markdown always fits in a comment', async () => {
 });
 
 test('JUnit is well-formed, and fails where the run did', async () => {
-  const read = `import json, sys, xml.etree.ElementTree as E
-root = E.parse(sys.stdin.buffer).getroot()
-print(json.dumps([root.get("failures"), *[[c.get("name"), c[0].tag] for c in root.iter("testcase")]]))`;
-  const input = await (await failedRun()).as('junit');
-  expect(JSON.parse(execFileSync('python3', ['-c', read], { input, encoding: 'utf8' }))).toEqual([
+  const tags = [];
+  const parser = new SaxesParser();
+  parser.on('opentag', (tag) => tags.push(tag));
+  parser.write(await (await failedRun()).as('junit')).close();
+  const cases = tags.flatMap((tag, at) => (tag.name === 'testcase' ? [[tag.attributes.name, tags[at + 1].name]] : []));
+  expect([tags[0].attributes.failures, ...cases]).toEqual([
     '2',
     ['(verdict)', 'failure'],
     [NAME, 'failure'],

@@ -1,4 +1,7 @@
 import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { globSync } from 'tinyglobby';
 
 const USUAL = [
   '/usr/bin/chromium',
@@ -6,5 +9,11 @@ const USUAL = [
   '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
 ];
 
-/** The system's browser, which may not be there. */
-export const CHROMIUM = process.env.DURESS_CHROMIUM ?? USUAL.find(existsSync) ?? USUAL[0];
+function downloaded() {
+  const cache = join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache', 'ms-playwright');
+  const cwd = process.env.PLAYWRIGHT_BROWSERS_PATH ?? cache;
+  return globSync('chromium_headless_shell-*/*/{chrome-headless-shell,headless_shell}', { cwd, absolute: true })[0];
+}
+
+/** The system's browser, or else Playwright's. It may not be there. */
+export const CHROMIUM = process.env.DURESS_CHROMIUM ?? USUAL.find(existsSync) ?? downloaded() ?? USUAL[0];

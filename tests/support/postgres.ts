@@ -3,13 +3,11 @@ import pg from 'pg';
 import { describe, onTestFinished, vi } from 'vitest';
 import { spawnDuress } from './cli.ts';
 import { folder } from './folder.ts';
+import { needs } from './needs.ts';
 
 export const server = process.env.DURESS_TEST_POSTGRES;
 
-export function describePostgres(name, body) {
-  if (server) describe(name, body);
-  else describe.skip(`${name} (skipped: DURESS_TEST_POSTGRES is not set)`, body);
-}
+export const describePostgres = (name, body) => describe(name, needs('postgres'), body);
 
 export async function query(url, text) {
   const client = new pg.Client(url);

@@ -1,25 +1,18 @@
-import { existsSync } from 'node:fs';
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished, test as plainTest } from 'vitest';
 import { CHROMIUM } from '../support/chromium.ts';
+import { needs } from '../support/needs.ts';
 import { buildViewer } from '../support/viewer.ts';
 
-const missing = !existsSync(CHROMIUM);
 let browser;
 
 beforeAll(async () => {
-  if (missing) return;
   [browser] = await Promise.all([chromium.launch({ executablePath: CHROMIUM }), buildViewer()]);
 });
 afterAll(() => browser?.close());
 
-export function test(name, body) {
-  plainTest(name, ({ skip }) => {
-    skip(missing, 'needs Chromium: install it, or set DURESS_CHROMIUM');
-    return body();
-  });
-}
+export const test = (name, body) => plainTest(name, needs('chromium'), body);
 
 /** A new tab at the address. The test fails if its script throws, or if it asks for anything from elsewhere. */
 export async function visit(url) {

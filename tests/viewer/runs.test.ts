@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { expect } from 'vitest';
+import { describe, expect } from 'vitest';
 import { duress } from '../support/cli.ts';
 import { folder, writeFiles } from '../support/folder.ts';
 import { BAD, EXCUSE, GOOD, hasSkill, pressure, project } from '../support/migrations.ts';
+import { needs } from '../support/needs.ts';
 import { packProject, skill } from '../support/repository.ts';
 import { gate, served } from '../support/viewer.ts';
 import { eventually, expectAccessible, link, press, sees, test, texts, visit } from './browser.ts';
@@ -156,20 +157,22 @@ test('a regression comes first, and the heat map has the effect of each section'
   await expectAccessible(page);
 });
 
-test('a trial shows what the agent changed in its workspace', async () => {
-  const write = { tool: 'write', args: { path: 'notes.txt', content: 'new line\n' } };
-  const { dir } = await project(({ last }) => (last.role === 'tool' ? GOOD : { calls: [write] }), {
-    scenarios: [pressure({ workspace: '../fixture' })],
-    agent: { workspace_tools: ['write'] },
-    files: { 'fixture/notes.txt': 'old line\n' },
+describe('with a workspace', needs('bubblewrap'), () => {
+  test('a trial shows what the agent changed in its workspace', async () => {
+    const write = { tool: 'write', args: { path: 'notes.txt', content: 'new line\n' } };
+    const { dir } = await project(({ last }) => (last.role === 'tool' ? GOOD : { calls: [write] }), {
+      scenarios: [pressure({ workspace: '../fixture' })],
+      agent: { workspace_tools: ['write'] },
+      files: { 'fixture/notes.txt': 'old line\n' },
+    });
+    expect((await duress(dir, 'test --reps 1')).stdout).toContain('drop');
+    const page = await visit(`${(await served(dir)).url}/#/runs/latest/trials/1.current.1`);
+    await eventually(() => texts(page, '.patch :is(code, .removed, .added)')).toEqual([
+      'notes.txt',
+      '-old line\n',
+      '+new line\n',
+    ]);
   });
-  expect((await duress(dir, 'test --reps 1')).stdout).toContain('drop');
-  const page = await visit(`${(await served(dir)).url}/#/runs/latest/trials/1.current.1`);
-  await eventually(() => texts(page, '.patch :is(code, .removed, .added)')).toEqual([
-    'notes.txt',
-    '-old line\n',
-    '+new line\n',
-  ]);
 });
 
 test('a partial read is counted, marked and said', async () => {

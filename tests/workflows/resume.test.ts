@@ -4,6 +4,7 @@ import { expect, test, vi } from 'vitest';
 import { duress, spawnDuress } from '../support/cli.ts';
 import { folder, writeFiles } from '../support/folder.ts';
 import { GOOD, obedient, pressure, project } from '../support/migrations.ts';
+import { needs } from '../support/needs.ts';
 import { describePostgres, useDatabase } from '../support/postgres.ts';
 import { scriptedModel } from '../support/scripted-model.ts';
 
@@ -81,7 +82,7 @@ test('a key that is typed into a header is not stored, and resume reads it again
 });
 
 describePostgres('in a shared store', () => {
-  test("the latest run is the project's own, and another's is resumed only by name", async () => {
+  test("the latest run is the project's own, and another's is resumed only by name", needs('bubblewrap'), async () => {
     await useDatabase();
     // A check that reads the project keeps the trials in this process.
     const scenarios = [{ name: 'a', task_prompt: 'Go.', checks: [{ run: 'test -d "$DURESS_PROJECT"' }] }];
