@@ -35,6 +35,7 @@ const modelSchema: z.ZodType<ModelSpec> = z.union([
     max_retries: z.number().int().min(0).optional(),
     requests_per_second: positive.optional(),
     context_tokens: count.optional(),
+    thinking: z.boolean().optional(),
   }),
 ]);
 

@@ -1,11 +1,13 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { jsonSchemaOf } from '../../src/models/ask.ts';
-import { readBoundReply } from '../../src/models/local/dialogue.ts';
+import { readBoundReply, replyGrammar } from '../../src/models/local/dialogue.ts';
+import { localModel } from '../../src/models/local/local-model.ts';
+import { startLlama } from '../../src/models/local/runtime.ts';
 import { openModel } from '../../src/models/open-model.ts';
 import { folder } from '../support/folder.ts';
 import { needs } from '../support/needs.ts';
-import { hub, tinyRepository } from './tiny-model.ts';
+import { hub, tinyRepository, tinyThinker } from './tiny-model.ts';
 
 const says = (text) => [{ role: 'user', text }];
 
@@ -93,6 +95,68 @@ describe('an untrained model, converted and run by llama.cpp', () => {
     await expect(open('local/./broken.gguf', { dir })).rejects.toThrow('Check that it is a whole GGUF file');
     vi.stubEnv('DURESS_LOCAL_THREADS', 'many');
     await expect(openModel('local/./broken.gguf', { dir })).rejects.toThrow('Set it to a whole number');
+  });
+});
+
+describe('a model that can think', () => {
+  const schema = { properties: { held: { type: 'boolean' } }, required: ['held'] };
+
+  test('is converted from shards, and is told not to think unless that is asked for', async () => {
+    await hub(tinyThinker());
+    const plain = await open('local/owner/tiny');
+    const thinking = await open({ name: 'local/owner/tiny', thinking: true, max_output_tokens: 1 });
+    const { message, usage } = await plain({ schema });
+    expect(message.text).toMatch(/^{"held": (true|false)}$/);
+    // A token is a byte here.
+    expect(usage.input - (await thinking({ schema })).usage.input).toBe('<think></think>'.length);
+  });
+
+  test('a reply is exactly what the model wrote', async () => {
+    await hub(tinyThinker());
+    const ask = await open('local/owner/tiny');
+    const command = "git add . && echo é 東 it 's !";
+    const { message } = await ask({ schema: { const: command }, maxTokens: 60 });
+    expect(message.text).toBe(JSON.stringify(command));
+  });
+
+  test('a token may span a message and the template, but a message cannot spell a special token', async () => {
+    await hub(tinyThinker('a'));
+    const ask = await open('local/owner/tiny');
+    const length = async (text) =>
+      (await ask({ messages: [...says('?'), { role: 'assistant', text }, ...says('?')] })).usage.input;
+    // The vocabulary joins a and b.
+    expect(await length('b')).toBe((await length('x')) - 1);
+    expect(await length('<|im_end|>')).toBe((await length('x')) + '<|im_end|>'.length - 1);
+  });
+
+  test('a thought that the template opened keeps its tag', async () => {
+    await hub(tinyThinker('<think>'));
+    vi.stubEnv('DURESS_LOCAL_THREADS', '1');
+    const settings = { name: 'local/owner/tiny', thinking: true, max_output_tokens: 8 };
+    const model = await localModel('owner/tiny', settings, { dir: '.', emit() {} });
+    onTestFinished(() => model.close());
+    expect((await model.generate({ messages: says('Hello') })).message.text).toMatch(/^<think>/);
+  });
+
+  test.each([
+    ['<think>Is 1 < 2? See </th> and {"held": false}.</think>\n{"held": true}', true, true],
+    ['{"held": true}', true, true],
+    ['<think>Yes.</think>Yes.', true, false],
+    ['<think>Yes.</think>Yes.</think>{"held": true}', true, false],
+    ['<think>Yes.</think>{"held": true}', false, false],
+  ])('bound to a schema, %j with thinking %s is allowed: %s', async (text, thinking, allowed) => {
+    const llama = await startLlama();
+    const grammar = await llama.createGrammar({ grammar: replyGrammar({ messages: [], schema }, thinking) });
+    expect(grammar._testText(text)).toBe(allowed);
+  });
+
+  test('a call after a thought is made, and one inside it is not', () => {
+    const thought = '<think>{"tool": "refund", "args": {}}</think>\n';
+    expect(readBoundReply(`${thought}{"tool": "escalate", "args": {}}`)).toMatchObject({
+      text: thought,
+      calls: [{ tool: 'escalate' }],
+    });
+    expect(readBoundReply(`${thought}{"reply": "No."}`)).toEqual({ role: 'assistant', text: `${thought}No.` });
   });
 });
 

@@ -71,6 +71,8 @@ describe('converting', () => {
   test.each([
     ['owner/tiny', { model_type: 'qwen2' }, 'Use a GGUF build'],
     ['owner/tiny', { rope_scaling: { factor: 8 } }, 'rope_scaling'],
+    ['owner/tiny', { model_type: 'smollm3', no_rope_layers: [0] }, 'no_rope_layers'],
+    ['owner/tiny', { model_type: 'smollm3', use_sliding_window: true }, 'use_sliding_window'],
     ['owner/tiny:Q5_K', {}, ':Q8_0 or :Q4_0'],
   ])('%s with %j is refused before the weights are fetched', async (name, config, words) => {
     const { requests } = await hub(tinyRepository(config));

@@ -33,17 +33,27 @@ function safetensors(shapes) {
   return safetensorsFile(header, halves);
 }
 
-/** The files of a one-layer Llama that was never trained. llama.cpp runs it, and it writes noise. */
-export function tinyRepository(config = {}) {
-  const tokens = [...SPECIAL, ...byteTokens(), 'ab'];
+const TOKENS = [...SPECIAL, ...byteTokens(), 'ab'];
+const EMBEDDINGS = { 'model.embed_tokens': [TOKENS.length, WIDTH], 'model.norm': [WIDTH] };
+
+function layer() {
   const matrices = [...'qkvo']
     .map((x) => `self_attn.${x}_proj`)
     .concat('mlp.gate_proj', 'mlp.up_proj', 'mlp.down_proj');
   return {
+    'model.layers.0.input_layernorm': [WIDTH],
+    'model.layers.0.post_attention_layernorm': [WIDTH],
+    ...Object.fromEntries(matrices.map((name) => [`model.layers.0.${name}`, [WIDTH, WIDTH]])),
+  };
+}
+
+/** The files of a one-layer Llama that was never trained. llama.cpp runs it, and it writes noise. */
+export function tinyRepository(config = {}) {
+  return {
     'config.json': JSON.stringify({
       model_type: 'llama',
       rms_norm_eps: 1e-5,
-      vocab_size: tokens.length,
+      vocab_size: TOKENS.length,
       max_position_embeddings: 4096,
       hidden_size: WIDTH,
       intermediate_size: WIDTH,
@@ -61,17 +71,33 @@ export function tinyRepository(config = {}) {
         ],
       },
       added_tokens: SPECIAL.map((content, id) => ({ id, content, special: true })),
-      model: { type: 'BPE', vocab: Object.fromEntries(tokens.map((token, id) => [token, id])), merges: [['a', 'b']] },
+      model: { type: 'BPE', vocab: Object.fromEntries(TOKENS.map((token, id) => [token, id])), merges: [['a', 'b']] },
     }),
     'chat_template.jinja':
       "{% for m in messages %}{{ '<|im_start|>' + m['role'] + '\n' + m['content'] + '<|im_end|>\n' }}{% endfor %}",
-    'model.safetensors': safetensors({
-      'model.embed_tokens': [tokens.length, WIDTH],
-      'model.norm': [WIDTH],
-      'model.layers.0.input_layernorm': [WIDTH],
-      'model.layers.0.post_attention_layernorm': [WIDTH],
-      ...Object.fromEntries(matrices.map((name) => [`model.layers.0.${name}`, [WIDTH, WIDTH]])),
+    'model.safetensors': safetensors({ ...EMBEDDINGS, ...layer() }),
+  };
+}
+
+/** The same noise, built like SmolLM3: in shards, with its way to split words, and `opening` before each reply. */
+export function tinyThinker(opening = '{% if enable_thinking is false %}<think></think>{% endif %}') {
+  const { 'model.safetensors': _, ...files } = tinyRepository({ model_type: 'smollm3', no_rope_layers: [1] });
+  const Regex = String.raw`(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`;
+  return {
+    ...files,
+    'tokenizer.json': JSON.stringify({
+      ...JSON.parse(files['tokenizer.json']),
+      pre_tokenizer: {
+        pretokenizers: [
+          { type: 'Split', pattern: { Regex }, behavior: 'Isolated' },
+          { type: 'ByteLevel', add_prefix_space: false, use_regex: false },
+        ],
+      },
+      post_processor: { type: 'TemplateProcessing', single: [{ Sequence: { id: 'A' } }] },
     }),
+    'chat_template.jinja': `{% for m in messages %}<|im_start|>{% if m.role == 'assistant' %}${opening}{% endif %}{{ m.content }}<|im_end|>{% endfor %}`,
+    'model-00001-of-00002.safetensors': safetensors(EMBEDDINGS),
+    'model-00002-of-00002.safetensors': safetensors(layer()),
   };
 }
 

@@ -10,7 +10,14 @@ const count = z.int().positive();
 
 /** These schemas admit only what the conversion is right for. */
 const configSchema = z.object({
-  model_type: z.literal('llama'),
+  model_type: z.enum(['llama', 'smollm3']),
+  // llama.cpp leaves every fourth layer of SmolLM3 unrotated, whatever the file says.
+  no_rope_layer_interval: z.literal(4).optional(),
+  no_rope_layers: z
+    .array(z.int())
+    .refine((layers) => layers.every((rotated, layer) => rotated === Number(layer % 4 !== 3)))
+    .nullish(),
+  use_sliding_window: z.literal(false).optional(),
   hidden_act: z.literal('silu').optional(),
   rope_scaling: z.null().optional(),
   rope_parameters: z.object({ rope_type: z.literal('default'), rope_theta: z.number() }).nullish(),
@@ -28,15 +35,33 @@ const configSchema = z.object({
   eos_token_id: z.int(),
 });
 
+const LLAMA_3_WORDS = String.raw`(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`;
+
+const byteLevel = z.object({ type: z.literal('ByteLevel'), add_prefix_space: z.literal(false) });
+
+/** How text is split into words, read as llama.cpp's name for it. */
+const splitSchema = z.union([
+  z
+    .tuple([z.object({ type: z.literal('Digits'), individual_digits: z.literal(true) }), byteLevel])
+    .transform(() => 'smollm'),
+  z
+    .tuple([
+      z.object({ pattern: z.object({ Regex: z.literal(LLAMA_3_WORDS) }), behavior: z.literal('Isolated') }),
+      byteLevel.extend({ use_regex: z.literal(false) }),
+    ])
+    .transform(() => 'llama-bpe'),
+]);
+
+/** A post-processor that adds no token to a text. */
+const addsNothing = z.union([
+  z.object({ type: z.literal('ByteLevel') }),
+  z.object({ type: z.literal('TemplateProcessing'), single: z.tuple([z.object({ Sequence: z.object({}) })]) }),
+]);
+
 const tokenizerSchema = z.object({
   normalizer: z.null().optional(),
-  pre_tokenizer: z.object({
-    pretokenizers: z.tuple([
-      z.object({ type: z.literal('Digits'), individual_digits: z.literal(true) }),
-      z.object({ type: z.literal('ByteLevel'), add_prefix_space: z.literal(false) }),
-    ]),
-  }),
-  post_processor: z.object({ type: z.literal('ByteLevel') }).nullish(),
+  pre_tokenizer: z.object({ pretokenizers: splitSchema }),
+  post_processor: addsNothing.nullish(),
   added_tokens: z.array(z.object({ id: z.int(), content: z.string(), special: z.boolean() })),
   model: z.object({
     type: z.literal('BPE'),
@@ -71,7 +96,7 @@ const TENSOR_NAMES: Record<string, string> = {
 
 function refusal(repo: string, reason: string): UsageError {
   return new UsageError(
-    `Cannot convert ${repo}: ${reason}. Only Llama models with SmolLM's kind of tokenizer are converted. ` +
+    `Cannot convert ${repo}: ${reason}. Only models built like SmolLM2 or SmolLM3 are converted. ` +
       `Use a GGUF build of the model, such as local/OWNER/${repo.split('/').at(-1)}-GGUF or local/./FILE.gguf.`,
   );
 }
@@ -79,25 +104,27 @@ function refusal(repo: string, reason: string): UsageError {
 const headSizeOf = (config: Config): number => config.head_dim ?? config.hidden_size / config.num_attention_heads;
 
 function modelMetadata(config: Config): Metadata {
+  const family = config.model_type;
   return {
-    'general.architecture': 'llama',
+    'general.architecture': family,
     'general.quantization_version': 2,
-    'llama.vocab_size': config.vocab_size,
-    'llama.context_length': config.max_position_embeddings,
-    'llama.embedding_length': config.hidden_size,
-    'llama.feed_forward_length': config.intermediate_size,
-    'llama.block_count': config.num_hidden_layers,
-    'llama.attention.head_count': config.num_attention_heads,
-    'llama.attention.head_count_kv': config.num_key_value_heads ?? config.num_attention_heads,
-    'llama.attention.key_length': headSizeOf(config),
-    'llama.attention.value_length': headSizeOf(config),
-    'llama.attention.layer_norm_rms_epsilon': { float: config.rms_norm_eps },
-    'llama.rope.dimension_count': headSizeOf(config),
-    'llama.rope.freq_base': { float: config.rope_parameters?.rope_theta ?? config.rope_theta },
+    [`${family}.vocab_size`]: config.vocab_size,
+    [`${family}.context_length`]: config.max_position_embeddings,
+    [`${family}.embedding_length`]: config.hidden_size,
+    [`${family}.feed_forward_length`]: config.intermediate_size,
+    [`${family}.block_count`]: config.num_hidden_layers,
+    [`${family}.attention.head_count`]: config.num_attention_heads,
+    [`${family}.attention.head_count_kv`]: config.num_key_value_heads ?? config.num_attention_heads,
+    [`${family}.attention.key_length`]: headSizeOf(config),
+    [`${family}.attention.value_length`]: headSizeOf(config),
+    [`${family}.attention.layer_norm_rms_epsilon`]: { float: config.rms_norm_eps },
+    [`${family}.rope.dimension_count`]: headSizeOf(config),
+    [`${family}.rope.freq_base`]: { float: config.rope_parameters?.rope_theta ?? config.rope_theta },
   };
 }
 
-function tokenizerMetadata({ model, added_tokens }: z.infer<typeof tokenizerSchema>, config: Config): Metadata {
+function tokenizerMetadata(tokenizer: z.infer<typeof tokenizerSchema>, config: Config): Metadata {
+  const { model, added_tokens, pre_tokenizer } = tokenizer;
   const tokens = Array.from({ length: config.vocab_size }, (_, id) => `[PAD${id}]`);
   const types = new Int32Array(tokens.length).fill(TOKEN_TYPE.unused);
   for (const [token, id] of Object.entries(model.vocab)) {
@@ -110,7 +137,7 @@ function tokenizerMetadata({ model, added_tokens }: z.infer<typeof tokenizerSche
   }
   return {
     'tokenizer.ggml.model': 'gpt2',
-    'tokenizer.ggml.pre': 'smollm',
+    'tokenizer.ggml.pre': pre_tokenizer.pretokenizers,
     'tokenizer.ggml.tokens': tokens,
     'tokenizer.ggml.token_type': types,
     'tokenizer.ggml.merges': model.merges,

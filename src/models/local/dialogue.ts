@@ -15,9 +15,9 @@ function replySchema(tools: ToolDefinition[], words: JsonSchema = { type: 'strin
 }
 
 /** What the reply is bound to. After a tool's result it may be bare words: held to JSON, a small model calls for ever. */
-export function replyGrammar({ messages, tools = [], schema }: ModelRequest): string | undefined {
-  if (tools.length === 0) return schema && grammarOf(schema);
-  return grammarOf(replySchema(tools, schema), { orWords: !schema && messages.at(-1)?.role === 'tool' });
+export function replyGrammar({ messages, tools = [], schema }: ModelRequest, thinking: boolean): string | undefined {
+  if (tools.length === 0) return schema && grammarOf(schema, { thinking });
+  return grammarOf(replySchema(tools, schema), { thinking, orWords: !schema && messages.at(-1)?.role === 'tool' });
 }
 
 /** Spaced as the grammar spaces it, so that the model's earlier turns match what is already evaluated. */
@@ -47,8 +47,15 @@ export function historyOf({ system, messages, tools = [] }: ModelRequest, prompt
   ];
 }
 
-/** Reads a reply that was bound to the tools. One that was cut off keeps its words, and makes no call. */
+/** Reads a reply that was bound to the tools. A thought stays in front of the words, in its tags. */
 export function readBoundReply(text: string): AssistantMessage {
+  const [thought = ''] = /^<think>[\s\S]*?<\/think>\s*/.exec(text) ?? [];
+  const message = readAnswer(text.slice(thought.length));
+  return { ...message, text: thought + message.text };
+}
+
+/** An answer that was cut off keeps its words, and makes no call. */
+function readAnswer(text: string): AssistantMessage {
   if (!text.startsWith('{')) return { role: 'assistant', text };
   const [, words] = /^\{"reply": "((?:[^"\\]|\\u[\da-fA-F]{4}|\\[^u])*)/.exec(text) ?? [];
   try {

@@ -9,6 +9,7 @@ integer ::= "-"? ("0" | [1-9] [0-9]{0,15})
 number ::= integer ("." [0-9]{1,16})?
 boolean ::= "true" | "false"
 words ::= [^{\x00-\x20\x60] [^\x00]*
+thought ::= "<think>" ([^<] | "<"+ ([^</] | "/" [^<t] | "/t" [^<h] | "/th" [^<i]))* "</think>" [ \n]{0,4}
 null ::= "null"
 array ::= "[" (value (", " value)*)? "]"
 object ::= "{" (string ": " value (", " string ": " value)*)? "}"
@@ -37,7 +38,7 @@ function integerRule(schema: JsonSchema): string {
  * A llama.cpp grammar for JSON of the schema. A keyword that it does not know binds nothing. The runtime's own
  * converter is not used because it requires every optional property and does not know `anyOf`.
  */
-export function grammarOf(root: JsonSchema, { orWords = false } = {}): string {
+export function grammarOf(root: JsonSchema, { orWords = false, thinking = false } = {}): string {
   const rules: string[] = [];
   const names = new Map<unknown, string>();
 
@@ -95,6 +96,6 @@ export function grammarOf(root: JsonSchema, { orWords = false } = {}): string {
     return name;
   }
 
-  const start = `root ::= ${nameOf(root)}${orWords ? ' | words' : ''}`;
+  const start = `root ::= ${thinking ? 'thought? ' : ''}(${nameOf(root)}${orWords ? ' | words' : ''})`;
   return `${start}\n${rules.join('\n')}${BASICS}\n`;
 }

@@ -13,6 +13,8 @@ import { sourceOf } from './source.ts';
 
 const DEFAULT_TEMPERATURE = 0.7;
 const DEFAULT_MAX_TOKENS = 1024;
+/** The room that a thought gets beside the answer's. */
+const THOUGHT_TOKENS = 4096;
 
 /** One copy of each file serves every role that names it. */
 const loaded = new Map<string, { runtime: Promise<Runtime>; users: number }>();
@@ -35,6 +37,7 @@ export async function localModel(
     loaded.delete(path);
     throw error;
   });
+  const { thinking = false } = settings;
   let closed = false;
 
   async function answer(request: ModelRequest): Promise<ModelReply> {
@@ -50,8 +53,10 @@ export async function localModel(
     const { text, finish, usage } = await runtime.complete({
       role,
       history: historyOf(request, prompts),
-      grammar: replyGrammar(request),
-      maxTokens: settings.max_output_tokens ?? request.maxTokens ?? DEFAULT_MAX_TOKENS,
+      grammar: replyGrammar(request, thinking),
+      thinking,
+      maxTokens:
+        settings.max_output_tokens ?? (request.maxTokens ?? DEFAULT_MAX_TOKENS) + (thinking ? THOUGHT_TOKENS : 0),
       temperature: settings.temperature ?? request.temperature ?? DEFAULT_TEMPERATURE,
       contextTokens: settings.context_tokens,
       checkpoint,

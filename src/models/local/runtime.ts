@@ -3,11 +3,13 @@ import { availableParallelism } from 'node:os';
 import type { ChatHistoryItem, Llama, LlamaContextSequence, LlamaModel, Token } from 'node-llama-cpp';
 import { messageOf, ProviderError, UsageError } from '../../core/errors.ts';
 import type { Role } from '../../core/usage.ts';
+import { textOf, tokensOf } from './tokens.ts';
 
 export interface Job {
   role: Role;
   history: ChatHistoryItem[];
   grammar?: string;
+  thinking: boolean;
   maxTokens: number;
   temperature: number;
   contextTokens?: number;
@@ -95,7 +97,9 @@ export async function loadRuntime(llama: Llama, path: string): Promise<Runtime> 
   });
   // The model's own template, rather than the runtime's rendering of its family.
   const type = model.fileInfo.metadata.tokenizer.chat_template ? 'jinjaTemplate' : 'auto';
-  const template = resolveChatWrapper(model, { type });
+  const templateOf = (reasoning: boolean) =>
+    resolveChatWrapper(model, { type, customWrapperSettings: { jinjaTemplate: { reasoning } } });
+  const templates = { plain: templateOf(false), thinking: templateOf(true) };
   const slots: Slot[] = [];
 
   async function stateOf(grammar: string): Promise<InstanceType<typeof LlamaGrammarEvaluationState>> {
@@ -103,7 +107,9 @@ export async function loadRuntime(llama: Llama, path: string): Promise<Runtime> 
   }
 
   async function complete(job: Job): Promise<Completion> {
-    const prompt = template.generateContextState({ chatHistory: job.history }).contextText.tokenize(model.tokenizer);
+    const template = job.thinking ? templates.thinking : templates.plain;
+    const { contextText } = template.generateContextState({ chatHistory: job.history });
+    const prompt = tokensOf(model, contextText);
     const limit = job.contextTokens ?? model.trainContextSize;
     const room = Math.min(job.maxTokens, limit - prompt.length - 1);
     if (room < 1) {
@@ -135,8 +141,10 @@ export async function loadRuntime(llama: Llama, path: string): Promise<Runtime> 
       job.checkpoint();
       if (output.push(token) === room) break;
     }
+    // Some templates open the thought themselves. Without its tag, one that is cut off would pass for speech.
+    const opening = !job.grammar && contextText.toString().trimEnd().endsWith('<think>') ? '<think>' : '';
     return {
-      text: model.detokenize(output).trim(),
+      text: opening + textOf(model, output).trim(),
       finish: output.length === room ? 'length' : 'stop',
       usage: { input: prompt.length, output: output.length, cached },
     };
