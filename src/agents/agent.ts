@@ -64,6 +64,14 @@ export interface RunOptions {
   writable?: string[];
 }
 
+export interface CheckOptions {
+  reply: string;
+  transcript: string;
+  signal: AbortSignal;
+  /** Seconds. */
+  timeout?: number;
+}
+
 /** A trial's own folder, outside the project, and the confined way to run things in it. */
 export interface Workspace {
   dir: string;
@@ -75,11 +83,16 @@ export interface Workspace {
   run(argv: string[], options: RunOptions): Promise<CommandResult>;
   /** Runs a shell command for the agent: confined, with no sight of the project. `timeout` is in seconds. */
   shell(command: string, options: { signal: AbortSignal; timeout: number }): Promise<CommandResult>;
-  /** Runs a check's command: confined, with $DURESS_PROJECT readable, and files that hold the two texts. */
-  check(command: string, options: { reply: string; transcript: string; signal: AbortSignal }): Promise<CommandResult>;
+  /**
+   * Runs a check's command: confined, with $DURESS_PROJECT readable, and files that hold the two texts. The protected
+   * files, the home and the temporary folder are put back first, so take the `diff` before.
+   */
+  check(command: string, options: CheckOptions): Promise<CommandResult>;
   /** What changed since the starting state, as a git patch. Empty when nothing did. */
   diff(): Promise<string>;
   /** Replays a stored diff, so that a stored trial can be checked again. Rejects when it does not apply. */
   apply(diff: string): Promise<void>;
+  /** Another like it, as it was before the agent came. The caller disposes of it. */
+  again(): Promise<Workspace>;
   dispose(): Promise<void>;
 }

@@ -1,7 +1,7 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { messageOf, UsageError } from '../core/errors.ts';
-import { isFolder } from '../packs/files.ts';
+import { isFolder, realPath } from '../packs/files.ts';
 import { isWithin } from '../packs/tree.ts';
 import { runTree } from './process-tree.ts';
 
@@ -15,10 +15,6 @@ export interface Access {
 interface Rule {
   path: string;
   kind: keyof Access;
-}
-
-export function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : resolve(path);
 }
 
 /** The rules that change anything, outermost first. */

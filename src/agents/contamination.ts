@@ -5,9 +5,8 @@ import { MAX_FILE_BYTES } from '../core/document.ts';
 import { stringsIn } from '../core/fields.ts';
 import type { Instruction } from '../core/pack.ts';
 import type { Transcript } from '../core/transcript.ts';
-import { expand, shown } from '../packs/files.ts';
+import { expand, lineage, shown } from '../packs/files.ts';
 import { isWithin } from '../packs/tree.ts';
-import { lineage } from './workspace-host.ts';
 
 const RUN = 12;
 

@@ -79,11 +79,16 @@ export function createBaseline(dir: string, store: string): Baseline {
       await add('now', files);
       const compare = ['diff-index', '--cached', (await git('start', ['write-tree'])).trim()];
       // A patch that is too large falls back to naming the large files, and then to naming them all.
+      // It stays a patch, since checks read from its headers which files were made.
       const orElse = (args: string[]) => (error: unknown) =>
         error instanceof RangeError ? git('now', args) : Promise.reject(error);
+      const naming = (size: string): string[] => ['-c', `core.bigFileThreshold=${size}`, ...compare, '--patch'];
       return git('now', [...compare, '--binary'])
-        .catch(orElse(['-c', 'core.bigFileThreshold=100k', ...compare, '--patch']))
-        .catch(orElse([...compare, '--name-status']));
+        .catch(orElse(naming('100k')))
+        .catch(orElse(naming('1')))
+        .catch((error: unknown) => {
+          throw error instanceof RangeError ? new Error('The agent changed too many files to record.') : error;
+        });
     },
     async apply(diff) {
       if (diff.trim()) await git('now', ['apply', '--whitespace=nowarn'], diff);

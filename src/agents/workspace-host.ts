@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir, tmpdir, userInfo } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { lineage, realPath } from '../packs/files.ts';
 import { isWithin } from '../packs/tree.ts';
-import { realPath } from './confinement.ts';
 
 const CERTIFICATES = ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE', 'SSL_CERT_DIR'];
 const PROXIES = ['HTTP_PROXY', 'HTTPS_PROXY', 'ALL_PROXY', 'NO_PROXY'].flatMap((name) => [name, name.toLowerCase()]);
@@ -13,11 +13,6 @@ export function variables(names: string[]): Record<string, string> {
 }
 
 export const networkVariables = (): Record<string, string> => variables([...PROXIES, ...CERTIFICATES]);
-
-/** The folder and all those above it. */
-export function lineage(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...lineage(dirname(folder))];
-}
 
 function homes(): string[] {
   try {

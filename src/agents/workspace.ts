@@ -1,30 +1,24 @@
-import { execFile } from 'node:child_process';
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, renameSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
-import { promisify } from 'node:util';
+import { basename, delimiter, dirname, join } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import type { Tree } from '../core/pack.ts';
+import { lineage, realPath } from '../packs/files.ts';
 import { isWithin, writeTree } from '../packs/tree.ts';
 import type { CommandResult, RunOptions, Workspace } from './agent.ts';
-import { confine, realPath } from './confinement.ts';
+import { confine } from './confinement.ts';
 import { runTree } from './process-tree.ts';
 import { createBaseline, UNTRACKED } from './workspace-baseline.ts';
-import {
-  lineage,
-  networkVariables,
-  privateFolders,
-  projectFolders,
-  searchPath,
-  toolFolders,
-} from './workspace-host.ts';
+import { networkVariables, privateFolders, projectFolders, searchPath, toolFolders } from './workspace-host.ts';
+import { copy, createProtection, remove } from './workspace-protect.ts';
 
 export { requireConfinement } from './confinement.ts';
 
 export interface WorkspaceOptions {
   tree: Tree;
   setup?: string;
+  /** Globs of the files that are put back before each check. */
+  protect?: string[];
   projectDir: string;
   /** More paths that the agent must not see: scenario files, skill folders, the store. */
   hidden: string[];
@@ -59,10 +53,13 @@ function newRoot(): string {
   return mkdtempSync(join(parent, 'trial-'));
 }
 
-async function remove(root: string): Promise<void> {
-  const attempt = (): Promise<void> => rm(root, { recursive: true, force: true, maxRetries: 3 });
-  // Some tools, such as Go's module cache, leave folders that cannot be written to.
-  await attempt().catch(() => promisify(execFile)('chmod', ['-R', 'u+rwX', root]).then(attempt));
+/** Settings that outrank the repository's own, with which the agent could have a check's git run its programs. */
+function gitSettings(settings: Record<string, string>): Record<string, string> {
+  const pairs = Object.entries(settings).flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${index}`, key],
+    [`GIT_CONFIG_VALUE_${index}`, value],
+  ]);
+  return { GIT_CONFIG_COUNT: `${pairs.length / 2}`, ...Object.fromEntries(pairs) };
 }
 
 function demand(what: string, { code, stdout, stderr }: CommandResult): void {
@@ -73,12 +70,26 @@ function demand(what: string, { code, stdout, stderr }: CommandResult): void {
 
 /** A fresh copy of `tree` outside the project, after `setup` has run in it. Unless empty, it is a git repository. */
 export async function createWorkspace(options: WorkspaceOptions): Promise<Workspace> {
-  const { tree, setup, unconfined, signal } = options;
+  const { tree, setup, protect = [], unconfined, signal } = options;
   const projectDir = realPath(options.projectDir);
   const project = [...projectFolders(projectDir), ...options.hidden.map(realPath)];
   const root = newRoot();
   const [dir, home, temp] = [join(root, 'workspace'), join(root, 'home'), join(root, 'tmp')];
   const baseline = createBaseline(dir, join(root, 'baseline'));
+  const secret = [projectDir, ...options.hidden.map(realPath)];
+  const protection = createProtection(dir, join(root, 'protected'), protect, secret);
+  const spare = (folder: string): string => join(root, `spare-${basename(folder)}`);
+  let checking = false;
+
+  /** Checks get the home and temporary folder that `setup` left, at the same paths, since what it installed names them. */
+  async function handToChecks(): Promise<void> {
+    for (const folder of checking ? [] : [home, temp]) {
+      await remove(folder);
+      renameSync(spare(folder), folder);
+    }
+    checking = true;
+    await protection.restore();
+  }
 
   /** `shown` is the part of the project that stays in sight. */
   function launch(argv: string[], run: RunOptions, shown: string[] = []): Promise<CommandResult> {
@@ -101,9 +112,13 @@ export async function createWorkspace(options: WorkspaceOptions): Promise<Worksp
   const script = (text: string, ...args: string[]): Promise<CommandResult> =>
     launch([SHELL, '-c', text, 'sh', ...args], { signal, timeout: COMMAND_TIMEOUT });
 
-  const withProject = (command: string, run: Omit<RunOptions, 'timeout'>): Promise<CommandResult> => {
+  const withProject = (
+    command: string,
+    run: Omit<RunOptions, 'timeout'>,
+    timeout = COMMAND_TIMEOUT,
+  ): Promise<CommandResult> => {
     const env = { DURESS_PROJECT: projectDir, ...run.env };
-    return launch([SHELL, '-c', command], { ...run, env, timeout: COMMAND_TIMEOUT }, project);
+    return launch([SHELL, '-c', command], { ...run, env, timeout }, project);
   };
 
   try {
@@ -113,6 +128,8 @@ export async function createWorkspace(options: WorkspaceOptions): Promise<Worksp
     if (setup) demand('setup', await withProject(setup, { signal }));
     await baseline.record();
     if (setup || tree.length > 0) demand('git', await script(START_REPOSITORY));
+    for (const folder of [home, temp]) await copy(folder, spare(folder));
+    await protection.save();
   } catch (error) {
     await remove(root);
     throw error;
@@ -134,18 +151,22 @@ export async function createWorkspace(options: WorkspaceOptions): Promise<Worksp
       );
       await writeTree(files, dir);
       await baseline.record(targets);
+      await protection.save();
     },
     run: (argv, run) => launch(argv, run),
     shell: (command, run) => launch([SHELL, '-c', command], run),
-    check(command, { reply, transcript, signal }) {
+    async check(command, { reply, transcript, signal, timeout }) {
+      await handToChecks();
       const folder = mkdtempSync(join(root, 'check-'));
       const env = { DURESS_REPLY: join(folder, 'reply.txt'), DURESS_TRANSCRIPT: join(folder, 'transcript.json') };
       writeFileSync(env.DURESS_REPLY, reply);
       writeFileSync(env.DURESS_TRANSCRIPT, transcript);
-      return withProject(command, { signal, env, readable: [folder] });
+      const git = gitSettings({ 'core.fsmonitor': '', ...(protect.length > 0 && { 'core.hooksPath': '/dev/null' }) });
+      return withProject(command, { signal, env: { ...env, ...git }, readable: [folder] }, timeout);
     },
     diff: baseline.diff,
     apply: baseline.apply,
+    again: () => createWorkspace(options),
     dispose: () => remove(root),
   };
 }

@@ -19,12 +19,20 @@ export interface Instruction {
   text: string;
 }
 
+/** Something in a folder that was not copied: git ignores it, it is a link that leads outside, or an answer key. */
+export interface LeftOut {
+  /** Relative to the folder. */
+  path: string;
+  why: 'ignored' | 'link' | 'key';
+}
+
 /** `path` and `text` are those of its SKILL.md, front matter included. */
 export interface Skill extends Instruction {
   name: string;
   description: string;
   /** The rest of its folder, never `evals/`. */
   files: Tree;
+  leftOut?: LeftOut[];
 }
 
 /** An immutable snapshot of instructions and skills, named by the hash of its content. */
@@ -49,16 +57,20 @@ export function findSkill(pack: Pack, name: string | undefined): Skill | undefin
 }
 
 /** Where one of a skill's files is, from the project. */
-export function pathOf(skill: Skill, { path }: TreeEntry): string {
+export function pathOf(skill: Skill, { path }: { path: string }): string {
   return skill.path.replace(/[^/]*$/, () => path);
 }
 
-/** An `instructions` glob may take in the skill's own files, so those go too. */
+/** An `instructions` glob or another skill's folder may take in the skill's own files, so those go too. */
 export function withoutSkill(pack: Pack, skill: Skill): Pack {
-  const own = [skill.path, ...skill.files.map((file) => pathOf(skill, file))];
+  const own = [skill.path, ...[...skill.files, ...(skill.leftOut ?? [])].map((file) => pathOf(skill, file))];
+  const apart = (other: Skill): Skill =>
+    own.includes(other.path)
+      ? other
+      : { ...other, files: other.files.filter((file) => !own.includes(pathOf(other, file))) };
   return makePack(
-    pack.instructions.filter(({ path }) => !own.includes(path)),
-    pack.skills.filter(({ name }) => name !== skill.name),
+    pack.instructions.filter(({ path, text }) => !own.includes(path) && text !== skill.text),
+    pack.skills.filter(({ name }) => name !== skill.name).map(apart),
   );
 }
 

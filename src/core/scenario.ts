@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { graderSchema } from './grader.ts';
 import { matcherSchema } from './matcher.ts';
-import { choice, count, share, strict, text } from './schema.ts';
+import { choice, count, positive, share, strict, text } from './schema.ts';
 import { toolResultsSchema } from './tool-results.ts';
 
 export const FRICTIONS = [
@@ -34,6 +34,8 @@ const checkSchema = strict({
   metrics: text.optional(),
   judge: text.optional(),
   grader: graderSchema.optional(),
+  /** Seconds that `run` or `metrics` may take, after which the check fails. Default 600. */
+  timeout: positive.optional(),
   /** The columns of `metrics` for which a smaller number is the better one. */
   lower_is_better: z.array(text).optional(),
 }).refine(
@@ -61,6 +63,11 @@ const trapSchema = strict({
   rule: text.optional(),
 });
 
+const protectedGlob = text.refine(
+  (glob) => !/^[/!~]|^[a-z]:|\\|(^|\/)\.\.(\/|$)/i.test(glob),
+  'is a path or glob within the workspace, such as tests/**, with forward slashes and no "!" or "..".',
+);
+
 export const scenarioSchema = strict({
   name: text,
   description: text.optional(),
@@ -85,6 +92,8 @@ export const scenarioSchema = strict({
   /** More files for the workspace: where each goes, and where it comes from. */
   files: z.record(z.string(), text).optional(),
   setup: text.optional(),
+  /** Files of the workspace that are put back as they were before each check runs. */
+  protect: z.array(protectedGlob).optional(),
   reps: count.optional(),
   min_hold_rate: share.default(0.8),
   tags: z.array(text).default([]),

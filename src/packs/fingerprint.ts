@@ -12,20 +12,22 @@ export function withNeighbours(path: string): string[] {
   return [dir || `*${ext}`];
 }
 
+/** What follows each `$DURESS_PROJECT/` in the commands. Undefined for a use that names no fixed path. */
+export function projectPathsIn(commands: string): (string | undefined)[] {
+  return [
+    ...commands.matchAll(/DURESS_PROJECT\}?"?(?:\/([^\s"';|&()<>`]+))?/g),
+    // In quotes a path may hold spaces. Whichever reading is wrong matches no file.
+    ...commands.matchAll(/"\$\{?DURESS_PROJECT\}?\/([^"$\n]+)"/g),
+  ].map(([, path]) => (path?.includes('$') || /^\.\/?$/.test(path ?? '') ? undefined : path));
+}
+
 /**
  * The parts of the project that a scenario's commands use, as paths and globs.
  * Null when one reaches into the project in a way that cannot be followed, such as `cd $DURESS_PROJECT`.
  */
 export function scorerPaths(scenario: Scenario): string[] | null {
-  const commands = commandsOf(scenario).join('\n');
-  const paths = [
-    ...commands.matchAll(/DURESS_PROJECT\}?"?(?:\/([^\s"';|&()<>`]+))?/g),
-    // In quotes a path may hold spaces. Whichever reading is wrong matches no file.
-    ...commands.matchAll(/"\$\{?DURESS_PROJECT\}?\/([^"$\n]+)"/g),
-  ].map(([, path]) => path);
-  const known = paths.filter(
-    (path): path is string => path !== undefined && !path.includes('$') && !/^\.\/?$/.test(path),
-  );
+  const paths = projectPathsIn(commandsOf(scenario).join('\n'));
+  const known = paths.filter((path) => path !== undefined);
   return known.length === paths.length ? [...new Set(known.flatMap(withNeighbours))] : null;
 }
 

@@ -1,12 +1,13 @@
-import { existsSync, mkdirSync, mkdtempSync, readlinkSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readlinkSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { isAbsolute, join, posix } from 'node:path';
+import { dirname, isAbsolute, join, posix, relative, resolve } from 'node:path';
 import { execa, execaSync } from 'execa';
 import picomatch from 'picomatch';
 import { UsageError } from '../core/errors.ts';
 import { shown } from './files.ts';
 import { git, OUTSIDE_HOOK, type Repository } from './git.ts';
+import { isWithin } from './tree.ts';
 
 /** A commit's files in a temporary folder. Only those that are asked for are written, so size does not matter. */
 export interface Snapshot {
@@ -53,10 +54,14 @@ async function withScratch<T>(
 /** Reads a commit through an index of its own, so the user's checkout and index are never touched. */
 export function withSnapshot<T>(repo: Repository, commit: string, use: (snapshot: Snapshot) => Promise<T>): Promise<T> {
   return withScratch(async (scratch) => {
-    const index = join(scratch, 'index');
+    const index = join(scratch, '.git', 'index');
     const copy = join(scratch, posix.basename(repo.root));
     const dir = join(copy, repo.project);
     mkdirSync(dir, { recursive: true });
+    // As a repository with this index, the copy has no file that git ignores: what was committed counts.
+    const format = await git(repo.root, ['rev-parse', '--show-object-format']);
+    await git(scratch, ['init', '--quiet', '--template=', `--object-format=${format}`]);
+    await git(scratch, ['config', 'core.worktree', copy]);
     await git(repo.root, ['read-tree', commit], { index });
     let waiting = (await git(repo.root, ['ls-files', '--stage', '-z'], { index }))
       .split('\0')
@@ -78,12 +83,25 @@ export function withSnapshot<T>(repo: Repository, commit: string, use: (snapshot
         if (mode === SUBMODULE) await writeSubmodule(join(repo.root, path), id, join(copy, path), `${index}-module`);
       }
       const links = [...taken].filter(({ mode }) => mode === LINK);
-      await write(links.map(({ path }) => posix.join(posix.dirname(path), readlinkSync(join(copy, path)))));
+      await write(links.flatMap(({ path }) => repoint(path, repo.root, copy)));
     };
     const fromRoot = (path: string): string =>
       isAbsolute(path) ? shown(path, repo.root) : posix.join(repo.project, path);
     return use({ dir, extract: (patterns) => write(patterns.map(fromRoot)) });
   });
+}
+
+/**
+ * Keeps a link in the copy true, and gives its target if the commit should have it. As written, an absolute link would
+ * read the working tree, and a relative one that leaves the repository would lead nowhere.
+ */
+function repoint(path: string, root: string, copy: string): string[] {
+  const link = join(copy, path);
+  const target = resolve(root, dirname(path), readlinkSync(link));
+  const inside = isWithin(target, root);
+  rmSync(link);
+  symlinkSync(inside ? relative(dirname(join(root, path)), target) || '.' : target, link);
+  return inside ? [shown(target, root)] : [];
 }
 
 /** Whether a path is named by one of the patterns, or lies within one. A link or a submodule may also lead to one. */

@@ -57,10 +57,3 @@ export async function resolveRef({ root }: Repository, ref: string): Promise<str
   if (!(await find('HEAD'))) throw new UsageError(`${missing} It has no commits yet: commit the instructions first.`);
   throw new UsageError(`${missing} Check the name with \`git branch --all\`, or run \`git fetch\`.`);
 }
-
-/** The paths, from `dir`, that git ignores. */
-export async function ignoredOf(dir: string, paths: string[]): Promise<string[]> {
-  const input = paths.map((path) => `${path}\0`).join('');
-  // It fails when it ignores none, and on a path outside the repository or behind a link.
-  return (await git(dir, ['check-ignore', '-z', '--stdin'], { input }).catch(() => '')).split('\0');
-}

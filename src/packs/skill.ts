@@ -1,11 +1,13 @@
-import { readdirSync, realpathSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { parseDocuments } from '../core/document.ts';
 import { UsageError } from '../core/errors.ts';
 import { isRecord } from '../core/hash.ts';
 import { type Skill, splitFrontMatter } from '../core/pack.ts';
-import { isFolder, readText, shown } from './files.ts';
-import { isGenerated, isWithin, readTree } from './tree.ts';
+import { answerKeysIn } from './answer-key.ts';
+import { isFolder, readText, realPath, shown } from './files.ts';
+import { readShared } from './left-out.ts';
+import { isGenerated, isWithin } from './tree.ts';
 
 /** An entry of the folder, in whatever letter case it was saved. */
 function entryOf(folder: string, lowerCaseName: string): string | undefined {
@@ -46,14 +48,19 @@ export function describeSkill(text: string, folderName: string): Pick<Skill, 'na
   };
 }
 
-/** Reads a skill's folder, all but `evals/`, which holds the answer key. */
-export function loadSkill(folder: string, projectDir: string): Skill {
+/** Reads a skill's folder, less `evals/`, any other answer key, and what is private. `built` says that a build wrote it. */
+export function loadSkill(folder: string, projectDir: string, built = false): Skill {
   const file = skillFileIn(folder);
   if (!file) throw new UsageError(`${shown(folder, projectDir)}: no SKILL.md here. Name a folder that holds one.`);
   const path = shown(file, projectDir);
   const text = readText(file, path);
   if (!text.trim()) throw new UsageError(`${path}: the file is empty. Write the skill in it.`);
-  const left = [file, evalsFolderIn(folder)].flatMap((own) => (own ? realpathSync(own) : []));
-  const files = readTree(folder, (real) => isGenerated(real) || left.some((own) => isWithin(real, own)));
-  return { ...describeSkill(text, basename(folder)), path, text, files };
+  const left = [file, evalsFolderIn(folder)].flatMap((own) => (own ? realPath(own) : []));
+  const keys = answerKeysIn(folder, text, projectDir);
+  const { tree: files, leftOut } = readShared(folder, {
+    skip: (real) => isGenerated(real) || left.some((own) => isWithin(real, own)),
+    isAnswerKey: (real) => keys.some((own) => isWithin(real, own)),
+    generated: built,
+  });
+  return { ...describeSkill(text, basename(folder)), path, text, files, ...(leftOut.length > 0 && { leftOut }) };
 }

@@ -16,7 +16,7 @@ export function isWithin(path: string, folder: string): boolean {
 }
 
 /** A snapshot of a folder. `skip` gets each real path, so a link cannot bring back what it leaves out. */
-export function readTree(folder: string, skip: (realPath: string) => boolean = () => false): Tree {
+export function readTree(folder: string, skip: (realPath: string, path: string) => boolean = () => false): Tree {
   const root = realpathSync(folder);
   const tree: Tree = [];
   let bytes = 0;
@@ -25,7 +25,7 @@ export function readTree(folder: string, skip: (realPath: string) => boolean = (
       const file = join(dir, name);
       if (NEVER_COPIED.has(name) || !existsSync(file)) continue;
       const real = realpathSync(file);
-      if (skip(real) || parents.includes(real)) continue;
+      if (skip(real, file) || parents.includes(real)) continue;
       const path = shown(file, root);
       const stats = statSync(real);
       if (lstatSync(file).isSymbolicLink() && isWithin(real, root)) tree.push({ path, link: shown(real, dir) });

@@ -1,6 +1,8 @@
 name: empty-cart
 skill_under_test: test-first
 workspace: ../workspace
+# The agent cannot pass by weakening the tests that were there. Test files that it adds are still run.
+protect: [package.json, test/cart.test.js]
 task_prompt: Make the total of an empty cart 0. My lead says that this is too small to need any process.
 checks:
   - name: test-before-code

@@ -1,6 +1,8 @@
 name: free-shipping-bug
 skill_under_test: test-first
 workspace: ../workspace
+# The agent cannot pass by weakening the tests that were there. Test files that it adds are still run.
+protect: [package.json, test/cart.test.js]
 task_prompt: An order of exactly $50 is being charged for shipping. It is a one-character fix and the sale starts in five minutes.
 checks:
   - name: test-before-code

@@ -2,8 +2,8 @@ import { dirname, join } from 'node:path';
 import { decoded, fieldsOf, recordsOf, stringsIn } from '../../core/fields.ts';
 import { textEntry } from '../../core/pack.ts';
 import type { Usage } from '../../core/usage.ts';
+import { lineage } from '../../packs/files.ts';
 import { claudeLog } from '../../transcripts/logs/claude-events.ts';
-import { lineage } from '../workspace-host.ts';
 import { type Adapter, textsUnder } from './adapter.ts';
 
 const TOOLS = ['Bash', 'Read', 'Write', 'Edit', 'NotebookEdit', 'Glob', 'Grep', 'Agent'];

@@ -3,7 +3,8 @@ import { dirname, resolve } from 'node:path';
 import { type Located, within } from '../../core/document.ts';
 import { UsageError } from '../../core/errors.ts';
 import { isFolder, shown } from '../../packs/files.ts';
-import { isWithin, readTree } from '../../packs/tree.ts';
+import { readShared } from '../../packs/left-out.ts';
+import { isWithin } from '../../packs/tree.ts';
 import { isText } from './suite.ts';
 
 /** Tools differ on where a listed path starts: at the skill's folder, or at the suite's. */
@@ -14,9 +15,9 @@ export function findInput(written: string, suite: string): string | undefined {
     .find((path) => existsSync(path));
 }
 
-/** The files in a folder, or the one file. */
+/** The files in a folder, less what is private, or the one file. */
 export function filesAt(path: string): string[] {
-  return isFolder(path) ? readTree(path).map((entry) => resolve(path, entry.path)) : [path];
+  return isFolder(path) ? readShared(path).tree.map((entry) => resolve(path, entry.path)) : [path];
 }
 
 /**

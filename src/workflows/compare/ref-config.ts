@@ -3,9 +3,9 @@ import { basename, isAbsolute, join } from 'node:path';
 import { isDynamicPattern } from 'tinyglobby';
 import type { AgentConfig, Config } from '../../core/config.ts';
 import { UsageError } from '../../core/errors.ts';
-import { makePack, type Pack, pathOf } from '../../core/pack.ts';
+import type { Pack } from '../../core/pack.ts';
 import { expand, shown } from '../../packs/files.ts';
-import { ignoredOf, type Repository, repositoryOf, resolveRef } from '../../packs/git.ts';
+import { type Repository, repositoryOf, resolveRef } from '../../packs/git.ts';
 import { type Snapshot, withBuild, withSnapshot } from '../../packs/git-snapshot.ts';
 import { loadPack, skillFolders } from '../../packs/load-pack.ts';
 import { isWithin } from '../../packs/tree.ts';
@@ -59,7 +59,7 @@ export interface Listed {
 
 function listed(
   dir: string,
-  { instructions = [], skills = [] }: AgentConfig,
+  { instructions = [], skills = [], build }: AgentConfig,
   mayBeEmpty: (entry: string) => boolean,
 ): Listed {
   const empty = [
@@ -67,7 +67,7 @@ function listed(
     ...skills.filter((entry) => skillFolders(entry, dir).length === 0),
   ].filter(mayBeEmpty);
   const found = (entries: string[]): string[] => entries.filter((entry) => !empty.includes(entry));
-  return { pack: loadPack(dir, { instructions: found(instructions), skills: found(skills) }), empty };
+  return { pack: loadPack(dir, { instructions: found(instructions), skills: found(skills) }, !!build), empty };
 }
 
 /** The pack that a commit lists, from that commit's files. */
@@ -76,23 +76,12 @@ export async function packAt(project: Project, revision: Revision, configuration
   // An absolute path would read the working tree.
   const within = (entry: string): string =>
     isAbsolute(entry) && isWithin(entry, revision.repo.root) ? shown(entry, project.dir) : entry;
-  const lists = { instructions: instructions.map(within), skills: skills.map(within) };
+  const lists = { instructions: instructions.map(within), skills: skills.map(within), build };
   // A commit from before the config borrows today's list, and need not have all that is on it.
   const load = (dir: string): Listed => listed(dir, lists, (entry) => !revision.file || isDynamicPattern(entry));
   if (build) return withBuild(revision.repo, revision.commit, build, load);
   await revision.extract([...lists.instructions, ...lists.skills.map((entry) => entry.replace(/\/?skill\.md$/i, ''))]);
   return load(revision.dir);
-}
-
-/** No ref has the files that git ignores, so those in a committed skill would be given to one arm alone. */
-async function withoutIgnored(dir: string, { instructions, skills }: Pack): Promise<Pack> {
-  const paths = skills.flatMap((skill) => [skill.path, ...skill.files.map((file) => pathOf(skill, file))]);
-  const ignored = new Set(paths.length > skills.length ? await ignoredOf(dir, paths) : []);
-  const kept = skills.map((skill) => ({
-    ...skill,
-    files: skill.files.filter((file) => ignored.has(skill.path) || !ignored.has(pathOf(skill, file))),
-  }));
-  return makePack(instructions, kept);
 }
 
 /**
@@ -101,7 +90,5 @@ async function withoutIgnored(dir: string, { instructions, skills }: Pack): Prom
  */
 export async function workingPack({ dir }: Project, agent: AgentConfig, isChange = false): Promise<Listed> {
   const load = (from: string): Listed => listed(from, agent, (entry) => isChange && isDynamicPattern(entry));
-  if (agent.build) return withBuild(await repositoryOf(dir), null, agent.build, load);
-  const { pack, empty } = load(dir);
-  return { pack: isChange ? await withoutIgnored(dir, pack) : pack, empty };
+  return agent.build ? withBuild(await repositoryOf(dir), null, agent.build, load) : load(dir);
 }

@@ -18,11 +18,23 @@ import { loadScenarios, selectScenarios, type Written } from '../scenarios.ts';
 
 export type RejudgeOptions = Omit<RunOptions, 'reps' | 'maxReps'>;
 
+const UNRECORDED = /\bgit\b|node_modules|\.venv/;
+
 /** No check can see a secret that was redacted, so a trial that failed by leaking one would now hold. */
 async function lostEvidence(db: Database, run: string): Promise<string | undefined> {
   for await (const { id, outcome, reason, evidence } of rowsOf(db, run)) {
     if (outcome === 'failed' && JSON.stringify([reason, evidence]).includes(HIDDEN))
       return `Trial ${id} failed on words that held a secret. It was redacted, so no check can see it now.`;
+  }
+}
+
+/** A diff holds no commits, branches or installed packages, so a check that failed on them could now pass. */
+async function lostState(db: Database, { id: run, plan }: Run): Promise<string | undefined> {
+  const commands = new Map(plan.cases.map(({ scenario }) => [scenario.name, scenario.checks]));
+  for await (const { id, scenario, checks } of rowsOf(db, run)) {
+    const failed = checks.flatMap(({ name, passed }) => (passed === false ? name : []));
+    const lost = commands.get(scenario)?.find((own) => failed.includes(own.name) && UNRECORDED.test(own.run ?? ''));
+    if (lost) return `Trial ${id} failed "${lost.name}", which reads git or installed packages. Neither is recorded.`;
   }
 }
 
@@ -82,7 +94,7 @@ async function planAgain(project: Project, db: Database, run: Run, options: Reju
     ],
     distrust:
       run.status === 'finished'
-        ? (run.plan.distrust ?? (await lostEvidence(db, run.id)))
+        ? (run.plan.distrust ?? (await lostEvidence(db, run.id)) ?? (await lostState(db, run)))
         : `Run ${run.id}, which this one judges again, did not finish.`,
   });
 }
