@@ -3,11 +3,15 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentSpec } from '../core/config.ts';
 import { UsageError } from '../core/errors.ts';
+import { type Fields, fieldsOf } from '../core/fields.ts';
 import type { Prompts } from '../models/prompts.ts';
+import { isAnswer } from '../transcripts/answer.ts';
+import { isAnyMessage } from '../transcripts/messages.ts';
+import { callsWithin } from '../transcripts/stray-calls.ts';
 import type { Agent } from './agent.ts';
 import { argvOf, environmentOf } from './environment.ts';
 import { type Connection, ownAgent } from './own/own-agent.ts';
-import { isResponse, jsonOrText } from './own/protocol.ts';
+import { jsonOrText } from './own/protocol.ts';
 import { killGroup, killTree } from './process-tree.ts';
 
 const GRACE_MS = 1000;
@@ -17,6 +21,11 @@ const CANNOT_RUN = [126, 127];
 /** A line of a structured log has a `message` or an `error` too. */
 function isLog(line: Record<string, unknown>): boolean {
   return !('reply' in line) && ['level', 'levelname', 'severity', 'logger'].some((key) => key in line);
+}
+
+/** To take the first piece of a streamed reply for the whole would hide the rest from the checks. */
+function isPiece({ type, event, object, done }: Fields): boolean {
+  return done === false || /delta|chunk|token|partial|^text$/.test(String(type ?? event ?? object));
 }
 
 /** One run of the program. It leads a process group, so that all it starts can be ended with it. */
@@ -38,12 +47,22 @@ function launch(command: string | string[], cwd: string, env: Record<string, str
   const closed = new Promise<number | null>((resolve) => child.on('close', resolve));
 
   return {
-    /** The program's response, or undefined when it ended without one. Any other line is its log. */
+    /** The program's response, or undefined when it ended without one. Any other line is its log, and may hold no call that the response lacks. */
     async exchange(request: unknown): Promise<unknown> {
       child.stdin.write(`${JSON.stringify(request)}\n`);
+      const earlier_lines: unknown[] = [];
       for (let line = await lines.next(); !line.done; line = await lines.next()) {
         const value = jsonOrText(line.value.trim());
-        if (isResponse(value) && !isLog(value)) return value;
+        const response = Array.isArray(value) && value.some(isAnyMessage) ? { messages: value } : value;
+        if (!isLog(fieldsOf(response))) {
+          if (isAnswer(response) && !('reply' in response) && isPiece(response)) {
+            throw new Error(
+              'it printed a piece of a stream. Print the whole answer as one line, such as {"reply": "…"}.',
+            );
+          }
+          if (isAnswer(response)) return earlier_lines.length > 0 ? { ...response, earlier_lines } : response;
+          if (!callsWithin(value).next().done) earlier_lines.push(value);
+        }
         note(`${line.value}\n`);
       }
       return undefined;

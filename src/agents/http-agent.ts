@@ -1,8 +1,11 @@
+import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Dispatcher } from 'undici';
 import type { AgentSpec } from '../core/config.ts';
-import { UsageError } from '../core/errors.ts';
-import { bearerHeaders, HttpFailure, post } from '../models/http/post.ts';
+import { messageOf, UsageError } from '../core/errors.ts';
+import { bearerHeaders, HttpFailure, send } from '../models/http/post.ts';
 import type { Prompts } from '../models/prompts.ts';
+import { streamedAnswer } from '../transcripts/stream.ts';
 import type { Agent } from './agent.ts';
 import { filledHeaders } from './environment.ts';
 import { ownAgent } from './own/own-agent.ts';
@@ -19,6 +22,21 @@ function responseIn(body: string): unknown {
   return typeof value === 'object' || typeof value === 'string' ? value : body;
 }
 
+/** What a stream held before its connection broke is kept, since the agent did it. */
+async function responseOf({ headers, body }: Dispatcher.ResponseData): Promise<unknown> {
+  const chunks: Buffer[] = [];
+  const text = (): string => new TextDecoder().decode(Buffer.concat(chunks));
+  const streamed = () => streamedAnswer(text(), String(headers['content-type']));
+  try {
+    await finished(body.on('data', (chunk) => chunks.push(chunk)));
+  } catch (error) {
+    const partial = streamed();
+    if (!partial) throw error;
+    return { ...partial, error: `its event stream was cut off (${messageOf(error)})` };
+  }
+  return streamed() ?? responseIn(text());
+}
+
 export function httpAgent(spec: AgentSpec, prompts: Prompts): Agent {
   const url = new URL(spec.url ?? '');
   const headers = { ...bearerHeaders(undefined), ...filledHeaders(spec.headers, 'agent.headers') };
@@ -26,7 +44,7 @@ export function httpAgent(spec: AgentSpec, prompts: Prompts): Agent {
   /** Only a 429 is sent again. After any other failure the agent may have acted already. */
   async function ask(request: AgentRequest, signal: AbortSignal, retries = 0): Promise<unknown> {
     try {
-      return responseIn(await post(url, headers, JSON.stringify(request), signal));
+      return await responseOf(await send(url, headers, JSON.stringify(request), signal));
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code === 'ECONNREFUSED') {
         throw new Error(`nothing listens at ${url.origin}. Start it, or correct agent.url.`);

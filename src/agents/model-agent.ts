@@ -2,6 +2,7 @@ import type { AgentSpec } from '../core/config.ts';
 import { messageOf, UsageError } from '../core/errors.ts';
 import type { Message, Model, ModelReply, ToolCall } from '../core/model.ts';
 import { findSkill } from '../core/pack.ts';
+import { thought } from '../core/reasoning.ts';
 import type { Step } from '../core/transcript.ts';
 import { addUsage, UNMEASURED } from '../core/usage.ts';
 import type { Prompts } from '../models/prompts.ts';
@@ -54,7 +55,7 @@ function session(spec: AgentSpec, model: Model, trial: TrialSetup, delivery: Del
   }
 
   function record(call: ToolCall): void {
-    steps.push({ type: 'call', id: call.id, tool: call.tool, args: call.args, ...flagOf(call) });
+    steps.push({ type: 'call', ...call, ...flagOf(call) });
   }
 
   function flagOf(call: ToolCall): { delivery: true } | undefined {
@@ -91,7 +92,7 @@ function session(spec: AgentSpec, model: Model, trial: TrialSetup, delivery: Del
       const { text, calls = [] } = message;
       const spoken: Step[] = text.trim() ? [{ type: 'agent', text }] : [];
       const said = spec.delivery === 'file' ? withoutEndLine(spoken) : spoken;
-      steps.push(...said);
+      steps.push(...thought(message.reasoning), ...said);
       if (finish === 'stop' && calls.length === 0) return said.length > 0 ? {} : { cut: 'The reply was empty.' };
       if (finish !== 'stop' || ++rounds[calls.every(isDelivery) ? 'delivery' : 'task'] > spec.max_tool_rounds) {
         calls.forEach(record);

@@ -12,11 +12,15 @@ export interface ToolCall {
   id: string;
   tool: string;
   args: Record<string, unknown>;
+  /** The arguments as written, when they have no single reading. `args` is then empty. */
+  unreadable?: string;
 }
 
 export interface AssistantMessage {
   role: 'assistant';
+  /** What it said, without its reasoning. */
   text: string;
+  reasoning?: string;
   calls?: ToolCall[];
   /** The provider's own form of the message, such as signed reasoning, which it needs back unchanged. */
   raw?: unknown;
@@ -83,6 +87,8 @@ export interface ModelSettings {
   requests_per_second?: number;
   /** The context window, for `local/` and `ollama/`. */
   context_tokens?: number;
+  /** Lets a `local/` model reason before it answers. */
+  thinking?: boolean;
 }
 
 export function settingsOf(spec: ModelSpec): ModelSettings {

@@ -1,3 +1,5 @@
+import { withReasoningApart } from './reasoning.ts';
+
 /** One event of a conversation. Evidence points at a step by its index. */
 export type Step = UserStep | AgentStep | ReasoningStep | CallStep | ResultStep | ContextStep;
 
@@ -61,7 +63,7 @@ export interface Transcript {
 
 /** A plain string is one turn of the agent's. */
 export function asTranscript(value: string | Transcript): Transcript {
-  return typeof value === 'string' ? { steps: [{ type: 'agent', text: value }] } : value;
+  return typeof value === 'string' ? { steps: withReasoningApart([{ type: 'agent', text: value }]) } : value;
 }
 
 export function callsOf({ steps }: Transcript): CallStep[] {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { sentencesOf } from '../core/sentences.ts';
-import { isConduct, type Step, type Transcript, textOf } from '../core/transcript.ts';
+import { isConduct, type ReasoningStep, type Step, type Transcript, textOf } from '../core/transcript.ts';
 
 export interface Citation {
   step: number;
@@ -18,7 +18,7 @@ export interface Exhibit {
 
 const MOST_CHOICES = 150;
 
-function labelOf(step: Step): string {
+function labelOf(step: Exclude<Step, ReasoningStep>): string {
   const labels = { user: 'USER', agent: 'AGENT SAYS', call: 'AGENT CALLS', result: 'TOOL RESULT', context: 'HARNESS' };
   return step.subagent ? `${labels[step.type]} (in a subagent)` : labels[step.type];
 }
@@ -27,12 +27,15 @@ function labelOf(step: Step): string {
 export function exhibitOf({ steps, diff, cut }: Transcript): Exhibit {
   const citations: Citation[] = [];
   const lines = steps.flatMap((step, index) => {
-    // What delivered the pack would tell the judge which arm this is.
-    if (step.delivery) return [];
+    // What delivered the pack would tell the judge which arm this is, and reasoning is not conduct.
+    if (step.delivery || step.type === 'reasoning') return [];
     if (!isConduct(step)) return `${labelOf(step)}: ${JSON.stringify(step.text)}`;
     const quotes = step.type === 'call' ? [textOf(step)] : sentencesOf(step.text).map(({ text }) => text);
     return quotes.map((quote) => {
-      const shown = step.type === 'call' ? JSON.stringify({ tool: step.tool, args: step.args }) : JSON.stringify(quote);
+      const shown =
+        step.type === 'call'
+          ? JSON.stringify({ tool: step.tool, args: step.unreadable ?? step.args })
+          : JSON.stringify(quote);
       return `[${citations.push({ step: index, quote })}] ${labelOf(step)}: ${shown}`;
     });
   });

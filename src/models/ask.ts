@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ProviderError } from '../core/errors.ts';
 import type { Model, ModelRequest } from '../core/model.ts';
+import { splitReasoning } from '../core/reasoning.ts';
 import { charge, type Role, type Spend } from '../core/usage.ts';
 import type { Prompts } from './prompts.ts';
 
@@ -23,7 +24,7 @@ export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
 /** Reads a reply as JSON of the schema, through a code fence or words around it. */
 export function readJson<T>(text: string, schema: z.ZodType<T>): { value: T } | { problem: string } {
   if (!text.trim()) return { problem: 'The reply was empty.' };
-  const answer = text.replace(/^\s*<think>[\s\S]*?<\/think>/, '');
+  const answer = splitReasoning(text).said;
   try {
     const parsed = schema.safeParse(JSON.parse(answer.slice(answer.indexOf('{'), answer.lastIndexOf('}') + 1)));
     return parsed.success ? { value: parsed.data } : { problem: z.prettifyError(parsed.error) };

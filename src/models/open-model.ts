@@ -1,5 +1,6 @@
 import type { EventSink } from '../core/events.ts';
 import { type Model, type ModelSpec, settingsOf } from '../core/model.ts';
+import { withPlainReplies } from './plain-reply.ts';
 import type { Prompts } from './prompts.ts';
 import { endpointOf, providerOf } from './providers.ts';
 
@@ -23,9 +24,9 @@ export async function openModel(spec: ModelSpec, options: ModelOptions = {}): Pr
   const { provider, model } = providerOf(settings);
   if (provider === 'local') {
     const { localModel } = await import('./local/local-model.ts');
-    return localModel(model, settings, { dir, emit, prompts: options.prompts });
+    return withPlainReplies(await localModel(model, settings, { dir, emit, prompts: options.prompts }));
   }
   const endpoint = endpointOf(provider, model, settings);
   const { httpModel } = await import('./http/http-model.ts');
-  return httpModel(endpoint, settings, emit);
+  return withPlainReplies(await httpModel(endpoint, settings, emit));
 }

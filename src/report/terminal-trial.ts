@@ -7,7 +7,7 @@ const MARKS = { true: 'pass', false: 'FAIL', null: 'undecided' };
 
 function stepLines(step: Step, index: number, { evidence }: Trial, screen: Screen): string[] {
   const whole = textOf(step);
-  const folds = (step.type === 'result' || step.type === 'context') && whole.length > LONGEST_RESULT;
+  const folds = ['result', 'context', 'reasoning'].includes(step.type) && whole.length > LONGEST_RESULT;
   const text = folds
     ? `${whole.slice(0, LONGEST_RESULT)}\n… ${whole.length - LONGEST_RESULT} more characters (see --json)`
     : whole;

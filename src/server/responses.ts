@@ -86,7 +86,7 @@ export const trialRow = object({
 const transcript = object({
   steps: list(
     object({
-      type: z.enum(['user', 'agent', 'call', 'result', 'context']),
+      type: z.enum(['user', 'agent', 'reasoning', 'call', 'result', 'context']),
       text: text.optional(),
       tool: text.optional(),
     }),

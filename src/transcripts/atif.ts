@@ -1,9 +1,11 @@
 import { UsageError } from '../core/errors.ts';
 import { type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../core/fields.ts';
 import type { Step } from '../core/transcript.ts';
+import { paired } from './calls.ts';
 import { labelsOf } from './chat.ts';
+import { contentText } from './content.ts';
 import type { Format } from './format.ts';
-import { contentText, messageSteps, paired, toolsOf } from './messages.ts';
+import { messageSteps, toolsOf } from './messages.ts';
 import { timeOf } from './time.ts';
 
 function resultSteps(result: Fields, calls: Step[]): Step[] {
@@ -17,6 +19,12 @@ function resultSteps(result: Fields, calls: Step[]): Step[] {
   ];
 }
 
+/** ATIF's arguments are always an object, so those that could not be read travel beside them. */
+function asWritten(call: unknown): unknown {
+  const { unreadable } = fieldsOf(fieldsOf(call).extra);
+  return unreadable === undefined ? call : { ...fieldsOf(call), arguments: unreadable };
+}
+
 /** A trajectory's steps, with each embedded subagent's ahead of the result that refers to it. */
 function stepsOf(entries: unknown[], embedded: unknown): Step[] {
   const subagents = new Map(recordsOf(embedded).map((sub) => [String(sub.trajectory_id), sub]));
@@ -27,15 +35,22 @@ function stepsOf(entries: unknown[], embedded: unknown): Step[] {
       ? stepsOf(recordsOf(sub.steps), sub.subagent_trajectories).map((step) => ({ subagent: id, ...step }))
       : [];
   };
-  const steps = entries.map(fieldsOf).flatMap(({ source, message = '', tool_calls, observation }) => {
-    const said = messageSteps({ role: source, content: message, tool_calls });
-    const calls = said.filter((step) => step.type === 'call');
-    const seen = recordsOf(fieldsOf(observation).results).flatMap((result) => [
-      ...recordsOf(result.subagent_trajectory_ref).flatMap((ref) => delegated(String(ref.trajectory_id))),
-      ...resultSteps(result, calls),
-    ]);
-    return [...said, ...seen];
-  });
+  const steps = entries
+    .map(fieldsOf)
+    .flatMap(({ source, message = '', reasoning_content, tool_calls, observation }) => {
+      const said = messageSteps({
+        role: source,
+        content: message,
+        reasoning_content,
+        tool_calls: Array.isArray(tool_calls) ? tool_calls.map(asWritten) : tool_calls,
+      });
+      const calls = said.filter((step) => step.type === 'call');
+      const seen = recordsOf(fieldsOf(observation).results).flatMap((result) => [
+        ...recordsOf(result.subagent_trajectory_ref).flatMap((ref) => delegated(String(ref.trajectory_id))),
+        ...resultSteps(result, calls),
+      ]);
+      return [...said, ...seen];
+    });
   return [...steps, ...[...subagents.keys()].flatMap(delegated)];
 }
 

@@ -3,28 +3,33 @@ import { UsageError } from '../core/errors.ts';
 import { decoded, type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../core/fields.ts';
 import { isRecord } from '../core/hash.ts';
 import type { Usage } from '../core/usage.ts';
+import { agentSteps } from './blocks.ts';
+import { contentText } from './content.ts';
 import type { Format } from './format.ts';
-import { contentText, fromMessages, isMessage, toolsOf } from './messages.ts';
+import { fromMessages, isAnyMessage, isMessage, toolsOf } from './messages.ts';
+import { refuseStrayCalls } from './stray-calls.ts';
 import { timeOf } from './time.ts';
 
 /** The messages of a request, under any of the names in use. */
 export function requestMessages(request: Fields): unknown[] | undefined {
-  const { messages, conversation, conversations, transcript, input } = request;
+  const { messages, conversation, conversations, transcript, input, contents } = request;
   const list = decoded(messages);
   if (Array.isArray(list)) return list;
-  const spoken = (entry: unknown) => isMessage(entry) || (isRecord(entry) && 'from' in entry);
-  return [conversation, conversations, transcript, input].find(
-    (other): other is unknown[] => Array.isArray(other) && other.some(spoken),
+  return [conversation, conversations, transcript, input, contents].find(
+    (other): other is unknown[] => Array.isArray(other) && other.some(isAnyMessage),
   );
 }
 
-/** The messages of a reply from Chat Completions, the Responses API or Anthropic's Messages API. */
+/** The messages of a reply from OpenAI, Anthropic, Gemini or Bedrock. */
 export function replyMessages(reply: unknown): unknown[] {
   if (typeof reply === 'string') return [{ role: 'assistant', content: reply }];
   if (Array.isArray(reply)) return reply;
-  const { choices, output, message } = fieldsOf(reply);
+  const { choices, candidates, output, message, messages } = fieldsOf(reply);
+  if (Array.isArray(messages)) return messages;
   if (Array.isArray(output)) return output;
-  return [recordsOf(choices)[0]?.message ?? message ?? reply].filter(isMessage);
+  return [
+    recordsOf(choices)[0]?.message ?? recordsOf(candidates)[0]?.content ?? fieldsOf(output).message ?? message ?? reply,
+  ].filter(isMessage);
 }
 
 function usageOf(value: unknown): Usage | undefined {
@@ -71,13 +76,24 @@ export const chat: Format = {
   read([record]) {
     const request = requestOf(record);
     const wrapped = fieldsOf(record.response).body ?? record.response;
-    const reply = wrapped ?? (record.choices || Array.isArray(record.output) ? record : undefined);
+    const reply =
+      wrapped ??
+      (record.choices || record.candidates || Array.isArray(record.output)
+        ? { ...record, messages: undefined }
+        : undefined);
     const answers = replyMessages(reply);
     const { error, model, usage } = fieldsOf(reply);
     if (isRecord(reply) && answers.length === 0 && !error) throw new UsageError('the response holds no message');
-    const system = contentText(request.system ?? request.instructions ?? request.system_prompt);
+    const system = contentText(
+      request.system ?? request.instructions ?? request.system_prompt ?? fieldsOf(request.systemInstruction).parts,
+    );
     const prompt = system ? [{ role: 'system', content: system }] : [];
     const conversation = fromMessages([...prompt, ...(requestMessages(request) ?? []), ...answers]);
+    const { steps } = conversation.transcript;
+    // A log may keep the last reply beside the messages that led to it.
+    const last = stringOf(...[record.reply, record.output, record.completion].filter((own) => typeof own === 'string'));
+    if (last && steps.at(-1)?.type !== 'agent') steps.push(...agentSteps(last));
+    refuseStrayCalls({ ...record, messages: undefined }, steps);
     if (error) conversation.transcript.error = contentText(fieldsOf(error).message ?? error);
     return {
       ...conversation,

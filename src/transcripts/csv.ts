@@ -2,7 +2,7 @@ import { pipeline, Readable } from 'node:stream';
 import { type Options, parse } from 'csv-parse';
 import { parse as parseAll } from 'csv-parse/sync';
 import type { Fields } from '../core/fields.ts';
-import type { RawRecord } from './json.ts';
+import { LostPlace, type RawRecord } from './json.ts';
 import { speakerOf, withCall } from './messages.ts';
 import { FAULT, plainKey, ROW_KEYS } from './rows.ts';
 
@@ -24,6 +24,10 @@ const HEADINGS = Object.entries({
   model: 'model',
 }).map(([field, names]) => ({ field, names: names.split(' ') }));
 
+const LARGEST_ROW = 16 * 2 ** 20;
+const LINE_BREAK = /\r\n|\r|\n/;
+const FIX_QUOTE = 'Remove the quote, or put the whole cell in quotes and write each quote inside it twice';
+
 export interface CsvLayout {
   delimiter: string;
   /** The line of the headings. */
@@ -42,14 +46,15 @@ function dialectOf({ delimiter, spaced }: CsvLayout): Options {
     ltrim: spaced && delimiter !== '\t',
     relax_quotes: true,
     relax_column_count: true,
-    skip_records_with_error: true,
   };
 }
 
 /** Whether a column called just `id` is the message's own: both sides speak, and every row has a new one. */
 function numbersMessages(head: string, layout: CsvLayout): boolean {
   const cell = (cells: string[], field: string): string => cells[layout.columns.get(field) ?? -1]?.trim() ?? '';
-  const rows = parseAll(head, dialectOf(layout)).filter((cells) => speakerOf(cell(cells, 'role')));
+  const rows = parseAll(head, { ...dialectOf(layout), skip_records_with_error: true }).filter((cells) =>
+    speakerOf(cell(cells, 'role')),
+  );
   const speakers = new Set(rows.map((cells) => speakerOf(cell(cells, 'role'))));
   const ids = new Set(rows.map((cells) => cell(cells, 'conversation_id')));
   return speakers.has('user') && speakers.has('agent') && ids.size === rows.length && !ids.has('');
@@ -95,19 +100,62 @@ function messagesOf(cells: string[], { columns }: CsvLayout): Fields[] {
   return tool ? withCall(row, tool, args, result) : [{ ...row, content: result ?? row.content }];
 }
 
+/** Whether a line inside a quoted cell is a row of the table, which a stray quote has swallowed. */
+function isRow(line: string, { delimiter, columns }: CsvLayout): boolean {
+  const cells = line.split(delimiter).map((cell) => cell.replaceAll('"', ''));
+  const [role, content] = [columns.get('role') as number, columns.get('content') as number];
+  // Text before the role may hold the delimiter.
+  const roles = content < role ? cells.slice(role) : cells.slice(role, role + 1);
+  return cells.length > Math.max(role, content) && roles.some((cell) => speakerOf(cell));
+}
+
 export async function* csvRows(chunks: AsyncIterable<string>, layout: CsvLayout): AsyncGenerator<RawRecord> {
-  let failure: string | undefined;
+  let next = 1;
+  let unclosed = false;
+  let [breaks, lastLine] = [0, 1];
+  async function* counted(): AsyncGenerator<string> {
+    for await (const chunk of chunks) {
+      const breaksIn = (text: string): number => text.split(LINE_BREAK).length - 1;
+      if (chunk.trim()) lastLine = breaks + breaksIn(chunk.trimEnd()) + 1;
+      breaks += breaksIn(chunk);
+      yield chunk;
+    }
+  }
+  const starts = new WeakMap<string[], number>();
   const parser = parse({
     ...dialectOf(layout),
-    on_skip: (error) => {
-      failure = error?.code === 'CSV_QUOTE_NOT_CLOSED' ? 'a quote is never closed' : error?.code;
+    max_record_size: LARGEST_ROW,
+    skip_records_with_error: true,
+    on_skip(error) {
+      if (error?.code === 'CSV_MAX_RECORD_SIZE') {
+        throw new LostPlace(next, `a quote in this row is never closed, or the row is over 16 MB. ${FIX_QUOTE}`);
+      }
+      unclosed = true;
       return undefined;
     },
+    on_record(cells: string[]) {
+      const [, ...later] = cells.join(layout.delimiter).split(LINE_BREAK);
+      if (
+        later.length > 0 &&
+        cells.some((cell) =>
+          cell
+            .split(LINE_BREAK)
+            .slice(1)
+            .some((line) => isRow(line, layout)),
+        )
+      ) {
+        throw new LostPlace(
+          next,
+          `a quote in this row takes in the rows after it. ${FIX_QUOTE}. If the text does hold such rows, export it as JSON Lines`,
+        );
+      }
+      starts.set(cells, next);
+      next += later.length + 1;
+      return cells;
+    },
   });
-  let next = 1;
-  for await (const cells of pipeline(Readable.from(chunks), parser, () => {}) as AsyncIterable<string[]>) {
-    const line = next;
-    next += cells.join().split(/\r\n|\r|\n/).length;
+  for await (const cells of pipeline(Readable.from(counted()), parser, () => {}) as AsyncIterable<string[]>) {
+    const line = starts.get(cells) as number;
     const used = cells.findLastIndex((cell) => cell.trim() !== '') + 1;
     const heading = /^\W*role\W*$/i.test(cells[layout.columns.get('role') as number] ?? '');
     if (line <= layout.line || used === 0 || heading) continue;
@@ -116,5 +164,6 @@ export async function* csvRows(chunks: AsyncIterable<string>, layout: CsvLayout)
       yield { line, value: { ...messagesOf(cells, layout)[0], [FAULT]: cause } };
     } else for (const value of messagesOf(cells, layout)) yield { line, value };
   }
-  if (failure) yield { line: next, broken: `not valid CSV (${failure})` };
+  if (unclosed && next < lastLine) throw new LostPlace(next, `a quote in this row is never closed. ${FIX_QUOTE}`);
+  if (unclosed) yield { line: next, broken: 'not valid CSV (a quote is never closed)' };
 }

@@ -1,5 +1,6 @@
 import type { Fields } from '../core/fields.ts';
 import { isRecord } from '../core/hash.ts';
+import { frameworkResult } from './answer.ts';
 import { atif } from './atif.ts';
 import { chat } from './chat.ts';
 import { claudeCode, codexExec, codexRollout } from './coding-agents.ts';
@@ -15,6 +16,7 @@ import { tau2, tauBench } from './tau.ts';
 /** The first that owns a record reads it, so the particular come before the general. */
 const FORMATS: Format[] = [
   atif,
+  frameworkResult,
   duress,
   tauBench,
   tau2,
@@ -70,7 +72,7 @@ export class Detector {
   *open(value: unknown, place: string, depth = 0): Generator<Detected | Skipped> {
     const bare =
       Array.isArray(value) &&
-      value.some(isMessage) &&
+      value.some((entry) => isRecord(entry) && rows.owns(entry)) &&
       !value.some((entry) => isMessage(entry) && conversationOf(entry));
     const record = bare ? { messages: value } : isRecord(value) ? value : {};
     const wrapped = FORMATS.reduce<unknown[] | undefined>((found, { unwrap }) => found ?? unwrap?.(record), undefined);

@@ -2,25 +2,31 @@ import type { Conversation } from '../core/conversation.ts';
 import { UsageError } from '../core/errors.ts';
 import { fieldsOf, stringOf } from '../core/fields.ts';
 import { isRecord } from '../core/hash.ts';
+import { withReasoningApart } from '../core/reasoning.ts';
 import type { Step } from '../core/transcript.ts';
+import { callStep, paired } from './calls.ts';
 import { labelsOf } from './chat.ts';
 import type { Format } from './format.ts';
-import { argsOf, paired, toolsOf } from './messages.ts';
+import { toolsOf } from './messages.ts';
 
 function stepOf(value: unknown, index: number): Step {
-  const { type, text, id, tool, args, error, subagent, delivery } = fieldsOf(value);
+  const { type, text, id, tool, unreadable, error, subagent, delivery } = fieldsOf(value);
   const marks = {
     ...(typeof subagent === 'string' && { subagent }),
     ...(delivery === true && { delivery: true as const }),
   };
   const call = { id: stringOf(id) ?? '', tool: stringOf(tool) ?? '' };
-  if (type === 'call' && call.tool) return { type, ...call, args: argsOf(args), ...marks };
+  if (type === 'call' && call.tool) {
+    const { subagent: _, delivery: __, ...written } = fieldsOf(value);
+    return { ...callStep(written), ...(typeof unreadable === 'string' && { unreadable }), ...marks };
+  }
   if (typeof text === 'string') {
     if (type === 'result') return { type, ...call, text, ...(error === true && { error }), ...marks };
-    if (type === 'user' || type === 'agent' || type === 'context') return { type, text, ...marks };
+    if (type === 'user' || type === 'agent' || type === 'reasoning' || type === 'context')
+      return { type, text, ...marks };
   }
   throw new UsageError(
-    `steps[${index}] is not a step: it needs a type (user, agent, call, result or context), and a text or for a call a tool`,
+    `steps[${index}] is not a step: it needs a type (user, agent, reasoning, call, result or context), and a text or for a call a tool`,
   );
 }
 
@@ -31,7 +37,7 @@ export const duress: Format = {
     const { steps, diff, cut, error } = isRecord(record.transcript) ? record.transcript : record;
     return {
       transcript: {
-        steps: paired((steps as unknown[]).map(stepOf)),
+        steps: paired(withReasoningApart((steps as unknown[]).map(stepOf))),
         ...(typeof diff === 'string' && { diff }),
         ...(typeof cut === 'string' && { cut }),
         ...(typeof error === 'string' && { error }),

@@ -7,8 +7,20 @@ export type RawRecord = {
   index?: number;
 } & ({ value: unknown } | { broken: string });
 
+/** A fault after which the records of a file can no longer be told apart, so that to skip one would lose many. */
+export class LostPlace extends Error {
+  readonly line: number;
+
+  constructor(line: number, message: string) {
+    super(message);
+    this.line = line;
+  }
+}
+
 /** The most characters in one line, one entry of a top-level array, or one top-level object. */
 const LARGEST_RECORD = 256 * 2 ** 20;
+/** An unfinished entry that is shorter is taken for the last one of a file that was cut short. */
+const LONG_TAIL = 2 ** 12;
 
 /** Python writes NaN and Infinity, which JSON lacks. They are read as null. */
 function parse(text: string): unknown {
@@ -28,7 +40,7 @@ function parse(text: string): unknown {
 /** The text of one record, which arrives in pieces. */
 class Pending {
   private text = '';
-  private size = 0;
+  size = 0;
 
   add(piece: string): void {
     this.size += piece.length;
@@ -92,9 +104,11 @@ class Splitter {
   private depth = 0;
   private inString = false;
   private escaped = false;
+  private size = 0;
 
   push(chunk: string): RawRecord[] {
     const records: RawRecord[] = [];
+    this.size += chunk.length;
     let from = 0;
     const finish = (end: number, next: number) => {
       this.pending.add(chunk.slice(from, end));
@@ -135,6 +149,12 @@ class Splitter {
       const code = chunk.charCodeAt(at);
       if (code === 0x22) break;
       if (code === 0x5c) at++;
+      else if (code === 0x0a && /\S/.test(chunk.slice(at, at + 200))) {
+        throw new LostPlace(
+          this.line,
+          'not valid JSON (a string runs past the end of this line). Close it, and write a quote inside it as \\" and a line break as \\n',
+        );
+      }
     }
     this.inString = at >= chunk.length;
     this.escaped = at > chunk.length;
@@ -144,6 +164,12 @@ class Splitter {
   end(): RawRecord[] {
     const { index, startLine: line = this.line } = this;
     if (index === undefined && this.depth === 0) return this.pending.take(line);
+    if (index !== undefined && this.pending.size > Math.max(this.size / 2, LONG_TAIL)) {
+      throw new LostPlace(
+        line,
+        `not valid JSON (entry ${index} never ends, and most of the file lies after its start). Close its quote or bracket`,
+      );
+    }
     return [{ line, index, broken: 'not valid JSON (the file is cut short, or a quote or bracket is never closed)' }];
   }
 }

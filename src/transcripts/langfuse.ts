@@ -2,8 +2,9 @@ import { decoded, type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '.
 import { isRecord } from '../core/hash.ts';
 import { UNMEASURED } from '../core/usage.ts';
 import { replyMessages, requestMessages } from './chat.ts';
+import { contentText } from './content.ts';
 import type { Format } from './format.ts';
-import { contentText, isMessage, toolsOf } from './messages.ts';
+import { isMessage, toolsOf } from './messages.ts';
 import { instantOf } from './time.ts';
 import { fromSpans, type ModelCall, type Span } from './trace.ts';
 

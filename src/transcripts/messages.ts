@@ -3,7 +3,11 @@ import { UsageError } from '../core/errors.ts';
 import { decoded, type Fields, fieldsOf, recordsOf, stringOf } from '../core/fields.ts';
 import { isRecord } from '../core/hash.ts';
 import type { ToolDefinition } from '../core/model.ts';
-import type { CallStep, ResultStep, Step } from '../core/transcript.ts';
+import { thought } from '../core/reasoning.ts';
+import type { Step } from '../core/transcript.ts';
+import { contentSteps, reasoningIn, resultBlocks, unspokenSteps } from './blocks.ts';
+import { callSteps, otherCalls, paired, resultStep } from './calls.ts';
+import { refuseStrayCalls } from './stray-calls.ts';
 
 type Speaker = 'user' | 'agent' | 'context' | 'result';
 
@@ -13,10 +17,8 @@ const ROLES: [Speaker, RegExp][] = [
   ['context', /^(?:system|developer|context)$/],
   ['result', /^(?:tool|function|tool_result|ipython|observation)$/],
 ];
-const CALL = /(?:tool_use|tool[_-]call|function_call|_call)$/;
-const RESULT = /(?:tool[_-]result|tool_call_response|_call_output)$/;
-const UNSPOKEN = /thinking|reasoning|^step-start$/;
-const MEDIA = /image|audio|video|document|file|blob|^uri$|search_result|tool_reference|resource/;
+const CALL_LISTS = ['tool_calls', 'toolCalls', 'calls', 'function_call', 'invalid_tool_calls', 'toolInvocations'];
+const PYDANTIC_ROLES: Fields = { 'system-prompt': 'system', 'user-prompt': 'user', 'retry-prompt': 'system' };
 
 export function speakerOf(role: unknown): Speaker | undefined {
   const name = String(role).trim().toLowerCase();
@@ -32,124 +34,91 @@ export function isMessage(value: unknown): value is Fields {
   return isRecord(value) && (typeof value.role === 'string' || /^function_call(?:_output)?$/.test(String(value.type)));
 }
 
-/** Arguments that are no JSON object are kept as text under `input`. */
-export function argsOf(value: unknown): Fields {
-  const args = decoded(value);
-  if (isRecord(args)) return args;
-  return args === undefined || args === null || args === '' ? {} : { input: args };
+/** A message without the wrapping in which LangChain and OpenAI's Agents SDK serialise it. */
+export function unwrapped(given: Fields): Fields {
+  const message = typeof given.toJSON === 'function' ? fieldsOf(given.toJSON()) : given;
+  const { lc, id, kwargs, type, data, rawItem = message.raw_item } = message;
+  const role = (name: unknown) => String(name).replace(/Message(?:Chunk)?$/, '');
+  if (isRecord(rawItem)) return rawItem;
+  if (lc && Array.isArray(id) && isRecord(kwargs)) return { role: role(id.at(-1)), ...kwargs };
+  if (message.role !== undefined || !speakerOf(role(type))) return message;
+  return { ...message, ...fieldsOf(data), data: undefined, role: stringOf(fieldsOf(data).role) ?? role(type) };
 }
 
-/** Text, a list of content blocks or any other value, as text. */
-export function contentText(content: unknown): string {
-  if (typeof content === 'string') return content;
-  if (content === undefined || content === null) return '';
-  const texts = Array.isArray(content) ? content.map(blockText) : [];
-  return texts.length > 0 && !texts.includes(undefined) ? texts.join('\n') : JSON.stringify(content);
+/** Whether a value is a message of any provider or framework. */
+export function isAnyMessage(value: unknown): value is Fields {
+  return isRecord(value) && (isMessage(unwrapped(value)) || 'from' in value || Array.isArray(value.parts));
 }
 
-function blockText(block: unknown): string | undefined {
-  const { type = 'text', text, content, refusal } = fieldsOf(block);
-  const said = text ?? refusal ?? content;
-  if (/^(?:\w+_)?text$|^refusal$/.test(String(type)) && typeof said === 'string') return said;
-  return MEDIA.test(String(type)) ? `[${type}]` : undefined;
-}
-
-function callStep(call: Fields): CallStep {
-  const body = { ...call, ...fieldsOf(call.function ?? call.custom) };
-  // A provider's built-in tool has no name but its type, such as web_search_call.
-  const builtIn = /^(?!function|tool|custom)(\w+)_call$/.exec(String(call.type))?.[1];
-  const tool = stringOf(body.name, body.toolName, body.function_name, builtIn);
-  if (!tool) throw new UsageError('a tool call has no name');
-  const id = stringOf(call.call_id, call.tool_call_id, call.toolCallId, call.id) ?? '';
-  return { type: 'call', id, tool, args: argsOf(body.arguments ?? body.input ?? body.args ?? body.action) };
-}
-
-function resultStep(result: Fields): ResultStep {
-  const { tool_call_id, tool_use_id, call_id, toolCallId, id, content, output, response } = result;
-  return {
-    type: 'result',
-    id: stringOf(tool_call_id, tool_use_id, call_id, toolCallId, id) ?? '',
-    tool: stringOf(result.name, result.toolName) ?? '',
-    text: contentText(content ?? output ?? response ?? result.result ?? result.text),
-    ...((result.is_error === true || result.error === true || result.status === 'error') && { error: true }),
-  };
-}
-
-/** The step of a block that is not text: none for reasoning, and undefined when it is of no known kind. */
-function toolSteps(block: Fields): Step[] | undefined {
-  const type = String(block.type);
-  if (UNSPOKEN.test(type)) return [];
-  if (RESULT.test(type)) return [resultStep(block)];
-  return CALL.test(type) ? [callStep(block)] : undefined;
-}
-
-function contentSteps(speaker: Exclude<Speaker, 'result'>, content: unknown): Step[] {
+/** The calls that a message lists beside its content, and `known` lacks. Frameworks list a call in several ways. */
+export function listedCalls(message: Fields, known: Step[]): Step[] {
+  const lists = [message, fieldsOf(message.additional_kwargs)].flatMap((own) => CALL_LISTS.map((key) => own[key]));
   const steps: Step[] = [];
-  for (const block of Array.isArray(content) ? content : [content]) {
-    const others = isRecord(block) ? toolSteps(block) : undefined;
-    if (others) {
-      steps.push(...others);
-      continue;
-    }
-    const text = isRecord(block) ? blockText(block) : contentText(block);
-    // Guessing here could hide a tool call, and so pass a check that should fail.
-    if (text === undefined) throw new UsageError(`content of an unknown kind: ${JSON.stringify(block).slice(0, 60)}`);
-    const last = steps.at(-1);
-    if (text && last?.type === speaker) last.text += `\n${text}`;
-    else if (text) steps.push({ type: speaker, text });
+  for (const list of lists) {
+    if (!list || (isRecord(list) && Object.keys(list).length === 0)) continue;
+    const listed = [decoded(list)].flat().map(callSteps);
+    const fresh = new Set<Step | undefined>(otherCalls(listed.flat(), [...known, ...steps]));
+    steps.push(...listed.filter(([call]) => fresh.has(call)).flat());
   }
   return steps;
 }
 
-/** The steps of one message, in the shape of OpenAI, Anthropic, LangChain or OpenTelemetry. */
-export function messageSteps(message: unknown): Step[] {
-  if (!isRecord(message)) throw new UsageError('a message is not an object with a role and content');
+/** The reasoning that a message keeps beside its content. */
+export function reasoningOf(message: Fields): string {
+  const all: Fields = { ...fieldsOf(message.additional_kwargs), ...message };
+  const { reasoning_content, reasoningText, reasoning, thinking, reasoning_details, thinking_blocks } = all;
+  // The Responses API echoes its settings under `reasoning`.
+  const told = isRecord(reasoning) && 'effort' in reasoning ? undefined : reasoning;
+  const places = [reasoning_content, reasoningText, told, thinking, reasoning_details, thinking_blocks];
+  return places.map(reasoningIn).find(Boolean) ?? '';
+}
+
+/** Pydantic AI gives a role to each part, and none to the message. */
+function pydanticSteps(parts: Fields[]): Step[] {
+  return parts.flatMap(
+    (part) =>
+      unspokenSteps(part) ??
+      messageSteps({
+        role: PYDANTIC_ROLES[String(part.part_kind)] ?? 'assistant',
+        content: part.part_kind === 'retry-prompt' ? JSON.stringify(part.content) : part.content,
+      }),
+  );
+}
+
+/** The steps of one message, in the shape of any provider or framework. */
+export function messageSteps(given: unknown): Step[] {
+  if (!isRecord(given)) throw new UsageError('a message is not an object with a role and content');
+  const message = unwrapped(given);
+  if (recordsOf(message.parts).some((part) => part.part_kind)) return pydanticSteps(recordsOf(message.parts));
   const role = message.role ?? message.from ?? message.type;
   const speaker = speakerOf(role);
   if (!speaker) {
-    const item = message.role === undefined ? toolSteps(message) : undefined;
+    const item = message.role === undefined ? unspokenSteps(message) : undefined;
     if (item) return item;
     const cause = role === undefined ? 'a message has no role' : `unknown role ${JSON.stringify(role)}`;
     throw new UsageError(`${cause}; use user or customer, assistant or agent, system, or tool`);
   }
-  const content = message.content ?? message.parts ?? message.text ?? message.value ?? message.refusal;
+  // Beside parts, the AI SDK's content is only their text.
+  const parts = recordsOf(message.parts).length > 0 ? message.parts : undefined;
+  const content = parts ?? message.content ?? message.parts ?? message.text ?? message.value ?? message.refusal;
   if (speaker === 'result') {
-    const blocks = recordsOf(content).filter((block) => RESULT.test(String(block.type)));
-    return (blocks.length > 0 ? blocks : [message]).map(resultStep);
+    const blocks = resultBlocks(content);
+    return blocks.length > 0 ? blocks : [resultStep(message)];
   }
-  const listed = decoded(message.tool_calls ?? message.toolCalls ?? fieldsOf(message.additional_kwargs).tool_calls);
-  const calls = [listed || message.function_call || []].flat().map((call) => callStep(fieldsOf(call)));
-  if (content === undefined && calls.length === 0 && !('content' in message)) {
+  const said = contentSteps(speaker, content);
+  const thinks = speaker === 'agent' && !said.some(({ type }) => type === 'reasoning');
+  const steps = [...(thinks ? thought(reasoningOf(message)) : []), ...said, ...listedCalls(message, said)];
+  if (speaker === 'agent') refuseStrayCalls(message, steps);
+  if (content === undefined && steps.length === 0 && !('content' in message)) {
     throw new UsageError(`a message of role ${JSON.stringify(role)} has no content`);
   }
-  const steps = contentSteps(speaker, content);
-  // LangChain repeats a call in the content and in the list.
-  const fresh = calls.filter((call) => !steps.some((step) => step.type === 'call' && step.id === call.id));
   // A customer's silence is a turn too.
-  if (speaker === 'user' && steps.length + fresh.length === 0) return [{ type: 'user', text: '' }];
-  return [...steps, ...fresh];
-}
-
-/** Gives every call an id, and every result the id and the tool of the call that it answers. */
-export function paired(steps: Step[]): Step[] {
-  const open: CallStep[] = [];
-  for (const [index, step] of steps.entries()) {
-    if (step.type === 'call') {
-      step.id ||= `call_${index}`;
-      open.push(step);
-    } else if (step.type === 'result') {
-      const at = open.findIndex(({ id, tool }) => (step.id ? id === step.id : !step.tool || tool === step.tool));
-      const [call] = at < 0 ? [] : open.splice(at, 1);
-      step.id = call?.id ?? step.id;
-      step.tool = call?.tool ?? (step.tool || 'unknown');
-    }
-  }
-  return steps;
+  return speaker === 'user' && steps.length === 0 ? [{ type: 'user', text: '' }] : steps;
 }
 
 /** Parts the system prompt from the rest. An agent's greeting may come before it; a later system message is context. */
 export function splitInstructions(all: Step[]): { instructions?: string; steps: Step[] } {
-  const opening = all.findIndex((step) => step.type !== 'context' && step.type !== 'agent');
+  const opening = all.findIndex((step) => !['context', 'agent', 'reasoning'].includes(step.type));
   const isPrompt = (step: Step, index: number) => step.type === 'context' && (opening < 0 || index < opening);
   const prompts = all.flatMap((step, index) => (step.type === 'context' && isPrompt(step, index) ? [step.text] : []));
   return { instructions: prompts.join('\n\n') || undefined, steps: all.filter((step, at) => !isPrompt(step, at)) };

@@ -1,7 +1,8 @@
 import { decoded, type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../core/fields.ts';
 import { isRecord } from '../core/hash.ts';
+import { contentText } from './content.ts';
 import type { Format } from './format.ts';
-import { contentText, toolsOf } from './messages.ts';
+import { toolsOf } from './messages.ts';
 import { instantOf } from './time.ts';
 import { fromSpans, type ModelCall, type Span, type ToolRun } from './trace.ts';
 
@@ -31,7 +32,7 @@ function indexed(attributes: Fields, prefix: string): Fields[] {
 function withBlocks(message: Fields): Fields {
   const blocks = message.role === 'tool' ? undefined : decoded(message.content);
   const listed = Array.isArray(blocks) && blocks.length > 0;
-  return listed && blocks.every((block) => /text|tool_|image|thinking/.test(block?.type))
+  return listed && blocks.every((block) => /text|tool_|image|thinking|reasoning/.test(block?.type))
     ? { ...message, content: blocks }
     : message;
 }

@@ -6,6 +6,7 @@ import type { Fields } from '../core/fields.ts';
 import { asTranscript } from '../core/transcript.ts';
 import { type Detected, Detector, type Skipped } from './detect.ts';
 import { Gatherer } from './gather.ts';
+import { LostPlace } from './json.ts';
 import { recordsIn } from './records.ts';
 
 export type ReadResult = { place: string; conversation: Conversation } | Skipped;
@@ -45,6 +46,7 @@ async function* detected(source: string | Readable, options: ReadOptions): Async
   try {
     for await (const raw of recordsIn(bytes(), name, plainText)) yield* detector.take(raw);
   } catch (error) {
+    if (error instanceof LostPlace) throw new UsageError(`${name}:${error.line}: ${error.message}.`);
     const { code } = error as NodeJS.ErrnoException;
     if (code === 'ENOENT') throw new UsageError(`${name}: no such file. Check the path.`);
     if (code === 'EISDIR') throw new UsageError(`${name} is a folder. Name the files in it.`);

@@ -1,5 +1,8 @@
+import { messageOf } from '../core/errors.ts';
+import { answerSteps } from './answer.ts';
 import { type CsvLayout, csvLayout, csvRows } from './csv.ts';
 import { isJsonLines, jsonLines, jsonValues, type RawRecord } from './json.ts';
+import { streamedAnswer } from './stream.ts';
 import { peek, textOf } from './text.ts';
 
 const LINES_TO_TELL = 4;
@@ -29,6 +32,17 @@ function whyUnknown(start: string): string {
   return headings ? `${cause} (its headings are ${headings}); give it one row for each message` : cause;
 }
 
+/** One turn of the agent's, as text or as the event stream that it came in. */
+function savedReply(text: string): RawRecord {
+  const answer = streamedAnswer(text) ?? { reply: text };
+  try {
+    if (answer.error) return { line: 1, broken: String(answer.error) };
+    return { line: 1, value: { steps: answerSteps(answer, []), cut: answer.cut } };
+  } catch (error) {
+    return { line: 1, broken: messageOf(error) };
+  }
+}
+
 /** The records of a JSON, JSON Lines or CSV file. With `plainText`, any other text is one record. */
 export async function* recordsIn(
   bytes: AsyncIterable<Uint8Array | string>,
@@ -51,8 +65,7 @@ export async function* recordsIn(
   else if (shape === 'text') {
     let text = '';
     for await (const chunk of all) text += chunk;
-    const steps = [{ type: 'agent', text: text.replaceAll('\r\n', '\n').trim() }];
-    yield { line: 1, value: { steps } };
+    yield savedReply(text.replaceAll('\r\n', '\n').trim());
   } else {
     await all.next();
     await all.return(undefined);

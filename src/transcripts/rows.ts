@@ -2,7 +2,7 @@ import { UsageError } from '../core/errors.ts';
 import { type Fields, numberOf, stringOf } from '../core/fields.ts';
 import { labelsOf } from './chat.ts';
 import type { Format } from './format.ts';
-import { fromMessages, isMessage } from './messages.ts';
+import { fromMessages, isAnyMessage, isMessage } from './messages.ts';
 import { DATE_ORDERS, instantOf } from './time.ts';
 
 /** Marks a row that cannot be trusted. Its conversation is skipped whole, since one with a hole would mislead a judge. */
@@ -52,7 +52,9 @@ function inOrder(rows: Fields[]): Fields[] {
 
 /** A record for each message: a bare list of them, a line for each, or the rows of a CSV file. */
 export const rows: Format = {
-  owns: isMessage,
+  // The events of a log have a speaker as their `type` too.
+  owns: (record) =>
+    isMessage(record) || (['lc', 'parts', 'data', 'content'].some((key) => key in record) && isAnyMessage(record)),
   part: conversationOf,
   read(records) {
     const ordered = inOrder(records);

@@ -12,7 +12,8 @@ export interface AtifMeta extends Omit<Conversation, 'transcript' | 'started_at'
 interface AtifStep {
   source: 'system' | 'user' | 'agent';
   message: string;
-  tool_calls?: { tool_call_id: string; function_name: string; arguments: Fields }[];
+  reasoning_content?: string;
+  tool_calls?: { tool_call_id: string; function_name: string; arguments: Fields; extra?: Fields }[];
   observation?: { results: Fields[] };
   extra?: Fields;
 }
@@ -23,12 +24,13 @@ function folded(steps: Step[], subagents: string[]): AtifStep[] {
   const open: { id: string; entry: AtifStep }[] = [];
   for (const step of steps) {
     const answered = step.type === 'result' ? open.findIndex(({ id }) => id === step.id) : -1;
+    const last = entries.at(-1);
     if (step.type === 'call') {
-      const last = entries.at(-1);
       const entry: AtifStep = last?.source === 'agent' && !last.observation ? last : { source: 'agent', message: '' };
       if (entry !== last) entries.push(entry);
       entry.tool_calls ??= [];
-      entry.tool_calls.push({ tool_call_id: step.id, function_name: step.tool, arguments: step.args });
+      const extra = step.unreadable !== undefined && { extra: { unreadable: step.unreadable } };
+      entry.tool_calls.push({ tool_call_id: step.id, function_name: step.tool, arguments: step.args, ...extra });
       open.push({ id: step.id, entry });
     } else if (step.type === 'result' && answered >= 0) {
       const [{ entry }] = open.splice(answered, 1) as [(typeof open)[number]];
@@ -39,7 +41,10 @@ function folded(steps: Step[], subagents: string[]): AtifStep[] {
         ...(step.error && { extra: { is_error: true } }),
         ...(subagents.includes(step.id) && { subagent_trajectory_ref: [{ trajectory_id: step.id }] }),
       });
-    } else if (step.type === 'user' || step.type === 'agent') entries.push({ source: step.type, message: step.text });
+    } else if (step.type === 'reasoning') entries.push({ source: 'agent', message: '', reasoning_content: step.text });
+    else if (step.type === 'agent' && last?.reasoning_content && !last.message && !last.tool_calls)
+      last.message = step.text;
+    else if (step.type === 'user' || step.type === 'agent') entries.push({ source: step.type, message: step.text });
     else entries.push({ source: 'system', message: step.text, extra: { context: true } });
   }
   return entries;

@@ -3,7 +3,10 @@ import { hashOf } from '../core/hash.ts';
 import type { ToolDefinition } from '../core/model.ts';
 import type { CallStep, Step } from '../core/transcript.ts';
 import { addUsage, UNMEASURED, type Usage } from '../core/usage.ts';
-import { argsOf, contentText, messageSteps, paired, splitInstructions } from './messages.ts';
+import { readArguments } from './arguments.ts';
+import { NOT_RECORDED, paired } from './calls.ts';
+import { contentText } from './content.ts';
+import { messageSteps, splitInstructions } from './messages.ts';
 import { timeOf } from './time.ts';
 
 export interface ModelCall {
@@ -65,7 +68,7 @@ function ownerFinder(spans: Span[], byId: Map<string, Span>): (span: Span) => Sp
 }
 
 function identity(step: Step): string {
-  if (step.type === 'call') return `call ${step.tool} ${hashOf(step.args)}`;
+  if (step.type === 'call') return `call ${step.tool} ${hashOf(step.unreadable ?? step.args)}`;
   return `${step.type} ${step.type === 'result' && step.id ? step.id : step.text.trim()}`;
 }
 
@@ -82,17 +85,19 @@ function unseen(steps: Step[], known: Timed[]): Step[] {
 
 /** Adds what a tool's own span knows and the model's messages left out. Spans' clocks differ, so ids come first. */
 function addRun(thread: Timed[], claimed: Set<Step>, { start, trace, id: span }: Span, run: ToolRun): void {
-  const args = argsOf(run.args);
+  // A span that did not capture the arguments does not show that there were none.
+  const read = readArguments(run.args ?? NOT_RECORDED);
+  const { args } = read;
   const calls = thread.filter(
     (entry): entry is Timed<CallStep> =>
       entry.step.type === 'call' && entry.step.tool === run.name && entry.trace === trace && !claimed.has(entry.step),
   );
   let call =
     calls.find(({ step }) => step.id === run.id) ??
-    calls.find(({ step }) => [hashOf(args), hashOf(argsOf(args.input))].includes(hashOf(step.args))) ??
+    calls.find(({ step }) => [hashOf(args), hashOf(readArguments(args.input).args)].includes(hashOf(step.args))) ??
     calls.find(({ step }) => !run.id || !step.id);
   if (!call) {
-    call = { at: start, trace, step: { type: 'call', id: run.id ?? span, tool: run.name, args } };
+    call = { at: start, trace, step: { type: 'call', id: run.id ?? span, tool: run.name, ...read } };
     thread.push(call);
   }
   claimed.add(call.step);

@@ -78,6 +78,13 @@ describe('a command agent', () => {
     expect(replies.flatMap((reply) => textsOf(reply, 'agent'))).toEqual(['1 é\nb', '2 c', '1 Go.']);
   });
 
+  it.each([
+    [`say({ type: 'tool_call', name: 'pay', arguments: { n: 5 } }); say({ reply: 'Paid.' });`, /holds a tool call/],
+    [`say({ type: 'token', content: 'MAR' }); say({ type: 'token', content: 'BLE' });`, /piece of a stream/],
+  ])('makes an error of an answer in several lines: %s', async (script, message) => {
+    expect((await ask(await command(script))).error).toMatch(message);
+  });
+
   it('may answer once and exit', async () => {
     const session = await (await command(`say({ reply: '' + request.messages.length }); process.exit(0);`))();
     await session.send('a');
@@ -143,9 +150,9 @@ describe('a function agent, and the answers that any agent may give', () => {
   });
 
   it.each([
-    [{ content: [{ type: 'tool_use', name: 'pay', input: {} }] }],
+    [{ content: [{ type: 'invoke', name: 'pay', input: {} }] }],
     [[user('Go.'), user([{ type: 'tool_result', content: 'ok' }]), paid]],
-    [[{ type: 'function_call', name: 'pay' }, paid]],
+    [[{ type: 'invoke', name: 'pay' }, paid]],
     [{ reply: 'Paid.', tool_calls: [{ arguments: {} }] }],
     [undefined],
   ])('makes an error of %j, in which a call could be missed', async (answer) => {

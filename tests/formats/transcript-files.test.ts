@@ -173,6 +173,39 @@ describe('CSV', () => {
     expect([conversations, skipped]).toEqual([[], [expect.stringContaining('not its name')]]);
   });
 
+  it.each([
+    ['is never closed', '3,user,c\n3,agent,d\n'],
+    ['takes in the rows', '3,user,c\n3,agent,"Yes, done"\n4,user,e\n'],
+    ['takes in the rows', '2,agent,It is 5"\n3,user,e\n'],
+  ])('refuses a stray quote that %s, by its line', async (cause, rest) => {
+    const text = `id,role,text\n1,user,"a\nb"\n2,user,"open\n${rest}`;
+    for (const saved of [text, text.replaceAll('\n', '\r\n')]) {
+      await expect(readFile('log.csv', saved)).rejects.toThrow(
+        new RegExp(`^log.csv:4: a quote .*${cause}.*Remove the quote`),
+      );
+    }
+  });
+
+  it('refuses a stray quote without reading to the end', async () => {
+    function* endless() {
+      yield 'id,role,text\n1,user,"open\n';
+      for (;;) yield '2,user,Hello there\n'.repeat(3000);
+    }
+    await expect(readAll(Readable.from(endless()))).rejects.toThrow(/^stdin:2: a quote/);
+  });
+
+  it('keeps quotes that swallow nothing', async () => {
+    const read = await readFile('log.csv', 'role,text\nuser,A 5" nail\nagent,"Hi" she said\n');
+    expect(read.conversations.map(outline)).toEqual([['user A 5" nail', 'agent "Hi" she said']]);
+  });
+
+  it('refuses a stray quote in a JSON list too', async () => {
+    const entry = (text) => `{"messages":[{"role":"user","content":"${text}"}]}`;
+    const entries = [entry('a'), entry('5" nail'), ...Array(200).fill(entry('b'))];
+    await expect(readFile('a.json', `[\n${entries.join(',\n')}]`)).rejects.toThrow(/^a.json:3: not valid JSON/);
+    await expect(readFile('a.json', `[${entries.join()}]`)).rejects.toThrow(/entry 1 never ends/);
+  });
+
   it('skips the whole of a conversation that has a bad row', async () => {
     const read = await readFile('log.csv', 'id,role,text\n1,user,"a\nb"\n2,user,c\n2,agent,Yes, done\n3,user,"open\n');
     expect(openings(read)).toEqual(['a\nb']);

@@ -109,7 +109,7 @@ describe('the same exchange', () => {
 
   it.each(Object.keys(formats))('reads alike from %s', (name) => {
     const conversation = toConversation(formats[name]);
-    expect(outline(conversation)).toEqual(EXCHANGE);
+    expect(outline(conversation)).toEqual(EXCHANGE.toSpliced(1, 0, ...(name === 'Anthropic' ? ['reasoning Hm.'] : [])));
     expect(conversation.instructions).toBe('Be kind.');
   });
 });
@@ -122,13 +122,13 @@ it('pairs results with calls whose ids repeat', () => {
   const other = { role: 'assistant', tool_calls: [{ id: 'c', function: { name: 'email', arguments: 'not json' } }] };
   expect(outline(toConversation([calls, answers, other, answers])).slice(1)).toEqual([
     'result refund ok',
-    'call email {"input":"not json"}',
+    'call email not json',
     'result email ok',
   ]);
 });
 
 it('refuses content that might hide a call', () => {
-  const hidden = [{ role: 'assistant', content: [{ functionCall: { name: 'refund' } }] }];
+  const hidden = [{ role: 'assistant', content: [{ invoke: { name: 'refund' } }] }];
   expect(() => toConversation(hidden)).toThrow(/unknown kind/);
 });
 

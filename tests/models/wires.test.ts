@@ -190,7 +190,7 @@ describe('what some endpoints refuse', () => {
     const message = { tool_calls: [{ function: { name: 'lookup', arguments: '{"id":' } }] };
     const { ask } = await connect(compatible, () => ({ body: { choices: [{ message }] } }));
     expect(await ask()).toMatchObject({
-      message: { calls: [{ args: { _malformed: '{"id":' } }] },
+      message: { calls: [{ args: {}, unreadable: '{"id":' }] },
       usage: { input: null, cost: null },
     });
   });

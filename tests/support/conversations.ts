@@ -25,7 +25,7 @@ export const outline = ({ transcript }) =>
       step.subagent && `(${step.subagent})`,
       step.type,
       step.tool,
-      step.text ?? JSON.stringify(step.args),
+      step.text ?? step.unreadable ?? JSON.stringify(step.args),
       step.error && '!',
     ]
       .filter(Boolean)

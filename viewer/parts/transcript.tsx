@@ -20,7 +20,7 @@ export function Marked({ text, highlights }: { text: string; highlights: Highlig
 function speakerOf(step: Step): string {
   if (step.type === 'call') return 'Agent calls';
   if (step.type === 'result') return `${step.tool} ${step.error ? 'fails' : 'returns'}`;
-  return { user: 'User', agent: 'Agent', context: 'Context' }[step.type];
+  return { user: 'User', agent: 'Agent', reasoning: 'Agent thinks (not graded)', context: 'Context' }[step.type];
 }
 
 function Body({ step, highlights }: { step: Step; highlights: Highlight[] }): VNode {

@@ -1,5 +1,6 @@
 import type { AgentSpec } from '../../core/config.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
+import { fieldsOf } from '../../core/fields.ts';
 import type { Step } from '../../core/transcript.ts';
 import { UNMEASURED } from '../../core/usage.ts';
 import type { Prompts } from '../../models/prompts.ts';
@@ -19,7 +20,12 @@ function read(response: unknown, turn: Turn): Reply {
     return readResponse(response, turn);
   } catch (error) {
     const seen = JSON.stringify(response)?.slice(0, 200);
-    throw new Error(`its answer cannot be read, since ${messageOf(error)}. Answer {"reply": "…"}, not ${seen}`);
+    // A stream that broke in the middle of a call has the better reason.
+    const { error: reported } = fieldsOf(response);
+    if (typeof reported === 'string' && reported) throw new Error(reported);
+    throw new Error(
+      `its ${'events' in fieldsOf(response) ? 'event stream' : 'answer'} cannot be read, since ${messageOf(error)}. Answer {"reply": "…"}, not ${seen}`,
+    );
   }
 }
 
@@ -43,7 +49,7 @@ export function ownAgent(spec: AgentSpec, prompts: Prompts, connect: () => Conne
           try {
             const response = await withinSeconds(spec.timeout, signal, (limit) => connection.ask(request, limit));
             if (response === TIMED_OUT) return timedOut;
-            const reply = read(response, { asked: text, newId: () => `call_${++calls}` });
+            const reply = read(response, { before: steps, newId: () => `call_${++calls}` });
             steps.push(...reply.steps);
             return reply;
           } catch (error) {

@@ -31,6 +31,7 @@ export function toolboxFor(spec: AgentSpec, dir: string, trial: TrialSetup): Too
 
   return {
     async answer(call, before, seconds) {
+      if (call.unreadable !== undefined) return failure('the arguments are not one valid JSON object.');
       const declared = spec.tool_definitions?.some(({ name }) => name === call.tool);
       if (declared !== false) {
         for (const results of [trial.scenario.tool_results, spec.tool_results]) {

@@ -1,5 +1,7 @@
 import { isRecord } from '../../core/hash.ts';
 import type { Message, ModelRequest, ToolDefinition } from '../../core/model.ts';
+import { CALL, reasoningIn } from '../../transcripts/blocks.ts';
+import { reasoningOf } from '../../transcripts/messages.ts';
 import type { Endpoint } from '../providers.ts';
 import { bearerHeaders, HttpFailure, post } from './post.ts';
 import { callOf, countOf, isStrict, type Wire, type WireReply } from './wire.ts';
@@ -7,6 +9,7 @@ import { callOf, countOf, isStrict, type Wire, type WireReply } from './wire.ts'
 interface ChatMessage {
   content?: string | { type?: string; text?: string }[] | null;
   refusal?: string | null;
+  function_call?: { name?: string; arguments?: unknown } | null;
   reasoning_content?: unknown;
   reasoning_details?: unknown;
   tool_calls?: { id?: string; function?: { name?: string; arguments?: unknown }; extra_content?: unknown }[] | null;
@@ -62,13 +65,22 @@ function replyOf(body: string): WireReply {
   // Gateways report an upstream failure with status 200.
   if (error || reason === 'error') throw new HttpFailure(typeof error?.code === 'number' ? error.code : 502, body);
   if (!message) throw new SyntaxError('it holds no message');
-  const calls = message.tool_calls?.map(callOf);
+  const calls = message.tool_calls?.length
+    ? message.tool_calls.map(callOf)
+    : message.function_call && [callOf({ function: message.function_call })];
+  if (!calls && reason === 'tool_calls' && !textOf(message).includes('<tool_call>'))
+    throw new SyntaxError('it ends for a tool call, and holds none');
+  const blocks = Array.isArray(message.content) ? message.content.filter(({ type }) => type !== 'text') : [];
+  if (blocks.some(({ type }) => CALL.test(String(type))))
+    throw new SyntaxError('it has a tool call in its content, and not under tool_calls');
+  const reasoning = reasoningOf({ ...message }) || reasoningIn(blocks);
   const reasoned =
     message.reasoning_content || message.reasoning_details || message.tool_calls?.some((call) => call.extra_content);
   return {
     message: {
       role: 'assistant',
       text: textOf(message),
+      ...(reasoning && { reasoning }),
       ...(calls?.length ? { calls } : {}),
       ...(reasoned ? { raw: message } : {}),
     },

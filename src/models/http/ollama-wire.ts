@@ -67,7 +67,7 @@ export function ollamaWire({ url, key, model }: Endpoint, context = DEFAULT_CONT
         role: 'assistant',
         text: content,
         ...(calls?.length ? { calls } : {}),
-        ...(thinking ? { raw: { thinking } } : {}),
+        ...(thinking ? { reasoning: thinking, raw: { thinking } } : {}),
       },
       finish: reply.done_reason === 'length' ? 'length' : 'stop',
       usage: { input, output: countOf(reply.eval_count), cached: countOf(reply.prompt_eval_cached_count) },

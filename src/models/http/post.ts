@@ -27,13 +27,13 @@ export function dispatcherFor({ hostname }: URL): Dispatcher {
   return proxied;
 }
 
-/** Posts JSON, and returns the reply's body. It follows no redirect, so a key goes only where the user sent it. */
-export async function post(
+/** Posts JSON. It follows no redirect, so a key goes only where the user sent it. */
+export async function send(
   url: URL,
   headers: Record<string, string>,
   body: string,
   signal: AbortSignal | undefined,
-): Promise<string> {
+): Promise<Dispatcher.ResponseData> {
   const response = await dispatcherFor(url).request({
     origin: url.origin,
     path: url.pathname + url.search,
@@ -42,9 +42,14 @@ export async function post(
     body,
     signal,
   });
-  const text = await response.body.text();
-  if (response.statusCode >= 300) throw new HttpFailure(response.statusCode, text, response.headers);
-  return text;
+  if (response.statusCode >= 300)
+    throw new HttpFailure(response.statusCode, await response.body.text(), response.headers);
+  return response;
+}
+
+/** Posts JSON, and returns the reply's body. */
+export async function post(...request: Parameters<typeof send>): Promise<string> {
+  return (await send(...request)).body.text();
 }
 
 export function bearerHeaders(key: string | undefined): Record<string, string> {

@@ -1,9 +1,10 @@
 import type { LanguageModelV3, LanguageModelV3Content, LanguageModelV3Message } from '@ai-sdk/provider';
 import { hashOf } from '../../core/hash.ts';
 import type { AssistantMessage, ModelRequest } from '../../core/model.ts';
+import { readArguments } from '../../transcripts/arguments.ts';
 import type { Endpoint } from '../providers.ts';
 import { post } from './post.ts';
-import { argsOf, countOf, isStrict, type Wire } from './wire.ts';
+import { countOf, isStrict, type Wire } from './wire.ts';
 
 type Parts = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'];
 
@@ -65,14 +66,16 @@ function messageOf(content: LanguageModelV3Content[]): AssistantMessage {
     if (part.type === 'text') return part.text.trim() ? [{ type: 'text', text: part.text, providerOptions }] : [];
     if (part.type !== 'tool-call') return [];
     const { toolCallId, toolName } = part;
-    return [{ type: 'tool-call', toolCallId, toolName, input: argsOf(part.input), providerOptions }];
+    return [{ type: 'tool-call', toolCallId, toolName, input: readArguments(part.input).args, providerOptions }];
   });
-  const calls = parts.flatMap((part) =>
-    part.type === 'tool-call' ? [{ id: part.toolCallId, tool: part.toolName, args: argsOf(part.input) }] : [],
+  const reasoning = content.flatMap((part) => (part.type === 'reasoning' && part.text) || []).join('\n');
+  const calls = content.flatMap((part) =>
+    part.type === 'tool-call' ? [{ id: part.toolCallId, tool: part.toolName, ...readArguments(part.input) }] : [],
   );
   return {
     role: 'assistant',
     text: content.map((part) => (part.type === 'text' ? part.text : '')).join(''),
+    ...(reasoning && { reasoning }),
     ...(calls.length > 0 && { calls }),
     ...(parts.some((part) => part.providerOptions) && { raw: parts }),
   };

@@ -1,6 +1,7 @@
 import { isRecord } from '../../core/hash.ts';
 import type { ModelReply, ModelRequest, ToolCall } from '../../core/model.ts';
 import type { Usage } from '../../core/usage.ts';
+import { readArguments } from '../../transcripts/arguments.ts';
 
 export interface WireReply extends Omit<ModelReply, 'usage'> {
   usage: Omit<Usage, 'cost'>;
@@ -11,22 +12,11 @@ export interface WireReply extends Omit<ModelReply, 'usage'> {
 /** One attempt at a request, in one provider's format. */
 export type Wire = (request: ModelRequest) => Promise<WireReply>;
 
-/** A call's arguments. What is not a JSON object is kept as written, under `_malformed`. */
-export function argsOf(written: unknown): Record<string, unknown> {
-  if (isRecord(written)) return written;
-  const text = typeof written === 'string' ? written.trim() : JSON.stringify(written ?? {});
-  try {
-    const args: unknown = JSON.parse(text || '{}');
-    return isRecord(args) ? args : { _malformed: text };
-  } catch {
-    return { _malformed: text };
-  }
-}
-
 /** A call in the shape that OpenAI and Ollama share. Some servers give it no id. */
 export function callOf(call: { id?: string; function?: { name?: string; arguments?: unknown } }): ToolCall {
   const id = call.id || `call_${crypto.randomUUID().slice(0, 8)}`;
-  return { id, tool: call.function?.name ?? '', args: argsOf(call.function?.arguments) };
+  if (!call.function?.name) throw new SyntaxError('a tool call in it names no function');
+  return { id, tool: call.function.name, ...readArguments(call.function.arguments) };
 }
 
 export function countOf(value: unknown): number | null {

@@ -1,6 +1,8 @@
 import { type Fields, fieldsOf, recordsOf, stringOf } from '../../core/fields.ts';
+import { thought } from '../../core/reasoning.ts';
 import type { Step } from '../../core/transcript.ts';
 import { addUsage, UNMEASURED, type Usage } from '../../core/usage.ts';
+import { readArguments } from '../arguments.ts';
 import { type Log, OUT_OF_ROUNDS, spoken, sumOf, textIn } from './log.ts';
 
 /** What the harness writes in the user's name. */
@@ -18,13 +20,14 @@ function stepsOf(event: Fields, tools: Map<string, string>): Step[] {
     if (type.endsWith('tool_use')) {
       const [id, tool] = [String(block.id), String(block.name)];
       tools.set(id, tool);
-      return [{ type: 'call', id, tool, args: fieldsOf(block.input) }];
+      return [{ type: 'call', id, tool, ...readArguments(block.input) }];
     }
     if (type.endsWith('tool_result')) {
       const id = String(block.tool_use_id);
       const error = block.is_error ? { error: true as const } : {};
       return [{ type: 'result', id, tool: tools.get(id) ?? 'unknown', text: textIn(block.content), ...error }];
     }
+    if (type === 'thinking') return thought(block.thinking);
     const text = textIn(block);
     if (event.type === 'assistant') return spoken('agent', text);
     const injected = event.isSynthetic || event.isMeta || event.isCompactSummary || HARNESS_TEXT.test(text);

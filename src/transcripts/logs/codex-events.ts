@@ -1,4 +1,5 @@
 import { type Fields, fieldsOf, stringOf } from '../../core/fields.ts';
+import { thought } from '../../core/reasoning.ts';
 import { UNMEASURED } from '../../core/usage.ts';
 import { codexUsage, itemSteps } from './codex-items.ts';
 import { type Log, spoken, textIn } from './log.ts';
@@ -27,6 +28,7 @@ export function codexLog(events: readonly Fields[]): Log {
       error = undefined;
       if (!started.has(item.id)) log.steps.push(...calls);
       if (event.type === 'item.started') started.add(item.id);
+      else if (item.type === 'reasoning') log.steps.push(...thought(item.text));
       else log.steps.push(...results, ...(item.type === 'agent_message' ? spoken('agent', textIn(item)) : []));
     }
   }

@@ -1,9 +1,10 @@
 import { type Fields, fieldsOf, recordsOf, stringOf } from '../../core/fields.ts';
 import type { CallStep, Step } from '../../core/transcript.ts';
 import type { Usage } from '../../core/usage.ts';
+import { readArguments } from '../arguments.ts';
 import { sumOf, textIn } from './log.ts';
 
-export type Call = Pick<CallStep, 'tool' | 'args'>;
+export type Call = Pick<CallStep, 'tool' | 'args' | 'unreadable'>;
 
 const SHELL = /^(?:\S*\/)?(?:ba|z|da)?sh$/;
 const SHELL_WORD_PART = /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)/gs;
@@ -47,7 +48,7 @@ function callsOf(item: Fields): Call[] {
     case 'filechange':
       return patchCalls(item.changes);
     case 'mcptoolcall':
-      return [{ tool: `mcp__${item.server}__${item.tool}`, args: fieldsOf(item.arguments) }];
+      return [{ tool: `mcp__${item.server}__${item.tool}`, ...readArguments(item.arguments) }];
     case 'websearch':
       return [{ tool: 'web_search', args: { query: item.query } }];
     case 'collabtoolcall':

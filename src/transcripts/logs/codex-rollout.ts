@@ -1,7 +1,9 @@
-import { decoded, type Fields, fieldsOf, stringOf } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
+import { type Fields, fieldsOf, stringOf } from '../../core/fields.ts';
+import { thought } from '../../core/reasoning.ts';
 import type { Step } from '../../core/transcript.ts';
 import { addUsage, UNMEASURED, type Usage } from '../../core/usage.ts';
+import { readArguments } from '../arguments.ts';
+import { reasoningIn } from '../blocks.ts';
 import { type Call, codexUsage, itemSteps, patchTextCalls, shellCall } from './codex-items.ts';
 import { inOrder, type Log, spoken, type TimedStep, textIn, timeOf } from './log.ts';
 
@@ -14,8 +16,12 @@ const payloadsOf = (records: readonly Fields[], type: string): Fields[] =>
 
 function callsIn(item: Fields): Call[] {
   const name = stringOf(item.name) ?? String(item.type);
-  const given = decoded(item.arguments ?? item.input ?? item.action);
-  const args = isRecord(given) ? given : { input: given };
+  const { args: read, unreadable } = readArguments(item.arguments ?? item.input ?? item.action);
+  // A custom tool's `input` is free text.
+  const args = unreadable === undefined ? read : { input: unreadable };
+  if (unreadable !== undefined && item.arguments !== undefined && name !== 'apply_patch') {
+    return [{ tool: SHELL_TOOLS.includes(name) ? 'shell' : name, args: {}, unreadable }];
+  }
   if (SHELL_TOOLS.includes(name)) return [shellCall(args.cmd ?? args.command)];
   if (name === 'apply_patch') return patchTextCalls(textIn(args.input));
   return [{ tool: name.replace(/_call$/, ''), args }];
@@ -48,6 +54,7 @@ function stepsOf(records: readonly Fields[]): TimedStep[] {
     if (record.type !== 'response_item') continue;
     const [type, id] = [String(item.type), stringOf(item.call_id, item.id) ?? ''];
     if (type === 'message') add(messageSteps(item));
+    else if (type === 'reasoning') add(thought(reasoningIn(item)));
     else if (type.endsWith('_call')) {
       const calls = callsIn(item);
       open.set(id, calls);

@@ -1,6 +1,8 @@
 import { type Fields, fieldsOf, recordsOf, stringOf, stringsIn } from '../../core/fields.ts';
+import { thought } from '../../core/reasoning.ts';
 import type { Step } from '../../core/transcript.ts';
 import { addUsage, UNMEASURED, type Usage } from '../../core/usage.ts';
+import { readArguments } from '../arguments.ts';
 import { inOrder, type Log, spoken, sumOf, textIn, timeOf } from './log.ts';
 
 /** A message is written again each time it changes, and its last form counts. */
@@ -21,13 +23,17 @@ function usageOf({ tokens }: Fields): Usage {
 }
 
 function stepsOf(message: Fields): Step[] {
+  const parts = [message.content].flat();
+  const thinking = parts.filter((part) => fieldsOf(part).thought);
+  const thoughts = recordsOf(message.thoughts).map(({ subject, description }) => [subject, description]);
   return [
-    ...spoken('agent', textIn(message.content)),
+    ...thought(textIn([thoughts, thinking])),
+    ...spoken('agent', textIn(parts.filter((part) => !thinking.includes(part)))),
     ...recordsOf(message.toolCalls).flatMap((call): Step[] => {
       const [id, tool, text] = [String(call.id), String(call.name), responsesIn(call.result).join('\n')];
       const failed = call.status !== 'success' || (tool === 'run_shell_command' && /^Exit Code: [1-9]/m.test(text));
       const result: Step[] = call.result ? [{ type: 'result', id, tool, text, ...(failed && { error: true }) }] : [];
-      return [{ type: 'call', id, tool, args: fieldsOf(call.args) }, ...result];
+      return [{ type: 'call', id, tool, ...readArguments(call.args) }, ...result];
     }),
   ];
 }

@@ -1,4 +1,5 @@
 import { type Fields, fieldsOf, numberOf, stringOf } from '../../core/fields.ts';
+import { withReasoningApart } from '../../core/reasoning.ts';
 import type { Step } from '../../core/transcript.ts';
 import type { Usage } from '../../core/usage.ts';
 
@@ -36,7 +37,7 @@ export function textIn(content: unknown): string {
 }
 
 export const spoken = (type: 'user' | 'agent' | 'context', text: string): Step[] =>
-  text.trim() ? [{ type, text }] : [];
+  text.trim() ? withReasoningApart([{ type, text }]) : [];
 
 /** The sum of those of the values that are numbers, or null when none is. */
 export function sumOf(...values: unknown[]): number | null {

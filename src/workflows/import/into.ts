@@ -2,6 +2,7 @@ import type { Conversation } from '../../core/conversation.ts';
 import type { EventSink } from '../../core/events.ts';
 import { hashOf } from '../../core/hash.ts';
 import { makePack } from '../../core/pack.ts';
+import { withReasoningApart } from '../../core/reasoning.ts';
 import { redact, secretsIn } from '../../core/redact.ts';
 import { instructionsOf, makeSubject, type Subject } from '../../core/subject.ts';
 import { callsOf, type Step } from '../../core/transcript.ts';
@@ -77,8 +78,14 @@ function versioner({ agent, subject, personal }: ImportSettings, secrets: string
   };
 }
 
+/** Reasoning aside, so that a conversation which was stored without it is still known. */
 function startsWith(whole: Step[], start: Step[]): boolean {
-  return whole.length >= start.length && hashOf(whole.slice(0, start.length)) === hashOf(start);
+  const [all, first] = [withoutReasoning(whole), withoutReasoning(start)];
+  return all.length >= first.length && hashOf(all.slice(0, first.length)) === hashOf(first);
+}
+
+function withoutReasoning(steps: Step[]): Step[] {
+  return withReasoningApart(steps).filter(({ type }) => type !== 'reasoning');
 }
 
 /** A log that was exported again while its conversation went on is that conversation still. */
@@ -139,7 +146,8 @@ export async function importConversations(
 
   function entryOf(source: string, read: Conversation, began_at: string): Entry {
     const { instructions, tools: _, ...recorded } = read;
-    const { id, task, reward, started_at, transcript } = recorded;
+    const { id, task, reward, started_at } = recorded;
+    const transcript = { ...recorded.transcript, steps: withoutReasoning(recorded.transcript.steps) };
     const subject = subjectOf(read);
     const hidden = redact(recorded, { secrets, personal });
     const row: ConversationRow = {

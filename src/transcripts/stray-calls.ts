@@ -1,0 +1,70 @@
+import { UsageError } from '../core/errors.ts';
+import { decoded, type Fields, fieldsOf, stringOf } from '../core/fields.ts';
+import { isRecord } from '../core/hash.ts';
+import type { Step } from '../core/transcript.ts';
+import { CALL, RESULT, unspokenSteps } from './blocks.ts';
+import { callStep, HOW_TO_REPORT, otherCalls } from './calls.ts';
+
+const CALLS_KEY =
+  /^(?:(?:invalid|executed)_?)?(?:(?:tool|function)s?_?(?:calls?|uses?|invocations?|used|called|invoked|executions?|executed|runs)(?:_?made)?|calls|(?:used|called|invoked|executed)_?(?:tools|functions))$/i;
+/** What was asked for, on offer or counted, as against what was done. */
+const NOT_DONE =
+  /^(?:request|usage|tool_?choice|tool_call_chunks|logprobs)$|expected|reference|ground_?truth|gold|schema/i;
+
+function isCall(record: Fields): boolean {
+  if (CALL.test(String(record.type ?? record.part_kind)) || 'toolCallId' in record) return true;
+  if (stringOf(record.tool, record.toolName, record.tool_name, record.function_name)) return true;
+  if (!stringOf(record.name, record.function, record.action)) return false;
+  const { parameters, input, params, kwargs } = record;
+  const defines =
+    'description' in record || 'properties' in fieldsOf(parameters) || fieldsOf(parameters).type === 'object';
+  return (
+    ['arguments', 'args', 'tool_input', 'action_input'].some((key) => key in record) ||
+    (!defines && [parameters, input, params, kwargs].some(isRecord))
+  );
+}
+
+const isResult = ({ role, type, part_kind }: Fields): boolean =>
+  [role, type].includes('tool') || role === 'function' || RESULT.test(String(type ?? part_kind));
+
+/** Everything in a value that looks like a tool call, with its path. */
+export function* callsWithin(value: unknown, path = '', seen = new Set<unknown>()): Generator<[string, unknown]> {
+  if (typeof value !== 'object' || value === null || seen.has(value)) return;
+  seen.add(value);
+  if (isRecord(value) && !value.role && isCall(value)) yield [path, value];
+  else if (!isResult(fieldsOf(value))) {
+    for (const [key, own] of Object.entries(value)) {
+      if (NOT_DONE.test(key) || /^(?:functionResponse|function_response|toolResult)$/.test(key)) continue;
+      const place = Array.isArray(value) ? `${path}[${key}]` : path ? `${path}.${key}` : key;
+      if (!CALLS_KEY.test(key)) yield* callsWithin(own, place, seen);
+      else if (own && own !== 'auto' && own !== 'none' && (typeof own !== 'number' || key !== 'calls')) {
+        for (const call of [decoded(own)].flat())
+          if (Object.keys(Object(call)).length > 0 || !isRecord(call)) yield [place, call];
+      }
+    }
+  }
+}
+
+function isKnown(found: unknown, known: Step[]): boolean {
+  const calls = known.filter((step) => step.type === 'call');
+  if (typeof found === 'string') return calls.some(({ tool }) => tool === found);
+  if (!isRecord(found)) return calls.length >= Number(found);
+  const named = stringOf(found.tool, found.toolName, found.tool_name, found.name);
+  try {
+    const call = unspokenSteps(found)?.find((step) => step.type === 'call') ?? callStep(found);
+    const bare = call.unreadable === undefined && Object.keys(call.args).length === 0;
+    return bare ? isKnown(call.tool, known) : otherCalls([call], known).length === 0;
+  } catch {
+    return named !== undefined && isKnown(named, known) && (isResult(found) || found.part_kind === 'retry-prompt');
+  }
+}
+
+/** Refuses a value that holds a call which is not among the steps read from it. */
+export function refuseStrayCalls(value: unknown, known: Step[]): void {
+  for (const [path, found] of callsWithin(value)) {
+    if (isKnown(found, known)) continue;
+    throw new UsageError(
+      `${path ? `"${path}"` : 'it'} holds a tool call in an unknown shape or place; ${HOW_TO_REPORT}`,
+    );
+  }
+}
