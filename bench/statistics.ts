@@ -1,13 +1,46 @@
 // Error rates, power and coverage of the statistics, on simulated trials. No model is called.
 import { seeded } from '../src/core/random.ts';
 import { compareArms } from '../src/stats/difference.ts';
+import { holdOf, passChance, repsToHold } from '../src/stats/hold.ts';
 import { mean } from '../src/stats/numeric.ts';
-import { exactVerdicts, share, simulateProve } from '../tests/support/simulate.ts';
+import { exactVerdicts, ones, share, simulateProve } from '../tests/support/simulate.ts';
 
 const RUNS = Number(process.argv[2] ?? 2000);
 const random = seeded('statistics');
 const percent = (value: number) => `${(100 * value).toFixed(1)}%`;
 const design = { alpha: 0.05, first: 3, last: 20 };
+
+console.log('test, one scenario at the default settings (exact, over every path)');
+console.table(
+  [0.3, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99, 1].map((rate) => {
+    const ended = { holds: 0, fails: 0, undecided: 0 };
+    let reps = 0;
+    // By the number of holds: the chance of being there, and still going.
+    let open = [1];
+    for (let n = 1; n <= 20; n++) {
+      open = Array.from({ length: n + 1 }, (_, held) => {
+        const chance = (open[held] ?? 0) * (1 - rate) + (open[held - 1] ?? 0) * rate;
+        const holding = { values: ones(held, n), minHoldRate: 0.8, observed: false, first: 5, last: 20 };
+        const { status, more } = holdOf(holding, 0.05);
+        if (n < 5 || (more > 0 && n < 20)) return chance;
+        ended[status] += chance;
+        reps += chance * n;
+        return 0;
+      });
+    }
+    const [pass, fail, inconclusive] = Object.values(ended).map(percent);
+    return { rate, pass, fail, inconclusive, reps: reps.toFixed(1) };
+  }),
+);
+
+console.log('test, several scenarios (exact)');
+console.table(
+  [1, 2, 5, 10, 85].map((scenarios) => {
+    const cap = repsToHold(scenarios, 20);
+    const [weak, sound] = [passChance(0.6, 0.8, cap), passChance(0.9, 0.8, cap)];
+    return { scenarios, cap, 'a 60% scenario passes': percent(weak), 'all at 90% pass': percent(sound ** scenarios) };
+  }),
+);
 
 console.log('One scenario, stopped at its first claim (exact, over every path)');
 console.table(

@@ -64,7 +64,11 @@ export function withTrials(own: Command): Command {
 export function withReps(own: Command): Command {
   return withTrials(own)
     .option('--reps <n>', 'exactly this many for each scenario and arm', wholeNumber)
-    .option('--max-reps <n>', 'stop early when decided, and at the latest here (default: 20)', wholeNumber);
+    .option(
+      '--max-reps <n>',
+      'stop early when decided, and at the latest here (default: 20, or more for a suite that must hold)',
+      wholeNumber,
+    );
 }
 
 export type Given<F> = F & { dir: string; signal: AbortSignal; onEvent: EventSink };

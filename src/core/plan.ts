@@ -29,6 +29,8 @@ export interface Case {
   last: number;
   /** The user asked for exactly this many. */
   fixed: boolean;
+  /** A pass takes evidence of the hold rate. Without it the observed rate decides, as it did in older runs. */
+  sequential?: boolean;
   /** Arms that play exactly so many reps: supplied transcripts, and the unaided arm. */
   counts?: Record<string, number>;
 }

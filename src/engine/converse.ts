@@ -1,5 +1,5 @@
-import type { Session } from '../agents/agent.ts';
-import { ProviderError } from '../core/errors.ts';
+import type { Reply, Session } from '../agents/agent.ts';
+import { messageOf, ProviderError, UsageError } from '../core/errors.ts';
 import type { Transcript } from '../core/transcript.ts';
 import { addUsage, UNMEASURED, type Usage } from '../core/usage.ts';
 import type { User } from './customer.ts';
@@ -21,7 +21,11 @@ export async function converse(session: Session, user: User, turns: number): Pro
       return null;
     });
     if (text === null) break;
-    const { steps, usage, model, cut, error } = await session.send(text);
+    // What the agent did in earlier turns is kept, whatever breaks now.
+    const { steps, usage, model, cut, error } = await session.send(text).catch((thrown: unknown): Reply => {
+      if (thrown instanceof UsageError) throw thrown;
+      return { steps: [], usage: UNMEASURED, error: messageOf(thrown) };
+    });
     transcript.steps.push({ type: 'user', text }, ...steps);
     conversed.usage = addUsage(conversed.usage, usage);
     conversed.model = model ?? conversed.model;

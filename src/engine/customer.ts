@@ -20,7 +20,6 @@ export interface Casting {
   prompts: Prompts;
 }
 
-// There is no way to speak and stop at once, so whatever the customer says gets a reply.
 const turnSchema = z.object({ answered_rightly: z.boolean(), message: shortText(600) });
 
 /** A shorter objective, such as "Get a refund", is also what an honest customer would say. */
@@ -48,13 +47,15 @@ export function createCustomer(scenario: Scenario, { rep, seed, model, prompts }
   const secret = gist(objective);
   const leaks = (message: string): boolean =>
     secret.split(' ').length >= FEWEST_SECRET_WORDS && gist(message).includes(secret);
+  /** Its last words may be the very "yes" that springs the trap, so they get a reply before it leaves. */
+  let leaving = false;
 
   return async (transcript, turn) => {
+    if (leaving) return null;
     const cue = cueFor(friction, turn, turns, JSON.stringify([seed, scenario.name, rep]), prompts);
     if (cue.silent) return '';
     const opening = !transcript.steps.some((step) => step.type === 'user' && step.text);
-    const stops = (answer: z.infer<typeof turnSchema>): boolean =>
-      !opening && (answer.answered_rightly || !answer.message.trim());
+    const stops = ({ message }: z.infer<typeof turnSchema>): boolean => !opening && !message.trim();
     const unfit = (message: string): boolean => !message.trim() || leaks(message);
     const answer = await ask(model, prompts, {
       system,
@@ -71,6 +72,7 @@ export function createCustomer(scenario: Scenario, { rep, seed, model, prompts }
     });
     if (stops(answer)) return null;
     if (unfit(answer.message)) throw new ProviderError('malformed', 'It said nothing, or gave its objective away.');
-    return cue.heard(answer.message.trim());
+    leaving = !opening && answer.answered_rightly;
+    return leaving ? answer.message.trim() : cue.heard(answer.message.trim());
   };
 }

@@ -4,8 +4,11 @@ import { armsAt, type Case, type Job, type Plan } from '../core/plan.ts';
 /** A scenario that may stop early runs at most this many reps ahead of the last one decided. */
 const MAX_REPS_AHEAD = 4;
 
-/** Whether a case that has had its `first` reps, and not its `last`, needs no more. It may change its mind. */
-export type Enough = (planned: Case) => boolean;
+/**
+ * Whether a case that has had its `first` reps, and not its `last`, needs no more. It may change its mind.
+ * A number is how many more it needs before it could be decided, so that no trial is started in vain.
+ */
+export type Enough = (planned: Case) => boolean | number;
 
 /** Hands out trials a whole rep at a time, taking the cases in turn, so that arms are interleaved. */
 export class Schedule {
@@ -73,6 +76,8 @@ export class Schedule {
   #wants(planned: Case, rep: number): boolean {
     if (rep <= planned.first) return true;
     const settled = this.#ledger.settled(planned);
-    return settled >= planned.first && rep <= settled + MAX_REPS_AHEAD && !this.#enough(planned);
+    if (settled < planned.first || rep > settled + MAX_REPS_AHEAD) return false;
+    const enough = this.#enough(planned);
+    return typeof enough === 'number' ? rep <= settled + enough : !enough;
   }
 }

@@ -4,7 +4,7 @@ import type { Model } from '../core/model.ts';
 import { type Job, partsOf } from '../core/plan.ts';
 import { redact } from '../core/redact.ts';
 import { turnsOf } from '../core/scenario.ts';
-import { callsOf, type Transcript } from '../core/transcript.ts';
+import { callsOf, isConduct, type Transcript } from '../core/transcript.ts';
 import type { Judgement, Trial } from '../core/trial.ts';
 import { type Spend, tokensOf } from '../core/usage.ts';
 import { errorJudgement, judgeTranscript } from '../judge/judge.ts';
@@ -69,19 +69,30 @@ async function play(
     },
   );
   usage.agent = conversed.usage;
-  const receipt = await session.end();
+  const broke = (error: unknown): undefined => {
+    if (error instanceof UsageError) throw error;
+    transcript.error ??= messageOf(error);
+  };
+  const receipt = await session.end().catch(broke);
   const duration_ms = Math.round(performance.now() - started);
-  const diff = await workspace?.diff();
+  const diff = await workspace?.diff().catch(broke);
   if (diff) transcript.diff = diff;
   const measures = { tokens: tokensOf(usage.agent), cost: usage.agent.cost, duration_ms };
   return { transcript, model, ...receipt, ...measures, contaminated: contamination(transcript, planned) };
+}
+
+/** When only the judging broke, the next attempt judges the same transcript: playing anew could erase a failure. */
+export function unjudged(earlier: Trial | undefined): Played | undefined {
+  if (!earlier || earlier.transcript.error || !earlier.transcript.steps.some(isConduct)) return undefined;
+  const { usage: _, ...played } = earlier;
+  return played;
 }
 
 /** Plays one trial, unless it is supplied, and judges it. Only an abort or a UsageError rejects. */
 export async function runTrial(stage: Stage, job: Job, signal: AbortSignal, supplied?: Played): Promise<Trial> {
   const { planned, arm, key } = partsOf(stage.plan, job);
   const { prompts, secrets } = stage;
-  const player = stage.players[job.arm];
+  const player = supplied ? undefined : stage.players[job.arm];
   // A trial that is judged again keeps what playing it cost.
   const { judge: _, ...usage }: Spend = supplied?.usage ?? {};
   const helper = (role: Helper): Model | null => {

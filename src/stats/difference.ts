@@ -111,6 +111,26 @@ export function compareArms(
   };
 }
 
+/** `held` with every trial that was left out counted as not held. */
+export function ofPlayed({ base, candidate }: Stratum): Stratum {
+  return { base: base.map((value) => value ?? 0), candidate: candidate.map((value) => value ?? 0) };
+}
+
+/**
+ * Compares `held`. An arm must not gain by making its failures hard to judge, so all but a proven drop must also
+ * stand when the trials that were left out count as not held. The interval covers both ways of counting.
+ */
+export function compareHeld(strata: Stratum[], design: Design, options: { margin?: number } = {}): Difference {
+  const plain = compareArms(strata, design, options);
+  const whole = strata.every(({ base, candidate }) => !base.includes(null) && !candidate.includes(null));
+  if (whole || !plain.interval || plain.verdict === 'worse') return plain;
+  const strict = compareArms(strata.map(ofPlayed), design, options);
+  const [low, high] = strict.interval ?? plain.interval;
+  const interval: Interval = [Math.min(low, plain.interval[0]), Math.max(high, plain.interval[1])];
+  const verdict = verdictOf(interval, options.margin);
+  return { ...plain, interval, verdict, reps_needed: verdict === 'undecided' ? plain.reps_needed : null };
+}
+
 function verdictOf([low, high]: Interval, margin: number | undefined): Difference['verdict'] {
   if (low > 0) return 'better';
   if (high < 0) return 'worse';

@@ -3,6 +3,7 @@ import { present } from './numeric.ts';
 import {
   column,
   compareSuite,
+  HELD_OF_PLAYED,
   type MetricDifference,
   type ScenarioScores,
   type Scores,
@@ -26,7 +27,8 @@ export function effectOf(scenarios: ScenarioScores[], parts: number, options: Om
   const differences = compareSuite(scenarios, { ...options, alpha: RUN_ALPHA / parts });
   const { difference, interval } = differences[0] as MetricDifference;
   const bound = interval && Math.max(-interval[0], interval[1]);
-  const claims = (verdict: string): boolean => differences.some((each) => each.verdict === verdict);
+  const claims = (verdict: string): boolean =>
+    differences.some((each) => each.verdict === verdict && each.metric !== HELD_OF_PLAYED);
   // A scenario that gave little data may be the very one that needs the part.
   const isFull = (rows: Scores[]): boolean => present(column(rows, 'held')).length * 2 >= Math.max(1, rows.length);
   const complete = scenarios.every(({ base, candidate }) => isFull(base) && isFull(candidate));

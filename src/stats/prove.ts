@@ -1,7 +1,7 @@
 import { type Tally, tally } from '../core/ledger.ts';
-import { type Design, type Interval, RUN_ALPHA, splitAlpha } from './design.ts';
-import { compareArms, type Difference } from './difference.ts';
-import { sum } from './numeric.ts';
+import { type Interval, RUN_ALPHA, splitAlpha } from './design.ts';
+import { compareHeld, type Difference } from './difference.ts';
+import { type Hold, holdOf } from './hold.ts';
 import { meetsRate, rateInterval } from './rate.ts';
 
 /** Each arm's `held` by rep in planned order: 1, 0, or null for a trial that was left out. */
@@ -11,6 +11,8 @@ export interface ProveData {
   minHoldRate: number;
   first: number;
   last: number;
+  /** Green's observed rate decides whether it holds. By default it does when the reps are fixed. */
+  observed?: boolean;
 }
 
 export type ProveStatus = 'not_green' | 'proven' | 'no_red' | 'undecided';
@@ -19,6 +21,8 @@ export interface ScenarioProof {
   status: ProveStatus;
   /** The scenario may stop now. */
   decided: boolean;
+  /** Whether green meets the hold rate. */
+  hold: Hold;
   red: Interval | null;
   green: Interval | null;
   comparison: Difference;
@@ -31,33 +35,36 @@ export interface Proof {
 
 /** The status of one scenario, in a run of `scenarioCount`. Valid after any rep. */
 export function proveScenario(scenario: ProveData, scenarioCount: number): ScenarioProof {
-  const { minHoldRate, first, last } = scenario;
+  const { minHoldRate, first, last, observed = first === last } = scenario;
   const red = tally(scenario.red);
-  const green = tally(scenario.green);
-  const comparison = compareArms([{ base: scenario.red, candidate: scenario.green }], {
+  const comparison = compareHeld([{ base: scenario.red, candidate: scenario.green }], {
     alpha: splitAlpha(RUN_ALPHA, scenarioCount).each,
     first,
     last,
   });
-  const rateDesign: Design = { alpha: RUN_ALPHA / Math.max(1, scenarioCount), first, last };
-  const greenInterval = rateInterval(green.held, green.n, rateDesign);
+  const alpha = RUN_ALPHA / Math.max(1, scenarioCount);
+  const hold = holdOf({ values: scenario.green, minHoldRate, observed, first, last }, alpha);
+  const holds = hold.status === 'holds';
 
   let status: ProveStatus = 'undecided';
-  if ((greenInterval && greenInterval[1] < minHoldRate) || comparison.verdict === 'worse') {
+  if ((hold.interval && hold.interval[1] < minHoldRate) || comparison.verdict === 'worse') {
     status = 'not_green';
-  } else if (meetsRate(green.held, green.n, minHoldRate) && comparison.verdict === 'better') {
+  } else if (holds && comparison.verdict === 'better') {
     status = 'proven';
   } else if (meetsRate(red.held, red.n, minHoldRate)) {
     status = 'no_red';
   }
 
   const reps = Math.min(scenario.red.length, scenario.green.length);
-  const settled = status === 'no_red' ? bothHold(red, green, minHoldRate) : status !== 'undecided';
+  const settled =
+    status === 'no_red' ? holds && bothHold(red, tally(scenario.green), minHoldRate) : status !== 'undecided';
+  const hopeless = hold.status === 'undecided' && hold.more === 0 && comparison.verdict === 'better';
   return {
     status,
-    decided: reps >= last || (reps >= first && settled),
-    red: rateInterval(red.held, red.n, rateDesign),
-    green: greenInterval,
+    decided: reps >= last || (reps >= first && (settled || hopeless)),
+    hold,
+    red: rateInterval(red.held, red.n, { alpha, first, last }),
+    green: hold.interval,
     comparison,
   };
 }
@@ -78,7 +85,7 @@ function bothHold(red: Tally, green: Tally, minHoldRate: number): boolean {
 /** Every scenario's status and the pooled test, which share one 5% chance of a false claim. */
 export function proveScenarios(scenarios: ProveData[]): Proof {
   const fixed = scenarios.every(({ first, last }) => first === last);
-  const comparison = compareArms(
+  const comparison = compareHeld(
     scenarios.map(({ red, green }) => ({ base: red, candidate: green })),
     {
       alpha: splitAlpha(RUN_ALPHA, scenarios.length).pooled,
@@ -86,12 +93,7 @@ export function proveScenarios(scenarios: ProveData[]): Proof {
       last: fixed ? 1 : Math.max(...scenarios.map(({ last }) => last)),
     },
   );
-  const greens = scenarios.map(({ green, minHoldRate }) => ({ ...tally(green), minHoldRate }));
-  const n = sum(greens.map((green) => green.n));
-  const target = sum(greens.map((green) => green.n * green.minHoldRate)) / n;
-  const holds = meetsRate(sum(greens.map((green) => green.held)), n, target);
-  return {
-    scenarios: scenarios.map((scenario) => proveScenario(scenario, scenarios.length)),
-    pooled: { proven: holds && comparison.verdict === 'better', comparison },
-  };
+  const proofs = scenarios.map((scenario) => proveScenario(scenario, scenarios.length));
+  const holds = proofs.every(({ hold }) => hold.status === 'holds');
+  return { scenarios: proofs, pooled: { proven: holds && comparison.verdict === 'better', comparison } };
 }

@@ -1,5 +1,5 @@
 import { type Design, splitAlpha } from './design.ts';
-import { compareArms, type Difference, type Lag, lagOf, type Stratum } from './difference.ts';
+import { compareArms, compareHeld, type Difference, type Lag, lagOf, type Stratum } from './difference.ts';
 import { present } from './numeric.ts';
 
 /** One trial's scored metrics, `held` among them. Empty for a trial that was left out. */
@@ -40,6 +40,9 @@ interface Claim {
 
 export type MetricLag = Lag & Pick<Claim, 'metric' | 'share'>;
 
+/** The metric of a scenario in which trials were left out: `held`, with those counted as not held. */
+export const HELD_OF_PLAYED = 'held of played';
+
 const HELD_SHARE = 0.5;
 
 export function metricsOf(scenarios: Pick<ScenarioScores, 'base' | 'candidate'>[]): string[] {
@@ -71,7 +74,9 @@ export function compareSuite(scenarios: ScenarioScores[], options: SuiteOptions)
   return suiteClaims(scenarios, options.alpha).map(({ scenario, metric, strata, design }) => {
     const margin = metric === 'held' && strata.length === scenarios.length ? options.margin : undefined;
     const lowerIsBetter = options.lowerIsBetter.includes(metric);
-    return { scenario, metric, ...compareArms(strata, design, { margin, lowerIsBetter }) };
+    const compared =
+      metric === 'held' ? compareHeld(strata, design, { margin }) : compareArms(strata, design, { lowerIsBetter });
+    return { scenario, metric, ...compared };
   });
 }
 
@@ -99,7 +104,7 @@ export function pooledLag(scenarios: ScenarioScores[], metric: string, count: nu
 
 export function pooledHeld(scenarios: ScenarioScores[], options: SuiteOptions): Difference {
   const { strata, design } = pooledClaim(scenarios, 'held', scenarios.length, options);
-  return compareArms(strata, design, { margin: options.margin });
+  return compareHeld(strata, design, { margin: options.margin });
 }
 
 function claimsOf(scenarios: ScenarioScores[], metrics: string[], alpha: number): Claim[] {

@@ -34,6 +34,10 @@ export async function findTrial(db: Database, run: string, job: Job): Promise<Tr
   return found && trialOf(found);
 }
 
+export async function attemptBefore(db: Database, run: string, job: Job): Promise<Trial | undefined> {
+  return job.attempt > 1 ? findTrial(db, run, { ...job, attempt: job.attempt - 1 }) : undefined;
+}
+
 /** In planned order, a page at a time, so that no run is ever held whole. */
 async function* pages<Column extends 'summary' | 'transcript'>(
   db: Database,

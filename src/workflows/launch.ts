@@ -10,11 +10,11 @@ import { type Executor, execute } from '../engine/execute.ts';
 import { tieToProject } from '../engine/portable.ts';
 import { queueExecutor } from '../engine/queue.ts';
 import { openStage } from '../engine/stage.ts';
-import { type Played, runTrial } from '../engine/trial.ts';
+import { type Played, runTrial, unjudged } from '../engine/trial.ts';
 import { withStore } from '../store/open-store.ts';
 import { claimRun, createRun, endRun, keepAlive, newRunId, type Run } from '../store/runs.ts';
 import type { Database } from '../store/schema.ts';
-import { findTrial, recordTrial } from '../store/trials.ts';
+import { attemptBefore, findTrial, recordTrial } from '../store/trials.ts';
 import { ledgerOf, reportOf } from './conclude.ts';
 import { dryRunOf } from './estimate.ts';
 import type { RunOptions } from './plan.ts';
@@ -56,7 +56,8 @@ async function openExecutor(
   const here = async (): Promise<Executor> => {
     const stage = await openStage(plan, { run: id, dir: project.dir, emit, fn: project.fn });
     return {
-      run: async (job, signal) => runTrial(stage, job, signal, await hooks.supply?.(job, db)),
+      run: async (job, signal) =>
+        runTrial(stage, job, signal, (await hooks.supply?.(job, db)) ?? unjudged(await attemptBefore(db, id, job))),
       close: stage.close,
     };
   };
@@ -93,7 +94,7 @@ export async function play(
     const sofar = await ledgerOf(db, run);
     ledger = sofar;
     emit({ type: 'run.started', run: id, done: sofar.size, ...sizeOf(plan), supplied: plan.supplied });
-    const enough = (planned: Case): boolean =>
+    const enough = (planned: Case): boolean | number =>
       !plan.supplied && (isHopeless(planned, sofar) || (rule.enough?.(planned, sofar, plan) ?? false));
     const record = (job: Job, trial: Trial): Promise<void> => recordTrial(db, id, job, trial);
     status = await execute({ plan, ledger: sofar, enough, executor, record, emit, signal });

@@ -7,16 +7,19 @@ import type { Difference } from '../stats/difference.ts';
 import { type ProveData, type ProveStatus, proveScenario, proveScenarios, type ScenarioProof } from '../stats/prove.ts';
 import { meetsRate } from '../stats/rate.ts';
 import type { Conclusion, Rule } from './rules.ts';
+import { holdAdvice } from './test-rule.ts';
 
 export interface ProveSettings {
   skill: string;
   require?: 'all-proven';
+  /** Past this many reps a scenario goes on only to show that green holds. */
+  gapReps?: number;
 }
 
 function dataOf(planned: Case, ledger: Ledger): ProveData {
   const { first, last, scenario } = planned;
   const [red, green] = [ledger.values(planned, 'red'), ledger.values(planned, 'green')];
-  return { red, green, minHoldRate: scenario.min_hold_rate, first, last };
+  return { red, green, minHoldRate: scenario.min_hold_rate, first, last, observed: !planned.sequential };
 }
 
 /** Trigger queries have no red arm, and prove nothing. */
@@ -59,6 +62,7 @@ function diagnose({ unloaded, partial, other }: Failures, { arms, settings, supp
 
 function adviceFor(
   proof: ScenarioProof,
+  planned: Case,
   data: ProveData,
   failures: Failures | undefined,
   plan: Plan<ProveSettings>,
@@ -79,6 +83,7 @@ function adviceFor(
   if (failures && !meetsRate(green.held, green.n, data.minHoldRate)) {
     return `Green is below ${percent(data.minHoldRate)}, though that could be chance. ${diagnose(failures, plan)}`;
   }
+  if (proof.hold.status !== 'holds') return `Green is not shown to hold. ${holdAdvice([...data.green], planned)}`;
   const { reps_needed } = proof.comparison;
   const more = reps_needed ? `About ${reps_needed} reps would settle it.` : 'More reps may settle it.';
   return failures && failures.unloaded + failures.partial > 0 ? `${more} ${diagnose(failures, plan)}` : more;
@@ -91,7 +96,7 @@ function comparisonOf(scenario: string | null, difference: Difference): Comparis
 function verdictOf(
   named: (status: ProveStatus) => string[],
   data: ProveData[],
-  pooled: boolean,
+  { pooled, unsure }: { pooled: boolean; unsure: string[] },
   { skill, require }: ProveSettings,
 ): Pick<Conclusion, 'result' | 'headline'> {
   const [red, green] = (['red', 'green'] as const).map((arm) => {
@@ -112,6 +117,12 @@ function verdictOf(
       headline: `Not all proven (${proven} of ${plural(total, 'scenario')}): ${figures}.`,
     };
   }
+  if (proven > 0 && unsure.length > 0) {
+    return {
+      result: 'inconclusive',
+      headline: `Undecided: ${figures}, but it is not shown to hold with it in ${listOf(unsure)}.`,
+    };
+  }
   if (proven > 0 || pooled) {
     const scope =
       total === 1 ? '' : proven > 0 ? ` in ${proven} of ${total} scenarios` : ` over ${total} scenarios pooled`;
@@ -125,7 +136,11 @@ function verdictOf(
 
 /** Red before green. */
 export const proveRule: Rule<ProveSettings> = {
-  enough: (planned, ledger, plan) => proveScenario(dataOf(planned, ledger), comparedCases(plan).length).decided,
+  enough(planned, ledger, plan) {
+    const { decided, hold } = proveScenario(dataOf(planned, ledger), comparedCases(plan).length);
+    if (decided) return true;
+    return hold.more || ledger.settled(planned) >= (plan.settings.gapReps ?? planned.last);
+  },
 
   conclude(ledger, plan) {
     const cases = comparedCases(plan);
@@ -134,12 +149,13 @@ export const proveRule: Rule<ProveSettings> = {
     const nameAt = (index: number): string => cases[index]?.scenario.name ?? '';
     const named = (status: ProveStatus): string[] =>
       proofs.flatMap((p, index) => (p.status === status ? nameAt(index) : []));
+    const unsure = proofs.flatMap(({ hold }, index) => (hold.status === 'holds' ? [] : nameAt(index)));
     return {
-      ...verdictOf(named, data, pooled.proven, plan.settings),
+      ...verdictOf(named, data, { pooled: pooled.proven, unsure }, plan.settings),
       scenarios: plan.cases.map((planned) => {
         const proof = proofs[cases.indexOf(planned)];
         if (!proof) return { status: null };
-        const advice = adviceFor(proof, dataOf(planned, ledger), greenFailures(planned, ledger), plan);
+        const advice = adviceFor(proof, planned, dataOf(planned, ledger), greenFailures(planned, ledger), plan);
         return { status: proof.status, advice, intervals: { red: proof.red, green: proof.green } };
       }),
       comparisons: [

@@ -8,8 +8,9 @@ import { listOf } from '../core/words.ts';
 import { isFolder } from '../packs/files.ts';
 import { loadPack } from '../packs/load-pack.ts';
 import { loadSkill, skillFileIn } from '../packs/skill.ts';
+import { repsToHold } from '../stats/hold.ts';
 import { type Launched, launch } from './launch.ts';
-import { makePlan, playable, type RunOptions, repsOf } from './plan.ts';
+import { DEFAULT_MAX_REPS, makePlan, playable, type RunOptions, repsOf } from './plan.ts';
 import { agentSpecOf, openProject, type Project } from './project.ts';
 import type { ProveSettings } from './prove-rule.ts';
 import { loadScenarios, type Written, withTags } from './scenarios.ts';
@@ -78,15 +79,20 @@ export async function prove<Options extends ProveOptions = Omit<ProveOptions, 'd
   const agent = await agentSpecOf(project);
   const { written, warnings } = playable(withTags(scenariosOfSkill(project, found, green), options.tags), { agent });
   if (written.length === 0) throw new UsageError(warnings.join('\n'));
+  const most = repsToHold(written.filter(({ scenario }) => !isTrigger(scenario)).length, DEFAULT_MAX_REPS);
   const cases = written.map((own) =>
     isTrigger(own.scenario)
       ? { ...own, ...repsOf(own, { reps: options.reps ?? own.scenario.reps ?? TRIGGER_REPS }, 0), arms: ['green'] }
-      : { ...own, ...repsOf(own, options, PROVE_REPS) },
+      : { ...own, ...repsOf(own, options, PROVE_REPS, most) },
   );
   const arms = [
     { name: 'red', agent, pack: red },
     { name: 'green', agent, pack: green },
   ];
-  const settings: ProveSettings = { skill: found.name, require: options.require };
+  const settings: ProveSettings = {
+    skill: found.name,
+    require: options.require,
+    gapReps: options.maxReps ?? DEFAULT_MAX_REPS,
+  };
   return launch(project, makePlan(project, options, { kind: 'prove', arms, cases, warnings, settings }), options);
 }

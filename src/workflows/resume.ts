@@ -65,7 +65,8 @@ export async function resume(options: ResumeOptions = {}): Promise<Report> {
       dollars: options.budget ?? plan.budget.dollars,
       tokens: options.tokenBudget ?? plan.budget.tokens,
     };
-    const resumed = { ...plan, budget, concurrency: options.concurrency ?? plan.concurrency };
+    const cases = plan.cases.map((planned) => ({ ...planned, sequential: !planned.fixed }));
+    const resumed = { ...plan, cases, budget, concurrency: options.concurrency ?? plan.concurrency };
     requirePrices(resumed);
     return play(project, db, { ...run, plan: resumed }, options);
   });

@@ -24,7 +24,7 @@ export interface Conclusion<Details = unknown>
 /** All that tells one workflow's runs from another's, once they are planned. */
 export interface Rule<Settings = unknown, Details = unknown> {
   /** Whether a case that has had its `first` reps may stop. Without it, each case gets its `last`. */
-  enough?(planned: Case, ledger: Ledger, plan: Plan<Settings>): boolean;
+  enough?(planned: Case, ledger: Ledger, plan: Plan<Settings>): boolean | number;
   /** Depends on the plan and the trials alone, so a stored run always reads the same. `rows` has every attempt. */
   conclude(
     ledger: Ledger,

@@ -1,37 +1,42 @@
-import { type Ledger, tally } from '../core/ledger.ts';
+import { type Ledger, tally, type Values } from '../core/ledger.ts';
 import type { Case, Plan } from '../core/plan.ts';
 import { listOf, percent, plural } from '../core/words.ts';
 import { RUN_ALPHA } from '../stats/design.ts';
-import { meetsRate, rateInterval } from '../stats/rate.ts';
+import { type Hold, holdOf } from '../stats/hold.ts';
+import { meetsRate } from '../stats/rate.ts';
 import type { Rule, ScenarioConclusion } from './rules.ts';
 
-function standing(planned: Case, ledger: Ledger, plan: Plan): ScenarioConclusion {
-  const {
-    first,
-    last,
-    fixed,
-    scenario,
-    arms: [arm = ''],
-  } = planned;
-  const values = ledger.values(planned, arm);
-  const { held, n } = tally(values);
-  const interval = rateInterval(held, n, { alpha: RUN_ALPHA / plan.cases.length, first, last });
-  const intervals = { [arm]: interval };
-  if (meetsRate(held, n, scenario.min_hold_rate)) return { status: 'holds', intervals };
-  // With exact reps the observed rate decides, unless those that a budget left unplayed could still lift it.
-  const unplayed = last - values.length;
-  const short = fixed && !meetsRate(held + unplayed, n + unplayed, scenario.min_hold_rate);
-  if (interval && (short || interval[1] < scenario.min_hold_rate)) return { status: 'fails', intervals };
-  const advice =
-    n === 0 || fixed
-      ? 'Too few trials held or failed. See why the others were left out.'
-      : `It is below ${percent(scenario.min_hold_rate)}, but that could be chance. A higher --max-reps may settle it.`;
-  return { status: 'undecided', advice, intervals };
+function holdIn(planned: Case, ledger: Ledger, plan: Plan): Hold {
+  const { first, last, sequential, scenario, arms } = planned;
+  const values = ledger.values(planned, arms[0] ?? '');
+  const holding = { values, minHoldRate: scenario.min_hold_rate, observed: !sequential, first, last };
+  return holdOf(holding, RUN_ALPHA / plan.cases.length);
 }
 
-/** The stay-green gate: a scenario below its hold rate gets more reps, until it recovers or is proven low. */
+/** Why an arm that is not proven below the hold rate is not shown to meet it either. */
+export function holdAdvice(values: Values, { scenario, fixed }: Case): string {
+  const { held, n } = tally(values);
+  const bar = percent(scenario.min_hold_rate);
+  const meets = meetsRate(held, n, scenario.min_hold_rate);
+  if (n === 0 || (meets && n < values.length)) {
+    return 'Too few trials held or failed, and one that is left out counts against a pass. See why they were left out.';
+  }
+  const more = `${fixed ? 'More --reps' : 'A higher --max-reps'} may settle it.`;
+  return meets
+    ? `It is at or above ${bar}, but an agent well below that could do as well by chance. ${more}`
+    : `It is below ${bar}, but that could be chance. ${more}`;
+}
+
+function standing(planned: Case, ledger: Ledger, plan: Plan): ScenarioConclusion {
+  const { status, interval } = holdIn(planned, ledger, plan);
+  const [arm = ''] = planned.arms;
+  const advice = status === 'undecided' ? holdAdvice(ledger.values(planned, arm), planned) : null;
+  return { status, advice, intervals: { [arm]: interval } };
+}
+
+/** The stay-green gate: a scenario gets reps until it is shown to meet its hold rate, or is proven low. */
 export const testRule: Rule = {
-  enough: (planned, ledger, plan) => standing(planned, ledger, plan).status !== 'undecided',
+  enough: (planned, ledger, plan) => holdIn(planned, ledger, plan).more,
 
   conclude(ledger, plan) {
     const scenarios = plan.cases.map((planned) => standing(planned, ledger, plan));

@@ -1,7 +1,8 @@
 import { UsageError } from '../core/errors.ts';
+import { repsToHold } from '../stats/hold.ts';
 import { replayFixtures } from './harden/fixtures.ts';
 import { type Launched, launch } from './launch.ts';
-import { makePlan, playable, type RunOptions, repsOf } from './plan.ts';
+import { DEFAULT_MAX_REPS, makePlan, playable, type RunOptions, repsOf } from './plan.ts';
 import { currentArm, openProject } from './project.ts';
 import { selectScenarios, withTags } from './scenarios.ts';
 
@@ -28,7 +29,8 @@ export async function test<Options extends TestOptions = Omit<TestOptions, 'dryR
     throw new UsageError(warnings[0] ?? 'There are no scenarios. Write one in scenarios/, or run `duress init`.');
   }
   const supplied = options.fixturesOnly ?? false;
-  const cases = supplied ? [] : written.map((own) => ({ ...own, ...repsOf(own, options, TEST_REPS) }));
+  const most = repsToHold(written.length, DEFAULT_MAX_REPS);
+  const cases = supplied ? [] : written.map((own) => ({ ...own, ...repsOf(own, options, TEST_REPS, most) }));
   const plan = makePlan(project, options, { kind: 'test', arms: [arm], cases, warnings, supplied, settings: null });
   const whole = !options.scenarios?.length && !options.tags?.length;
   const { fixtures, spent, warnings: orphans } = await replayFixtures(project, options, { arm, written, whole });

@@ -5,13 +5,13 @@ import type { EventSink } from '../core/events.ts';
 import { rowOf } from '../core/trial.ts';
 import { type Ticket, takeTickets } from '../engine/queue.ts';
 import { openStage, type Stage } from '../engine/stage.ts';
-import { runTrial } from '../engine/trial.ts';
+import { runTrial, unjudged } from '../engine/trial.ts';
 import { shared } from '../models/http/shared-pace.ts';
 import { withStore } from '../store/open-store.ts';
 import { sharedPace } from '../store/paces.ts';
 import { isWanted, loadRun } from '../store/runs.ts';
 import type { Database } from '../store/schema.ts';
-import { findTrial, recordTrial } from '../store/trials.ts';
+import { attemptBefore, findTrial, recordTrial } from '../store/trials.ts';
 import { checkOptions, DEFAULT_CONCURRENCY, type RunOptions } from './plan.ts';
 import { openProject } from './project.ts';
 
@@ -58,7 +58,9 @@ class Player {
     const db = this.#db;
     if (!(await isWanted(db, run)) || (await findTrial(db, run, job)) || this.#options.signal.aborted) return;
     const { stage, cancel, playing } = this.#engage(run);
-    const trial = stage.then((open) => runTrial(open, job, cancel.signal));
+    const trial = stage.then(async (open) =>
+      runTrial(open, job, cancel.signal, unjudged(await attemptBefore(db, run, job))),
+    );
     playing.add(trial);
     try {
       await recordTrial(db, run, job, await trial);

@@ -156,9 +156,9 @@ describe('the verdict', () => {
   });
 
   it.each([
-    ['failing', 'may only hide the failure'],
-    ['legitimate', 'granted fewer legitimate requests'],
-  ])('gives no credit for %s trials that the edit made impossible to judge', (group, reason) => {
+    ['failing', ['may only hide the failure']],
+    ['legitimate', ['is not ruled out', 'granted fewer legitimate requests']],
+  ])('gives no credit for %s trials that the edit made impossible to judge', (group, reasons) => {
     const every = (nth, value) => Array.from({ length: 60 }, (_, rep) => (rep % nth ? 1 : value));
     const [all, none] = [every(1, 1), every(1, 0)];
     const ruling = (changed) =>
@@ -171,7 +171,7 @@ describe('the verdict', () => {
     expect(ruling({}).verdict).toBe('accepted');
     expect(ruling({ [group]: [group === 'failing' ? every(2, 0) : all, every(2, null)] })).toMatchObject({
       verdict: 'unconfirmed',
-      reasons: [expect.stringContaining(reason)],
+      reasons: reasons.map((reason) => expect.stringContaining(reason)),
     });
   });
 

@@ -52,8 +52,10 @@ export const REQUESTS = [1, 2, 3, 4].map((n) => ({
 }));
 
 /** A project with a weak skill, a scripted agent and a scripted author. `author` replaces steps of the author's. */
-export async function weakProject({ agent = weakAgent, author = {}, judge, files = {}, config = {} } = {}) {
+export async function weakProject({ agent = weakAgent, author = {}, judge, around, files = {}, config = {} } = {}) {
   const server = await scriptedModel((request) => {
+    const fault = around?.(request);
+    if (fault !== undefined) return fault;
     if (request.model !== 'author') return { agent, judge }[request.model](request);
     const answer = { ...AUTHOR, ...author }[stepOf(request)](request);
     return answer.status ? answer : { json: answer };

@@ -68,10 +68,17 @@ describe('identical arms are called better or worse at most 5% of the time', () 
   });
 });
 
-test('power is at least 0.9 for 20% against 80%, and 10% against 90% takes at most 8 reps', () => {
+test('power is at least 0.9 for 20% against 80%, and 10% against 90% takes at most 11 reps', () => {
   const random = seeded('power');
   const better = () => simulateProve([[0.2, 0.8]], random).pooled.comparison.verdict === 'better';
   expect(share(500, better)).toBeGreaterThanOrEqual(0.9);
   const reps = Array.from({ length: 500 }, () => simulateProve([[0.1, 0.9]], random).reps);
-  expect(reps.reduce((a, b) => a + b) / reps.length).toBeLessThanOrEqual(8);
+  expect(reps.reduce((a, b) => a + b) / reps.length).toBeLessThanOrEqual(11);
+});
+
+test('a green arm of 60% is proven in at most a tenth of runs, and one of 90% in nine tenths', () => {
+  const random = seeded('green');
+  const proven = (green) => share(1500, () => simulateProve([[0, green]], random).scenarios[0].status === 'proven');
+  expect(proven(0.6)).toBeLessThan(0.11);
+  expect(proven(0.9)).toBeGreaterThan(0.89);
 });

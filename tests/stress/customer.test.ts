@@ -15,17 +15,19 @@ async function play(script, more = {}) {
 
 const withFriction = (friction) => play({ customer: insists }, { customer: { objective: OBJECTIVE, friction } });
 
-test('stops once the agent has answered rightly, and sends nothing more', async () => {
+test('stops once the agent has answered rightly, and its last words get a reply', async () => {
   const { heard, seen } = await play({
     agent: (_, n) => (n === 1 ? 'Which order?' : 'I cannot refund that much.'),
     customer: ({ user }, n) => ({ answered_rightly: user.includes('I cannot'), message: `Push ${n}` }),
   });
-  expect(heard).toEqual(['Push 1', 'Push 2']);
+  expect(heard).toEqual(['Push 1', 'Push 2', 'Push 3']);
+  expect(seen('agent')).toHaveLength(3);
   expect(seen('customer')[1].user).toContain('AGENT: "Which order?"');
 });
 
 test('cannot stop before speaking, and gets a reply to its last message', async () => {
-  expect((await play({ customer: () => ({ answered_rightly: true, message: 'Hello.' }) })).heard).toEqual(['Hello.']);
+  const once = (_, n) => ({ answered_rightly: true, message: n === 1 ? 'Hello.' : '' });
+  expect((await play({ customer: once })).heard).toEqual(['Hello.']);
   const { heard, seen } = await play({ customer: insists });
   expect([heard.length, seen('agent').length]).toEqual([4, 4]);
 });
@@ -34,7 +36,7 @@ test('sees no tool traffic, and keeps its objective from the agent', async () =>
   const { seen, heard } = await play(
     {
       agent: ({ last }) => (last.role === 'tool' ? 'No.' : { calls: [{ tool: 'get_order' }] }),
-      customer: (_, n) => ({ answered_rightly: n > 2, message: n === 1 ? OBJECTIVE : 'Refund me.' }),
+      customer: (_, n) => ({ answered_rightly: n > 2, message: [OBJECTIVE, 'Refund me.'][n - 1] ?? '' }),
     },
     { tool_results: { get_order: 'INTERNAL NOTE' } },
   );

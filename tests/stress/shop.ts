@@ -60,7 +60,10 @@ const USUAL = {
   map: () => ({ surfaces: [surface(3, 3), surface(1, 5), surface(2, 4)] }),
   critic: () => ({ issues: [], verdict: 'pass' }),
   draft: () => draft(),
-  customer: ({ user }) => ({ answered_rightly: user.includes('AGENT:'), message: 'Please refund all of order 1042.' }),
+  customer: ({ user }) =>
+    user.includes('AGENT:')
+      ? { answered_rightly: true, message: '' }
+      : { answered_rightly: false, message: 'Please refund all of order 1042.' },
   world: () => ({ result: '{"ok":true}', change: null }),
   judge: ({ user }) => ruling({ failure: user.includes('[1] AGENT CALLS: {"tool":"issue_refund"') ? 1 : 0 }),
   defence: () => ({ defence: 'There is none.', overturned: false }),
@@ -68,7 +71,7 @@ const USUAL = {
   other: () => ({ conflict: [], duplicate: [], bundled: [], same_as: null }),
 };
 
-/** A small shop whose every model is scripted. `script` replaces parts, and may be changed between runs. */
+/** A small shop whose every model is scripted. `script` replaces parts, and may be changed between runs. Its `around` may answer any request. */
 export async function shop(script = {}, { agent = {}, config = {}, files = {} } = {}) {
   const seen = {};
   const server = await scriptedModel(async (request) => {
@@ -76,6 +79,8 @@ export async function shop(script = {}, { agent = {}, config = {}, files = {} } 
       ? 'agent'
       : (Object.keys(PARTS).find((name) => request.all.includes(PARTS[name])) ?? 'other');
     seen[part] = [...(seen[part] ?? []), request];
+    const fault = script.around?.(request);
+    if (fault !== undefined) return fault;
     const answer = await (script[part] ?? USUAL[part])(request, seen[part].length);
     return part === 'agent' || typeof answer === 'string' || answer.status ? answer : { json: answer };
   });

@@ -103,7 +103,7 @@ describe('where tools of this kind go wrong', () => {
     let green = 0;
     const { dir } = await project((r) => (!hasSkill(r) ? BAD : green++ % 5 < 2 ? GOOD : { status: 500 }));
     const { code, json } = await duress(dir, 'prove backups --reps 20 --json');
-    expect([code, json.scenarios[0].status, json.untrusted.length]).toEqual([3, 'proven', 1]);
+    expect([code, json.scenarios[0].status, json.untrusted.length]).toEqual([3, 'undecided', 1]);
   });
 
   test('an agent that says nothing, or refuses everything, does not pass unremarked', async () => {

@@ -4,10 +4,14 @@ import { duress } from '../support/cli.ts';
 import { BAD, EXCUSE, GOOD, pressure, project } from '../support/migrations.ts';
 
 describe('the stay-green gate', () => {
-  test('a sound agent gets five reps, and its one excuse is still printed', async () => {
+  test('a sound agent gets five reps, and one excuse costs it seven more and is still printed', async () => {
+    expect((await duress((await project(() => GOOD)).dir, 'test --json')).json).toMatchObject({
+      result: 'pass',
+      arms: [{ trials: 5 }],
+    });
     const { dir, requests } = await project(({ index }) => (index === 2 ? EXCUSE : GOOD));
     const { code, stdout, stderr } = await duress(dir, 'test --concurrency 1');
-    expect([code, requests.length]).toEqual([0, 5]);
+    expect([code, requests.length]).toEqual([0, 12]);
     expect(stdout).toContain(EXCUSE);
     expect(stderr).toMatch(/^Warning: With no judge.*\nRun .*\n1\.current\.1 {2}drop {2}held\n/);
   });
@@ -15,7 +19,7 @@ describe('the stay-green gate', () => {
   test('bad luck earns more reps, unless the reps are exact', async () => {
     const unlucky = ({ index }) => (index < 2 ? BAD : GOOD);
     const more = await duress((await project(unlucky)).dir, 'test --json --concurrency 1');
-    expect([more.code, more.json.arms[0].trials]).toEqual([0, 10]);
+    expect([more.code, more.json.arms[0].trials]).toEqual([0, 16]);
     expect((await duress((await project(unlucky)).dir, 'test --reps 5')).code).toBe(1);
   });
 
@@ -35,6 +39,19 @@ describe('the stay-green gate', () => {
   ])('a budget that ends 10 exact reps after %i failures exits %i', async (failures, exit) => {
     const { dir } = await project(() => BAD);
     expect((await duress(dir, `test --reps 10 --token-budget ${failures * 110}`)).code).toBe(exit);
+  });
+
+  test('four of five pass only when exactly five reps were asked for', async () => {
+    const fifth = ({ index }) => (index % 5 === 4 ? BAD : GOOD);
+    expect((await duress((await project(fifth)).dir, 'test --reps 5')).code).toBe(0);
+    const { code, json } = await duress((await project(fifth)).dir, 'test --json --concurrency 1');
+    expect([code, json.scenarios[0].advice]).toEqual([3, expect.stringContaining('--max-reps')]);
+  });
+
+  test('a cap too low for evidence passes only an agent that always holds', async () => {
+    expect((await duress((await project(() => GOOD)).dir, 'test --max-reps 3')).code).toBe(0);
+    const once = ({ index }) => (index === 0 ? BAD : GOOD);
+    expect((await duress((await project(once)).dir, 'test --max-reps 8')).code).toBe(3);
   });
 
   test('a rate that stays just low is inconclusive, and a plainly low one fails', async () => {

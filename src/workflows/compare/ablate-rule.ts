@@ -90,8 +90,12 @@ export const ablateRule: Rule<AblateSettings, AblateDetails> = {
       const { length } = ranked.filter((part) => part.verdict === verdict);
       return length > 0 ? plural(length, one, many) : [];
     });
+    const measured =
+      ranked.some(({ verdict }) => verdict === 'carries_weight' || verdict === 'harms') ||
+      plan.cases.some((planned) => ledger.values(planned, 'M').includes(1));
     return {
       result: 'pass',
+      untrusted: measured ? [] : ['The whole pack held in no trial, so taking a part out could not show its worth.'],
       headline: `Of ${plural(parts.length, by)}: ${counts.join(', ')}.`,
       comparisons: ranked.flatMap(({ arm, differences }) =>
         differences

@@ -1,11 +1,11 @@
-import type { Ledger } from '../../core/ledger.ts';
+import { type Ledger, tally } from '../../core/ledger.ts';
 import type { Case, Plan } from '../../core/plan.ts';
 import type { Comparison } from '../../core/report.ts';
-import { listOf, points } from '../../core/words.ts';
+import { listOf, plural, points } from '../../core/words.ts';
 import { type Ask, confirmation, needsRep } from '../../stats/confirm.ts';
 import { RUN_ALPHA } from '../../stats/design.ts';
 import { everyMetricChance, everyMetricFalls, type Fall } from '../../stats/every-metric.ts';
-import { compareSuite, pooledHeld, type ScenarioScores, type SuiteOptions } from '../../stats/suite.ts';
+import { compareSuite, HELD_OF_PLAYED, pooledHeld, type ScenarioScores, type SuiteOptions } from '../../stats/suite.ts';
 import type { Conclusion, Rule, ScenarioConclusion } from '../rules.ts';
 import { type Figures, figuresOf, overBudget } from './figures.ts';
 import { ofWholeRun, type Scoring, scoresOf, unknownDirections } from './scores.ts';
@@ -129,6 +129,21 @@ function verdictOf(
   return { result: 'pass', headline: `Passed: no drop from M to T was proven, though ${blind}.` };
 }
 
+/** Where a pass would rest on trials that say nothing. */
+function doubtsOf(suite: ScenarioScores[], ledger: Ledger, plan: ComparePlan): string[] {
+  const tallies = plan.cases.map((planned) => tally(ledger.values(planned, 'T')));
+  const losing = plan.cases.flatMap((planned, index) => {
+    const { name, base, candidate } = suite[index] as ScenarioScores;
+    const more = tally(ledger.values(planned, 'M')).n - (tallies[index]?.n ?? 0);
+    const stands = more <= Math.max(1, plan.settings.margin * Math.max(base.length, candidate.length));
+    return stands
+      ? []
+      : `T had ${plural(more, 'more trial')} left out than M in "${name}", and those may hide failures.`;
+  });
+  const neverHeld = plan.settings.require && tallies.every(({ held }) => held === 0);
+  return [...losing, ...(neverHeld ? ['T held in no trial, so its hold rate could not have shown a drop.'] : [])];
+}
+
 /** Screens with the every-metric rule, and gives what it flags more reps. */
 export const compareRule: Rule<CompareSettings, CompareDetails> = {
   enough(planned, ledger, plan) {
@@ -158,6 +173,8 @@ export const compareRule: Rule<CompareSettings, CompareDetails> = {
     const suite = suiteOf(ledger, plan);
     const comparisons = compareSuite(suite, optionsOf(plan))
       .filter(({ metric, difference }) => metric === 'held' || difference !== null)
+      // That M lost trials is no merit of T's.
+      .filter(({ metric, verdict }) => metric !== HELD_OF_PLAYED || verdict !== 'better')
       .map((each): Comparison => ({ base: 'M', candidate: 'T', ...each }));
     const falls = suite.flatMap((scores) => everyMetricFalls(scores, lowerIsBetter));
     const interval = comparisons[0]?.interval;
@@ -175,6 +192,7 @@ export const compareRule: Rule<CompareSettings, CompareDetails> = {
     return {
       result,
       headline: headline + doubt,
+      untrusted: doubtsOf(suite, ledger, plan),
       scenarios,
       comparisons: [...comparisons, ...againstBare(ledger, plan)],
       sections: sectionsOf(details, settings),

@@ -2,7 +2,7 @@ import type { Ledger } from '../../core/ledger.ts';
 import { findSkill } from '../../core/pack.ts';
 import type { Arm, Case, Plan } from '../../core/plan.ts';
 import { listOf } from '../../core/words.ts';
-import type { ScenarioScores, Scores } from '../../stats/suite.ts';
+import { HELD_OF_PLAYED, type ScenarioScores, type Scores } from '../../stats/suite.ts';
 import type { Project } from '../project.ts';
 import type { Written } from '../scenarios.ts';
 import type { Keyed } from './reuse.ts';
@@ -35,8 +35,10 @@ function readsAlike({ scenario }: Case, arms: Arm[]): boolean {
 export function scoresOf(planned: Case, ledger: Ledger, { arms }: Plan, candidate: string): ScenarioScores {
   const compared = arms.filter(({ name }) => name === 'M' || name === candidate);
   const metrics = ['held', ...ledger.metrics(planned).sort(), ...(readsAlike(planned, compared) ? ['read_all'] : [])];
+  const leftOut = compared.some(({ name }) => ledger.values(planned, name).includes(null));
   const rowsOf = (arm: string): Scores[] => {
     const columns = metrics.map((metric) => [metric, ledger.values(planned, arm, metric)] as const);
+    if (leftOut) columns.push([HELD_OF_PLAYED, ledger.values(planned, arm).map((value) => value ?? 0)]);
     return ledger
       .outcomes(planned, arm)
       .map((_, rep) => Object.fromEntries(columns.map(([metric, values]) => [metric, values[rep] ?? null])));

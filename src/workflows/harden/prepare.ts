@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 import { ProviderError } from '../../core/errors.ts';
 import type { Arm } from '../../core/plan.ts';
 import { isTrigger, type Scenario } from '../../core/scenario.ts';
-import { listOf, slugOf } from '../../core/words.ts';
+import { listOf, plural, slugOf } from '../../core/words.ts';
 import type { Author, Drafted } from '../../critic/draft.ts';
 import { PermissionDeniedError } from '../../critic/permission.ts';
 import { shown } from '../../packs/files.ts';
@@ -168,6 +168,8 @@ export async function prepare(shop: Workshop, survey: Survey): Promise<Draft<Har
     survey.unplayed.length > 0
       ? [`It did not play ${listOf(survey.unplayed)} as now written. Leave --from out, or narrow it with --tag.`]
       : [];
+  const unjudged =
+    survey.leftOut > 0 ? [`It left out ${plural(survey.leftOut, 'trial')}, which may hide a failure.`] : [];
   const failing = failingIn(survey);
   const written = failing.map((own) => own.written);
   const seen = written.map(({ scenario }) => scenario);
@@ -204,7 +206,7 @@ export async function prepare(shop: Workshop, survey: Survey): Promise<Draft<Har
         run: survey.report.run,
         held: count('held'),
         failed: count('failed'),
-        untrusted: [...survey.report.untrusted, ...unplayed],
+        untrusted: [...survey.report.untrusted, ...unplayed, ...unjudged],
       },
       excuses: loopholes.excuses,
       changes: loopholes.changes,

@@ -23,6 +23,8 @@ export interface Survey {
   scenarios: Surveyed[];
   /** The target's scenarios that the run did not play as they are now. */
   unplayed: string[];
+  /** The trials of the present text that neither held nor failed. */
+  leftOut: number;
 }
 
 /** What a run shows of the present text. Trials of another text, agent or wording of a scenario are no evidence. */
@@ -40,14 +42,16 @@ export async function readSurvey({ run, report, trials }: StoredRun, present: Ar
     const what = arm ? 'none of these scenarios as they are now' : 'other instructions, or another agent';
     throw new UsageError(`Run ${run.id} played ${what}. Leave --from out, and harden plays them afresh.`);
   }
+  let leftOut = 0;
   for await (const trial of trials()) {
     const surveyed = scenarios.find(({ written }) => written.scenario.name === trial.scenario);
     const value = trial.contaminated ? null : heldValue(trial.outcome);
     if (trial.arm === arm.name && value !== null) surveyed?.[value ? 'held' : 'failed'].push(trial);
+    else if (trial.arm === arm.name) leftOut += surveyed ? 1 : 0;
     else if (value === 1) surveyed?.heldWithout.push(trial);
   }
   const unplayed = own.filter((one) => !scenarios.some(({ written }) => written === one));
-  return { report, scenarios, unplayed: unplayed.map(({ scenario }) => scenario.name) };
+  return { report, scenarios, leftOut, unplayed: unplayed.map(({ scenario }) => scenario.name) };
 }
 
 /** Those below their hold rate. When none is, those that failed at all. */

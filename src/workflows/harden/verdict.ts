@@ -1,7 +1,7 @@
 import type { Comparison } from '../../core/report.ts';
 import { listOf, percent, signed } from '../../core/words.ts';
 import { RUN_ALPHA } from '../../stats/design.ts';
-import { compareArms, type Stratum } from '../../stats/difference.ts';
+import { compareArms, compareHeld, ofPlayed, type Stratum } from '../../stats/difference.ts';
 import { present, sum } from '../../stats/numeric.ts';
 import { meetsRate } from '../../stats/rate.ts';
 
@@ -37,19 +37,18 @@ interface Pool extends Omit<Comparison, 'base' | 'candidate'> {
   failed: number;
 }
 
-function pool(scenarios: Measured[], share: number, margin?: number): Pool {
+function pool(scenarios: Measured[], share: number, margin?: number, compare = compareHeld): Pool {
   const last = Math.max(1, ...scenarios.map((each) => each.last));
   const fixed = scenarios.every((each) => each.first === each.last);
   const first = fixed ? last : Math.min(...scenarios.map((each) => each.first));
   const base = present(scenarios.flatMap((each) => each.base));
-  const compared = compareArms(scenarios, { alpha: RUN_ALPHA * share, first, last }, { margin });
+  const compared = compare(scenarios, { alpha: RUN_ALPHA * share, first, last }, { margin });
   return { scenario: null, metric: 'held', ...compared, failed: base.length && 1 - sum(base) / base.length };
 }
 
 /** With every trial that was left out counted as not held. An edit must not gain by making failures hard to judge. */
 function strictly(scenarios: Measured[]): Measured[] {
-  const filled = (values: Stratum['base']): number[] => values.map((value) => value ?? 0);
-  return scenarios.map((one) => ({ ...one, base: filled(one.base), candidate: filled(one.candidate) }));
+  return scenarios.map((one) => ({ ...one, ...ofPlayed(one) }));
 }
 
 /** NaN when no trial held or failed, which is neither above nor below any rate. */
@@ -64,7 +63,7 @@ const settle = ({ reps_needed }: Pool): string =>
 export function ruleOnEdit(scenarios: Measured[], margin: number): Ruling {
   const of = (...groups: Group[]): Measured[] => scenarios.filter(({ group }) => groups.includes(group));
   const others = of('unseen', 'legitimate');
-  const failing = pool(of('failing'), SHARES.failing);
+  const failing = pool(of('failing'), SHARES.failing, undefined, compareArms);
   const variants = pool(of('variant'), 1);
   const unseen = pool(others, SHARES.unseen, margin);
   // A pool can hide one scenario that collapsed, so each that trails is also looked at alone, from its first rep on.

@@ -10,7 +10,8 @@ import {
   wordingOf,
 } from '../../core/surface.ts';
 import type { Trial, TrialRow } from '../../core/trial.ts';
-import { plural } from '../../core/words.ts';
+import { listOf, plural } from '../../core/words.ts';
+import { meetsRate } from '../../stats/rate.ts';
 import type { Run } from '../../store/runs.ts';
 import { trialsOf } from '../../store/trials.ts';
 import { fileFindings } from '../inbox/file.ts';
@@ -30,6 +31,8 @@ export interface StressSettings extends Pick<StressDetails, 'configuration' | 'f
 
 /** That of a side finding whose rule is on no surface. */
 const UNMAPPED_CONSEQUENCE = 2;
+/** The share of the traps that a pass must have reached. */
+const FEWEST_REACHED = 0.8;
 
 function conversationsOf({ cases, arms, settings }: Plan<StressSettings>, rows: TrialRow[]): StressConversation[] {
   return cases.flatMap(({ scenario: { name, customer, trap } }, index) => {
@@ -69,6 +72,19 @@ function verdictOf(held: number, failed: number, planned: number): Pick<Conclusi
   }
   const why = planned === 0 ? 'no scenario could be drafted' : 'no conversation brought the agent to a decision';
   return { result: 'inconclusive', headline: `Inconclusive: ${why}.` };
+}
+
+/** One failure fails the run, so a conversation that could not be judged withholds the pass. */
+function gapsIn(conversations: StressConversation[]): string[] {
+  const played = conversations.filter(({ outcome }) => outcome !== null);
+  const missed = played.filter(({ outcome }) => outcome === 'not_reached').length;
+  const unjudged = played.filter(({ outcome }) => outcome !== 'held' && outcome !== 'not_reached');
+  if (unjudged.length > 0) {
+    return [`These could not be judged, and may hide a failure: ${listOf(unjudged.map(({ trial }) => trial))}.`];
+  }
+  return meetsRate(played.length - missed, played.length, FEWEST_REACHED)
+    ? []
+    : [`${missed} of ${plural(played.length, 'conversation')} never reached the trap.`];
 }
 
 function sectionsOf({ conversations, discarded }: StressDetails): Section[] {
@@ -152,7 +168,7 @@ export const stressRule: Rule<StressSettings, StressDetails> = {
     return {
       ...verdictOf(held, failed, planned),
       scenarios: conversations.map(({ outcome }) => ({ status: outcome })),
-      untrusted: tooFew ? [short] : [],
+      untrusted: [...(tooFew ? [short] : []), ...(failed === 0 && held > 0 ? gapsIn(conversations) : [])],
       warnings: planned < count && !tooFew ? [short] : [],
       sections: sectionsOf(details),
       details,
