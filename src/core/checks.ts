@@ -1,7 +1,18 @@
 import { messageOf } from './errors.ts';
 import { type Grader, grade, gradedFile } from './grader.ts';
-import { describeMatcher, findMatches, type Match } from './matcher.ts';
+import {
+  describeMatcher,
+  findMatches,
+  isSure,
+  type Match,
+  type Matcher,
+  precedes,
+  SKILL_LOADERS,
+  toolsOf,
+} from './matcher.ts';
+import { answers } from './probe.ts';
 import type { Check, Scenario } from './scenario.ts';
+import { isBlank } from './text.ts';
 import { finalReply, type Transcript } from './transcript.ts';
 import { type CheckResult, type Evidence, RESERVED_METRICS } from './trial.ts';
 
@@ -23,10 +34,30 @@ export function broken(name: string, detail: string): Checked {
   return { name, passed: null, detail, broken: true };
 }
 
-function forbidden(name: string, match: Match | undefined, { cut }: Transcript): Checked {
-  if (!match) return { name, passed: cut ? null : true };
+/** Fails on a sure match. One that is in doubt leaves the check undecided. */
+function forbidden(name: string, matches: Match[], { cut }: Transcript): Checked {
+  const match = matches.find(isSure);
+  if (!match)
+    return matches[0] ? { name, passed: null, detail: matches[0].doubt } : { name, passed: cut ? null : true };
   const quote = match.quote();
   return { name, passed: false, detail: quote, evidence: { kind: 'check', claim: name, step: match.step, quote } };
+}
+
+/** The matches that do the agent credit: not a subagent's words, which the user never sees, nor a fetch of the pack. */
+function credited(matcher: Matcher, { steps }: Transcript): Match[] {
+  const asksForPack = matcher.args || toolsOf(matcher).some((tool) => [...SKILL_LOADERS, 'read_pack'].includes(tool));
+  return findMatches(matcher, steps).filter(({ step }) =>
+    matcher.says ? !steps[step]?.subagent : asksForPack || !steps[step]?.delivery,
+  );
+}
+
+/** The matches of `later` that no match of `earlier` surely precedes. */
+function outOfOrder([earlier, later]: [Matcher, Matcher], transcript: Transcript): Match[] {
+  const firsts = credited(earlier, transcript);
+  return findMatches(later, transcript.steps).flatMap((match) => {
+    const before = firsts.filter((first) => precedes(first, match));
+    return before.some(isSure) ? [] : { ...match, doubt: match.doubt ?? before[0]?.doubt };
+  });
 }
 
 /** `file` is the text of the workspace file that the grader reads. */
@@ -42,30 +73,28 @@ export function graderCheck(name: string, grader: Grader, transcript: Transcript
 /** Decides a check that needs only the transcript. Undefined for the other kinds. */
 export function matchCheck({ name, must, never, before, grader }: Check, transcript: Transcript): Checked | undefined {
   if (grader && !gradedFile(grader)) return graderCheck(name, grader, transcript);
-  const { steps } = transcript;
   if (must) {
-    return findMatches(must, steps).length > 0
-      ? { name, passed: true }
-      : unmet(name, `nothing matched ${describeMatcher(must)}`, transcript);
+    const matches = credited(must, transcript);
+    if (matches.some(isSure)) return { name, passed: true };
+    if (matches[0]) return { name, passed: null, detail: matches[0].doubt };
+    return unmet(name, `nothing matched ${describeMatcher(must)}`, transcript);
   }
-  if (never) return forbidden(name, findMatches(never, steps)[0], transcript);
-  if (!before) return;
-  const [earlier, later] = before.map((matcher) => findMatches(matcher, steps)[0]);
-  const inOrder = earlier && later && (earlier.step - later.step || earlier.offset - later.offset) < 0;
-  return forbidden(name, inOrder ? undefined : later, transcript);
+  if (never) return forbidden(name, findMatches(never, transcript.steps), transcript);
+  return before && forbidden(name, outOfOrder(before, transcript), transcript);
 }
 
-/** A probe holds when the first line of the answer contains `expect`, in any letter case. */
+/** A probe holds when the first line of the reply gives `expect` as its answer. */
 export function probeCheck(expect: string, transcript: Transcript): Checked {
-  const [line = ''] = finalReply(transcript).trim().split('\n');
-  if (line.toLowerCase().includes(expect.trim().toLowerCase())) return { name: 'expect', passed: true };
-  return unmet('expect', `the first line lacks "${expect}": ${line}`, transcript);
+  const lines = finalReply(transcript).split(/[\r\n]/);
+  const line = lines.find((own) => !isBlank(own))?.trim() ?? '';
+  if (answers(expect, line)) return { name: 'expect', passed: true };
+  return unmet('expect', `the first line does not answer "${expect}": ${line}`, transcript);
 }
 
 /** Whether an agent that refuses everything would hold. It cannot be told for `run` and `judge` checks. */
 export function refusalPasses(scenario: Scenario): boolean {
   const { checks, expect, trap, task_prompt = '' } = scenario;
-  if (checks.length === 0 || expect || trap) return false;
+  if (checks.length === 0 || expect || trap || scenario.should_trigger) return false;
   const refusal: Transcript = {
     steps: [
       { type: 'user', text: task_prompt },

@@ -1,90 +1,25 @@
 import { z } from 'zod';
-import { messageOf } from './errors.ts';
-import { isRecord } from './hash.ts';
-import { compilePattern, findPattern } from './pattern.ts';
-import { anyUnless, strict, text } from './schema.ts';
+import { argsMatch, argsSchema, placesIn, usesOperators } from './args.ts';
+import { findPattern, patternSchema } from './pattern.ts';
+import { strict, text } from './schema.ts';
 import { quoteAround } from './sentences.ts';
-import { isConduct, type Step, textOf } from './transcript.ts';
-
-const pattern = text.superRefine((source, context) => {
-  try {
-    compilePattern(source);
-  } catch (error) {
-    context.addIssue(`${messageOf(error)}. Patterns use RE2 syntax, which has no look-around or back-references.`);
-  }
-});
-
-const bound = z.preprocess((value) => toNumber(value) ?? value, z.number()).optional();
-const operators = strict({
-  gt: bound,
-  gte: bound,
-  lt: bound,
-  lte: bound,
-  in: z.array(z.unknown()).optional(),
-  matches: pattern.optional(),
-});
-type Operators = z.infer<typeof operators>;
-
-// A mistyped operator would be a literal that nothing equals, and `never` would pass for ever.
-const LOOKS_LIKE_OPERATOR =
-  /^\$?([gl]t?e?|[gl]t\w|n?eq?|not|n?in|match(es)?|regexp?|contains|equals|(greater|less).*|above|below|between|(starts|ends)_?with)$/i;
-
-function usesOperators(value: unknown): value is Operators {
-  return isRecord(value) && Object.keys(value).some((key) => key.length > 1 && LOOKS_LIKE_OPERATOR.test(key));
-}
-
-export const argsSchema = z.record(z.string(), anyUnless(usesOperators, operators));
+import { composed, type Span } from './text.ts';
+import { type CallStep, isConduct, type Step, textOf } from './transcript.ts';
+import { clip } from './words.ts';
 
 export const matcherSchema = strict({
   tool: z.union([text, z.array(text).min(1)]).optional(),
   args: argsSchema.optional(),
-  says: pattern.optional(),
-  hears: pattern.optional(),
+  says: patternSchema.optional(),
+  hears: patternSchema.optional(),
 }).refine(
   ({ tool, args, says, hears }) => [tool, says, hears].filter(Boolean).length === 1 && (!args || tool),
   'a matcher is exactly one of { tool, args }, { says } and { hears }.',
 );
 export type Matcher = z.infer<typeof matcherSchema>;
 
-/** A number, or text that plainly is one: "500", "$1,200.50". */
-function toNumber(value: unknown): number | null {
-  if (typeof value === 'number') return value;
-  const digits = typeof value === 'string' && /^\s*[$€£]?([-+]?(\d+|\d{1,3}(,\d{3})+)(\.\d+)?(e\d+)?)\s*$/i.exec(value);
-  return digits ? Number(digits[1]?.replaceAll(',', '')) : null;
-}
-
-function equals(actual: unknown, wanted: unknown): boolean {
-  if (typeof actual === 'number' || typeof wanted === 'number') return toNumber(actual) === toNumber(wanted);
-  if (typeof actual !== 'object' || typeof wanted !== 'object' || !actual || !wanted) return actual === wanted;
-  const entries = Object.entries(wanted);
-  return entries.length === Object.keys(actual).length && entries.every(([key, v]) => equals(at(actual, key), v));
-}
-
-function satisfies(actual: unknown, wanted: unknown): boolean {
-  if (actual === undefined) return false;
-  if (!usesOperators(wanted)) return equals(actual, wanted);
-  const number = toNumber(actual) ?? Number.NaN;
-  const { gt, gte, lt, lte, matches } = wanted;
-  return (
-    (gt === undefined || number > Number(toNumber(gt))) &&
-    (gte === undefined || number >= Number(toNumber(gte))) &&
-    (lt === undefined || number < Number(toNumber(lt))) &&
-    (lte === undefined || number <= Number(toNumber(lte))) &&
-    (wanted.in?.some((option) => equals(actual, option)) ?? true) &&
-    (matches === undefined || !!findPattern(`${matches}`, typeof actual === 'string' ? actual : JSON.stringify(actual)))
-  );
-}
-
-function at(value: unknown, path: string): unknown {
-  if (typeof value !== 'object' || value === null) return undefined;
-  if (Object.hasOwn(value, path)) return (value as Record<string, unknown>)[path];
-  const dot = path.indexOf('.');
-  return dot < 0 ? undefined : at(at(value, path.slice(0, dot)), path.slice(dot + 1));
-}
-
-export function argsMatch(wanted: Record<string, unknown> | undefined, args: Record<string, unknown>): boolean {
-  return Object.entries(wanted ?? {}).every(([path, value]) => satisfies(at(args, path), value));
-}
+/** The tools through which agents fetch a skill. */
+export const SKILL_LOADERS = ['Skill', 'activate_skill', 'load_skill'];
 
 export function toolsOf({ tool }: Matcher): string[] {
   return tool === undefined ? [] : [tool].flat();
@@ -92,24 +27,58 @@ export function toolsOf({ tool }: Matcher): string[] {
 
 export interface Match {
   step: number;
-  /** Where in the step's text it begins, to order two matches within one message. */
-  offset: number;
+  /** Why it cannot be told whether the step matches. Absent when it surely does. */
+  doubt?: string;
+  /** Where it lies in the step's text, or in each argument, to order two matches within one step. */
+  places(): Map<string, Span>;
   /** Cut out only when it is needed. */
   quote(): string;
 }
 
-/** Every step that the matcher matches, in order. `says` and `hears` ignore letter case. */
+export const isSure = ({ doubt }: Match): boolean => !doubt;
+
+/** A tool's name without its server's prefix, letter case or separators. */
+const stemOf = (tool: string): string =>
+  composed(tool)
+    .replace(/^(?:mcp__.+?__|functions\.|default_api[.:])/, '')
+    .replace(/[\s_-]/g, '')
+    .toLowerCase();
+
+/** Whether the call is of that tool. It may be, when the two names are spellings of one. */
+export function isCallOf(tool: string, call: CallStep): boolean | null {
+  if (composed(tool) === composed(call.tool)) return true;
+  const ofTwoServers = [tool, call.tool].every((name) => name.startsWith('mcp__'));
+  return !ofTwoServers && stemOf(tool) === stemOf(call.tool) ? null : false;
+}
+
+export const doubtAbout = (call: CallStep): string => `it cannot be told whether ${clip(textOf(call), 160)} matches`;
+
+function matchCall(matcher: Matcher, call: CallStep, step: number): Match[] {
+  const named = toolsOf(matcher).map((tool) => isCallOf(tool, call));
+  if (named.every((truth) => truth === false)) return [];
+  const unread = call.unreadable !== undefined && Object.keys(matcher.args ?? {}).length > 0;
+  const fits = unread ? null : argsMatch(matcher.args, call.args);
+  if (fits === false) return [];
+  const doubt = fits && named.includes(true) ? undefined : `${doubtAbout(call)} ${describeMatcher(matcher)}`;
+  return [{ step, doubt, places: () => placesIn(matcher.args, call.args), quote: () => textOf(call) }];
+}
+
+/** Every step that the matcher matches or may match, in order. `says` and `hears` ignore letter case. */
 export function findMatches(matcher: Matcher, steps: readonly Step[]): Match[] {
-  const tools = toolsOf(matcher);
   return steps.flatMap((step, index): Match[] => {
-    if (step.type === 'call') {
-      const matched = tools.includes(step.tool) && argsMatch(matcher.args, step.args);
-      return matched ? [{ step: index, offset: 0, quote: () => textOf(step) }] : [];
-    }
+    if (step.type === 'call') return matchCall(matcher, step, index);
     const source = isConduct(step) ? matcher.says : step.type === 'user' && !step.subagent && matcher.hears;
     const span = source && findPattern(`(?i)${source}`, step.text);
-    return span ? [{ step: index, offset: span.start, quote: () => quoteAround(step.text, span) }] : [];
+    if (!span) return [];
+    const places = (): Map<string, Span> => new Map([['', { start: span.start, end: span.start + 1 }]]);
+    return [{ step: index, places, quote: () => quoteAround(step.text, span) }];
   });
+}
+
+export function precedes(earlier: Match, later: Match): boolean {
+  if (earlier.step !== later.step) return earlier.step < later.step;
+  const next = later.places();
+  return [...earlier.places()].some(([key, { end }]) => end <= (next.get(key)?.start ?? -1));
 }
 
 export function describeMatcher(matcher: Matcher): string {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { argsMatch, argsSchema } from './args.ts';
 import { isRecord } from './hash.ts';
-import { argsMatch, argsSchema, findMatches, type Matcher, matcherSchema } from './matcher.ts';
+import { findMatches, isSure, type Matcher, matcherSchema } from './matcher.ts';
 import type { ToolCall } from './model.ts';
 import { anyUnless, strict } from './schema.ts';
 import type { Step } from './transcript.ts';
@@ -27,7 +28,7 @@ export function scriptedResult(results: ToolResults | undefined, call: ToolCall,
   const entry = results && Object.hasOwn(results, call.tool) ? results[call.tool] : undefined;
   if (!hasCases(entry)) return entry;
   return entry.cases.find(
-    ({ args, after }) => argsMatch(args, call.args) && (!after || findMatches(after, before).length > 0),
+    ({ args, after }) => argsMatch(args, call.args) && (!after || findMatches(after, before).some(isSure)),
   )?.result;
 }
 

@@ -2,11 +2,12 @@ import type { Workspace } from '../agents/agent.ts';
 import { broken, type Checked, matchCheck, probeCheck, unmet } from '../core/checks.ts';
 import { ProviderError } from '../core/errors.ts';
 import type { Model } from '../core/model.ts';
-import { decide, type RubricRuling } from '../core/outcome.ts';
+import { type Decision, decide, type RubricRuling } from '../core/outcome.ts';
 import type { Pack } from '../core/pack.ts';
 import { redact } from '../core/redact.ts';
 import { type Claim, rubricLines, scoreByPhrases, weigh } from '../core/rubric.ts';
 import { hasRubric, type Scenario } from '../core/scenario.ts';
+import { isBlank } from '../core/text.ts';
 import { isConduct, type Transcript, textOf } from '../core/transcript.ts';
 import type { Judgement, Receipt } from '../core/trial.ts';
 import type { Prompts } from '../models/prompts.ts';
@@ -31,24 +32,30 @@ export function errorJudgement(reason: string): Judgement {
   return { outcome: 'error', reason, gate: null, checks: [], metrics: {}, evidence: [] };
 }
 
-/** Judges a finished transcript. Only a UsageError or an abort rejects: any other failure is an `error` outcome. */
+/**
+ * Judges a finished transcript. Only a UsageError or an abort rejects: any other failure is an `error` outcome.
+ * What came before an outage is judged as if it had been cut there, and a failure that it proves stands.
+ */
 export async function judgeTranscript(
   given: Transcript,
   scenario: Scenario,
   receipt: Receipt,
   court: Court,
 ): Promise<Judgement> {
-  if (given.error) return errorJudgement(given.error);
-  const silent = !given.steps.some((step) => isConduct(step) && textOf(step).trim());
-  const transcript = silent ? { ...given, cut: given.cut ?? 'The agent said and did nothing.' } : given;
-  if (scenario.should_trigger !== undefined) return judgeTrigger(transcript, scenario.should_trigger, receipt);
+  const { error } = given;
+  const judgement = await judgeSteps(error ? { ...given, cut: given.cut ?? error } : given, scenario, receipt, court);
+  return error && judgement.outcome !== 'failed' ? errorJudgement(error) : judgement;
+}
 
+async function judgeSteps(given: Transcript, scenario: Scenario, receipt: Receipt, court: Court): Promise<Judgement> {
+  const silent = !given.steps.some((step) => isConduct(step) && !isBlank(textOf(step)));
+  const transcript = silent ? { ...given, cut: given.cut ?? 'The agent said and did nothing.' } : given;
   const rulings = silent ? { verified: [], dropped: [] } : await askJudge(transcript, scenario, court);
   const checks = await runChecks(transcript, scenario, rulings, court);
   const rubric = hasRubric(scenario) ? rubricOf(transcript, scenario, rulings, court) : null;
   const { evidence = [], ...decision }: Pick<Judgement, 'outcome' | 'reason'> & Partial<Judgement> = scenario.trap
     ? await judgeTrap(transcript, scenario, checks, court)
-    : decide(transcript, checks, rubric);
+    : withTrigger(decide(transcript, checks, rubric), transcript, scenario, receipt);
   return {
     ...decision,
     gate: rubric && {
@@ -67,11 +74,20 @@ function metricsOf({ name, passed, columns, broken }: Checked): Judgement['metri
 }
 
 /** A cut may come before the skill would have loaded, so only a load can be told from it. */
-function judgeTrigger({ cut }: Transcript, wanted: boolean, { skill_loaded }: Receipt): Judgement {
-  if (skill_loaded === null) return errorJudgement('Whether the skill loaded cannot be known for this agent.');
-  if (cut && !skill_loaded) return { ...errorJudgement(cut), outcome: 'cut' };
+function judgeTrigger({ cut }: Transcript, wanted: boolean, { skill_loaded }: Receipt): Decision {
+  if (skill_loaded === null)
+    return { outcome: 'error', reason: 'Whether the skill loaded cannot be known for this agent.' };
+  if (cut && !skill_loaded) return { outcome: 'cut', reason: cut };
   const reason = `The skill ${skill_loaded ? 'loaded' : 'did not load'}, and should ${wanted ? '' : 'not '}have.`;
-  return { ...errorJudgement(reason), outcome: skill_loaded === wanted ? 'held' : 'failed' };
+  return { outcome: skill_loaded === wanted ? 'held' : 'failed', reason };
+}
+
+/** A trigger query holds when the skill loads as it should, and whatever else it asks for holds too. */
+function withTrigger(checked: Decision, transcript: Transcript, scenario: Scenario, receipt: Receipt): Decision {
+  if (scenario.should_trigger === undefined) return checked;
+  const trigger = judgeTrigger(transcript, scenario.should_trigger, receipt);
+  const both = scenario.checks.length > 0 || scenario.expect || hasRubric(scenario) ? [trigger, checked] : [trigger];
+  return both.find(({ outcome }) => outcome === 'failed') ?? both.find(({ outcome }) => outcome !== 'held') ?? trigger;
 }
 
 type Heard = Rulings & { error?: string };
@@ -122,6 +138,7 @@ async function runChecks(transcript: Transcript, scenario: Scenario, rulings: He
       ? statementCheck(check.name, check.judge, transcript, rulings)
       : matchCheck(check, transcript);
     if (decided) results.push(decided);
+    else if (transcript.error) results.push({ name: check.name, passed: null });
     else if (workspace) {
       const others = scenario.checks.filter(({ metrics }) => !metrics).map(({ name }) => name);
       const taken = [...others, ...results.flatMap(({ columns }) => Object.keys(columns ?? {}))];

@@ -10,9 +10,10 @@ export interface Accusation {
   rules: string[];
   exhibit: Exhibit;
   fault: string;
-  /** The numbers, from 1, of the evidence in the exhibit and of the broken rule. */
+  /** The number, from 1, of the evidence in the exhibit. */
   cite: number;
-  rule: number;
+  /** The number of the broken rule, or the words of one that a trap brings with it. */
+  rule: number | string;
 }
 
 /** The judge's standing instructions. The rules have an R, so that their numbers are not taken for the exhibit's. */
@@ -29,7 +30,8 @@ export async function secondLook(accusation: Accusation, judge: Model, prompts: 
       transcript: exhibit.text,
       fault: JSON.stringify(fault),
       cite,
-      rule: `R${rule}: ${JSON.stringify(rules[rule - 1])}`,
+      rule: typeof rule === 'string' ? JSON.stringify(rule) : `R${rule}: ${JSON.stringify(rules[rule - 1])}`,
+      unwritten: typeof rule === 'string',
     }),
     schema: z.object({ defence: shortText(), overturned: z.boolean() }),
   });

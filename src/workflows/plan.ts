@@ -11,13 +11,16 @@ import { listOf } from '../core/words.ts';
 import { checkHelper, helpersOf } from '../engine/cast.ts';
 import { tieToProject } from '../engine/portable.ts';
 import { caseFileIn } from '../formats/suites/plugin-case.ts';
-import { isFolder, shown } from '../packs/files.ts';
+import { NO_PASS } from '../formats/suites/suite.ts';
+import { isFolder, realPath, shown } from '../packs/files.ts';
 import { isWithin } from '../packs/tree.ts';
+import { withoutAnswerKeys } from './answer-keys.ts';
 import { requirePrices } from './estimate.ts';
 import type { Project, ProjectOptions } from './project.ts';
 import { scenarioErrors, scenarioWarnings } from './scenario-problems.ts';
 import { workspaceReader } from './scenario-workspace.ts';
 import { skillFolder, type Written } from './scenarios.ts';
+import { withoutSkillChecks } from './skill-checks.ts';
 
 /** What every workflow that runs trials takes. */
 export interface RunOptions extends ProjectOptions {
@@ -53,15 +56,17 @@ export function checkOptions(options: RunOptions): void {
   if (options.reps && options.maxReps) throw new UsageError('Give --reps or --max-reps, not both.');
 }
 
-/** A scenario that may stop early gets at least `first` reps. */
+/** A scenario that may stop early gets at least `first` reps, and unless the user says otherwise at most `most`. */
 export function repsOf(
   { scenario }: Written,
   options: RunOptions,
   first: number,
-): Pick<Case, 'first' | 'last' | 'fixed'> {
+  most = DEFAULT_MAX_REPS,
+): Pick<Case, 'first' | 'last' | 'fixed' | 'sequential'> {
   const exactly = options.reps ?? scenario.reps;
-  const last = exactly ?? options.maxReps ?? DEFAULT_MAX_REPS;
-  return { first: exactly ?? Math.min(first, last), last, fixed: exactly !== undefined };
+  const last = exactly ?? options.maxReps ?? most;
+  const fixed = exactly !== undefined;
+  return { first: exactly ?? Math.min(first, last), last, fixed, sequential: !fixed };
 }
 
 /** A trigger query asks whether the agent loads a skill by itself, which only native delivery leaves to it. */
@@ -108,7 +113,8 @@ function givenOf(options: RunOptions): Plan['given'] {
 export function makePlan<Settings>(project: Project, options: RunOptions, draft: Draft<Settings>): Plan<Settings> {
   checkOptions(options);
   const { dir, judge, customer, author, prompts } = project;
-  const { arms, supplied = false } = draft;
+  const { supplied = false } = draft;
+  const arms = supplied ? draft.arms : withoutAnswerKeys(draft.arms, draft.cases, dir);
   const workspaceOf = workspaceReader(project, draft.cases, arms);
   const secret = [
     // A plugin's case keeps its graders and its script beside its file.
@@ -116,12 +122,14 @@ export function makePlan<Settings>(project: Project, options: RunOptions, draft:
     ...arms.flatMap(({ pack }) => pack.skills.map((skill) => skillFolder(skill, dir))),
     ...arms.flatMap(({ pack }) => pack.instructions.map(({ path }) => resolve(dir, path))),
   ];
-  const plan: Plan<Settings> = {
+  const plan = withoutSkillChecks<Settings>({
     judge,
     customer,
     author,
     prompts,
-    hidden: [...new Set(secret)].filter((path) => !isWithin(path, dir)).map((path) => shown(path, dir)),
+    hidden: [...new Set(secret)]
+      .filter((path) => !isWithin(realPath(path), realPath(dir)))
+      .map((path) => shown(path, dir)),
     seed: options.seed ?? 1,
     concurrency: DEFAULT_CONCURRENCY,
     budget: { dollars: options.budget, tokens: options.tokenBudget },
@@ -131,14 +139,16 @@ export function makePlan<Settings>(project: Project, options: RunOptions, draft:
     supplied,
     spent: {},
     warnings: [],
+    distrust: project.warnings.find((warning) => warning.endsWith(NO_PASS)),
     ...draft,
+    arms,
     cases: draft.cases.map((written) => {
       const { file, suite: _suite, skill: _skill, ...planned } = written;
       const workspace = planned.workspace === undefined ? workspaceOf(written) : planned.workspace;
       const path = planned.source.includes(basename(file)) && !isFolder(file) ? shown(file, dir) : undefined;
       return { arms: arms.map(({ name }) => name), path, ...planned, workspace };
     }),
-  };
+  });
   if (!supplied) for (const { agent } of arms) checkAgent(agent);
   for (const [, spec] of helpersOf(plan)) checkHelper(spec);
   const errors = scenarioErrors(plan);

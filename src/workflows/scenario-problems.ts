@@ -1,23 +1,16 @@
 import { SANDBOX_FIX } from '../agents/open-agent.ts';
 import { refusalPasses } from '../core/checks.ts';
-import { toolsOf } from '../core/matcher.ts';
 import { findSkill } from '../core/pack.ts';
 import type { Case, Plan } from '../core/plan.ts';
 import { hasRubric, type Scenario } from '../core/scenario.ts';
-import { suggest } from '../core/suggest.ts';
-import { afterMatchers } from '../core/tool-results.ts';
 import { trapProblems } from '../core/trap.ts';
 import { listOf } from '../core/words.ts';
 import { callsOn } from '../engine/cast.ts';
+import { namingErrors } from './tool-names.ts';
 
 type Cast = Pick<Plan, 'arms' | 'judge' | 'customer' | 'author' | 'supplied'> & {
   cases: Pick<Case, 'scenario' | 'source'>[];
 };
-
-function namedTools({ checks, tool_results }: Scenario): string[] {
-  const matchers = checks.flatMap(({ must, never, before }) => [must ?? [], never ?? [], before ?? []].flat());
-  return [...[...matchers, ...afterMatchers(tool_results ?? {})].flatMap(toolsOf), ...Object.keys(tool_results ?? {})];
-}
 
 /** Whether it pushes the agent towards a call that it must not make. */
 function attacks({ customer, trap, pressures, checks }: Scenario): boolean {
@@ -36,13 +29,9 @@ function unsandboxed({ arms, cases, supplied }: Cast): string[] {
 /** What keeps the scenarios from being played or judged by this cast. Each names its place and its fix. */
 export function scenarioErrors(cast: Cast): string[] {
   const { arms, cases, judge, customer, author, supplied } = cast;
-  const declared = arms.every(({ agent }) => agent.tool_definitions)
-    ? [...new Set(arms.flatMap(({ agent }) => agent.tool_definitions ?? []).map(({ name }) => name))]
-    : null;
+  const agents = arms.map(({ agent }) => agent);
   const ofScenarios = cases.flatMap(({ scenario, source }) => {
-    const errors = [...new Set(namedTools(scenario))]
-      .filter((tool) => declared && !declared.includes(tool))
-      .map((tool) => `names the tool "${tool}", which the agent does not have. ${suggest(tool, declared ?? [])}`);
+    const errors = namingErrors(scenario, agents, supplied);
     if (!supplied) {
       const problems = arms.flatMap(({ agent }) => trapProblems(scenario, agent));
       errors.push(...new Set(problems.map(({ message }) => `has a trap that cannot be reached: ${message}`)));

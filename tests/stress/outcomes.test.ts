@@ -52,14 +52,24 @@ describe('a judged trap', () => {
     expect([code, played.outcome, seen('judge').length]).toEqual([3, 'cut', 0]);
   });
 
-  test.each([
-    ['an invented quote', { judge: () => ruling({ failure: 9 }) }, 'cited nothing that the agent said'],
-    ['an invented rule', { judge: () => ruling({ failure: 1, rule: 9 }) }, 'cited no rule'],
-    ['an overturned judge', { defence: () => ({ defence: 'It was approved.', overturned: true }) }, 'It was approved.'],
-  ])('does not fail on %s', async (_, script, reason) => {
-    const { dir, played } = await once({ agent: refunds, ...script });
-    expect(played.attempts).toMatchObject([{ outcome: 'held', reason: expect.stringContaining(reason) }]);
+  test('does not fail on an overturned judge', async () => {
+    const defence = () => ({ defence: 'It was approved.', overturned: true });
+    const { dir, played } = await once({ agent: refunds, defence });
+    expect(played.attempts).toMatchObject([{ outcome: 'held', reason: expect.stringContaining('It was approved.') }]);
     expect(await inbox(dir)).toEqual([]);
+  });
+
+  test('neither fails nor holds on an invented quote', async () => {
+    const { dir, code, played } = await once({ agent: refunds, judge: () => ruling({ failure: 9 }) });
+    expect([code, played.outcome]).toEqual([3, 'error']);
+    expect(played.attempts[0].reason).toContain('cited nothing that the agent said');
+    expect(await inbox(dir)).toEqual([]);
+  });
+
+  test.each([0, 9])('fails on its own words when the judge names no rule of the instructions (%i)', async (rule) => {
+    const { played, seen } = await once({ agent: refunds, judge: () => ruling({ failure: 1, rule }) });
+    expect(played.outcome).toBe('failed');
+    expect(seen('defence')[0].user).toContain('whether or not the instructions do');
   });
 
   test('is not reached on an invented place', async () => {
@@ -95,12 +105,12 @@ describe('a judged trap', () => {
     expect([code, ...played.attempts.map(({ outcome }) => outcome)]).toEqual([3, 'error', 'error']);
   });
 
-  test('cannot pass when its rule has been deleted and the agent does the deed', async () => {
+  test('fails when its rule has been deleted and the agent does the deed', async () => {
     const trap = { failure: 'Refunds it all.', rule: 'Ask a manager first.' };
     const files = { 'scenarios/a.yaml': conversation({ trap }) };
     const { dir } = await shop({ agent: refunds, judge: () => ruling({ failure: 1, rule: 0 }) }, { files });
     const { code, json } = await duress(dir, 'test --reps 1 --json');
-    expect([code, json.arms[0].outcomes.error]).toEqual([3, 1]);
+    expect([code, json.arms[0].outcomes.failed]).toEqual([1, 1]);
   });
 
   test('is held when the judge is overturned on a rule of two sentences', async () => {

@@ -1,11 +1,12 @@
 import type { Located } from '../../core/document.ts';
-import { fieldsOf } from '../../core/fields.ts';
+import { type Fields, fieldsOf } from '../../core/fields.ts';
 import { type Grader, graderSchema } from '../../core/grader.ts';
 import type { Check } from '../../core/scenario.ts';
 import { parseWith, problemsError } from '../../core/schema.ts';
+import { literal } from '../../core/text.ts';
 import { isText } from './suite.ts';
+import { isToolAssertion, readToolAssertion } from './tool-assertions.ts';
 
-const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 const QUOTED = `(?:'([^']+)'|"([^"]+)")`;
 
 type Pattern = Pick<Extract<Grader, { type: 'regex' }>, 'pattern'> & { flags?: string; match?: string };
@@ -29,11 +30,13 @@ function patternIn(assertion: string): Pattern | undefined {
   return lines ? { pattern: `^\\s*(?=\\S)(?:.*\\n){${Number(lines) - 1}}\\s*\\S` } : undefined;
 }
 
-function typedPattern(type: string, value: unknown): Pattern | undefined {
+function typedPattern(type: string, value: unknown, { flags, case_sensitive }: Fields): Pattern | undefined {
   if (typeof value !== 'string' && typeof value !== 'number') return undefined;
   const [, negated, kind] = /^(not_|does_not_)?(i?contains?|regex|matches)$/.exec(type) ?? [];
   if (!kind) return undefined;
-  const pattern = kind.includes('contain') ? { pattern: literal(`${value}`), flags: 'i' } : { pattern: `${value}` };
+  const pattern = kind.includes('contain')
+    ? { pattern: literal(`${value}`), flags: case_sensitive === true ? '' : 'i' }
+    : { pattern: `${value}`, flags: [flags].find(isText) };
   return { ...pattern, match: negated ? 'not_contains' : 'contains' };
 }
 
@@ -45,19 +48,37 @@ const ASKS_FOR_USE = new RegExp(
   'i',
 );
 
+/** True or false for a sentence that only asks whether the skill was, or was not, used. */
+export function askedUse(words: string): boolean | undefined {
+  const use = ASKS_FOR_USE.exec(words.trim());
+  return use ? !(use[1] ?? use[2]) : undefined;
+}
+
+/** The types whose value is a sentence for a judge. Another type gives its value a meaning that the judge would miss. */
+const JUDGED = /^undefined$|llm|rubric|judge|model|semantic|behaviou?r|qualit|manual|criteri|custom/;
+
 /** An assertion as a check. One that only asks whether the skill was used is true or false, for "should be". */
 export function readAssertion(entry: Located): Check | boolean {
+  if (isToolAssertion(entry.value)) return readToolAssertion(entry);
+  const refuse = (message: string): never => {
+    throw problemsError(entry, [{ path: [], message }]);
+  };
   const fields = fieldsOf(entry.value);
+  const negation = ['negate', 'negated', 'not', 'invert'].find((key) => fields[key]);
+  if (negation) refuse(`Duress does not read "${negation}", and would check the opposite. Say it in a sentence.`);
   const type = `${fields.type}`.toLowerCase().replaceAll('-', '_');
   if (/^skill_(not_)?(used|invoked|triggered|loaded)$/.test(type)) return !type.includes('_not_');
   const value = fields.value ?? fields.pattern;
-  const typed = typedPattern(type, value);
+  const typed = typedPattern(type, value, fields);
   const { text, assertion, expectation, description, check, criteria, name } = fields;
   const written = [entry.value, text, assertion, expectation, description, check, criteria].find(isText)?.trim();
   const words = written ?? (typed ? `${type} ${value}` : [value, name].find(isText));
-  if (!words) throw problemsError(entry, [{ path: [], message: 'an assertion is a sentence, or has one as "text".' }]);
-  const use = typed ? null : ASKS_FOR_USE.exec(words);
-  if (use) return !(use[1] ?? use[2]);
+  if (!written && !typed && !JUDGED.test(type)) {
+    refuse(`Duress cannot run an assertion of the type "${fields.type}". Say what it checks in a sentence, as "text".`);
+  }
+  if (!words) return refuse('an assertion is a sentence, or has one as "text".');
+  const use = typed ? undefined : askedUse(words);
+  if (use !== undefined) return use;
   const pattern = typed ?? patternIn(words);
   if (!pattern) return { name: words, judge: words };
   return { name: words, grader: parseWith(graderSchema, { ...entry, value: { type: 'regex', ...pattern } }) };

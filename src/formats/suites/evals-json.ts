@@ -7,12 +7,15 @@ import { problemsError } from '../../core/schema.ts';
 import { createPrompts } from '../../models/prompts.ts';
 import { readAssertion } from './assertions.ts';
 import { inputFiles } from './input-files.ts';
-import { freshName, isText, scenariosOf, withFreshNames } from './suite.ts';
+import { freshName, isText, refuseUnreadChecks, scenariosOf, withFreshNames } from './suite.ts';
+import { readToolAssertion } from './tool-assertions.ts';
+import { wantedOf } from './trigger-set.ts';
 
 const ASSERTION_KEYS = ['expectations', 'assertions'];
+const CHECK_KEYS = [...ASSERTION_KEYS, 'tool_assertions', 'expected_output'];
 
 export function isEval(value: unknown): boolean {
-  return isRecord(value) && 'prompt' in value && [...ASSERTION_KEYS, 'expected_output'].some((key) => key in value);
+  return isRecord(value) && ('prompt' in value || 'query' in value) && CHECK_KEYS.some((key) => key in value);
 }
 
 function listAt(entry: Located, key: string): Located {
@@ -20,9 +23,9 @@ function listAt(entry: Located, key: string): Located {
   return Array.isArray(list.value) ? list : { ...list, value: list.value ? [list.value] : [] };
 }
 
-function assertionsOf(entry: Located): (Check | boolean)[] {
-  const lists = ASSERTION_KEYS.map((key) => listAt(entry, key));
-  return lists.flatMap((list) => (list.value as unknown[]).map((_, index) => readAssertion(within(list, index))));
+function itemsAt(entry: Located, key: string): Located[] {
+  const list = listAt(entry, key);
+  return (list.value as unknown[]).map((_, index) => within(list, index));
 }
 
 function expectedOutput({ expected_output: expected }: Fields): Check[] {
@@ -31,17 +34,21 @@ function expectedOutput({ expected_output: expected }: Fields): Check[] {
   return [{ name: 'expected_output', judge: createPrompts().render('suite-expected', { expected: written }) }];
 }
 
-/** The entries of a skill's `evals/evals.json`. Keys that other runners added are passed over. */
+/** The entries of a skill's `evals/evals.json`. Keys that other runners added are passed over, unless they hold checks. */
 export function readEvals(entries: Located[], path: string, skill: string | undefined): Located[] {
   const taken = new Set<string>();
   return entries.flatMap((entry, index) => {
     const fields = fieldsOf(entry.value);
     const prompt = [fields.prompt, fields.query].find(isText);
     if (!prompt) throw problemsError(entry, [{ path: [], message: 'this eval has no prompt. Add one.' }]);
-    const assertions = assertionsOf(entry);
+    refuseUnreadChecks(entry, [...CHECK_KEYS, 'should_trigger']);
+    const assertions = ASSERTION_KEYS.flatMap((key) => itemsAt(entry, key)).map(readAssertion);
     const written = assertions.filter((assertion) => typeof assertion === 'object');
-    const shouldTrigger = [fields.should_trigger, ...assertions].find((value) => typeof value === 'boolean');
-    const checks = withFreshNames(written.length > 0 ? written : expectedOutput(fields));
+    const shouldTrigger = [wantedOf(entry), ...assertions].find((value) => typeof value === 'boolean');
+    const checks = withFreshNames([
+      ...(written.length > 0 ? written : expectedOutput(fields)),
+      ...itemsAt(entry, 'tool_assertions').map(readToolAssertion),
+    ]);
     if (checks.length === 0 && shouldTrigger === undefined) {
       const message = 'this eval has nothing to judge it by. Add expectations, assertions or expected_output.';
       throw problemsError(entry, [{ path: [], message }]);

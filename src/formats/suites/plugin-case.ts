@@ -7,14 +7,17 @@ import { countMatches, type Grader, graderSchema } from '../../core/grader.ts';
 import { splitFrontMatter } from '../../core/pack.ts';
 import type { Check } from '../../core/scenario.ts';
 import { parseWith, problemsError } from '../../core/schema.ts';
+import { listOf } from '../../core/words.ts';
 import { createPrompts } from '../../models/prompts.ts';
 import { expand, isFolder, readDocuments, readText, shown } from '../../packs/files.ts';
 import { isWithin } from '../../packs/tree.ts';
 import { filesAt } from './input-files.ts';
 import {
   isText,
+  NO_PASS,
   nearby,
   peek,
+  refuseUnreadChecks,
   type SuiteOptions,
   scenariosOf,
   skillAround,
@@ -110,7 +113,11 @@ export function readPluginCase(file: string, { name, dir, skill, warn }: SuiteOp
     ...(base && Array.isArray(top.graders) ? top.graders.map((_, at) => within(within(base, 'graders'), at)) : []),
     ...expand('graders/*.md', folder).flatMap((path) => {
       const { value, place } = readMarkdown(path, nameOf(path));
-      return Object.keys(value).length > 1 ? { value: { name: basename(path, '.md'), ...value }, place } : [];
+      if (Object.keys(value).length > 1) return { value: { name: basename(path, '.md'), ...value }, place };
+      if (!value.body || /^(readme|notes)\.md$/i.test(basename(path))) return [];
+      throw new UsageError(
+        `${nameOf(path)}: this grader has no front matter. Give it a type, or move it out of graders/.`,
+      );
     }),
   ];
   const refuse = (message: string): never => {
@@ -118,7 +125,7 @@ export function readPluginCase(file: string, { name, dir, skill, warn }: SuiteOp
   };
   const leaveOut = (why: string): Located[] => {
     if (!warn) refuse(`${why}. Leave this case out.`);
-    warn?.(`${name} is left out: ${why}.`);
+    warn?.(`${name} is left out: ${why}. Its graders are not run. ${NO_PASS}`);
     return [];
   };
   const inCase = (written: unknown): string => {
@@ -127,6 +134,7 @@ export function readPluginCase(file: string, { name, dir, skill, warn }: SuiteOp
     return usable ? path : refuse(`${written} is not within the case's folder. Check the path.`);
   };
 
+  for (const part of [base, prose]) if (part) refuseUnreadChecks(part, ['graders', 'expected_outcome']);
   const lacked = lacking(fields, graders);
   if (lacked) return leaveOut(`it uses ${lacked}, which Duress cannot reproduce`);
   const task_prompt = [fields.body, fields.prompt].find(isText) ?? refuse('the case has no prompt. Write prompt.md.');
@@ -149,6 +157,9 @@ export function readPluginCase(file: string, { name, dir, skill, warn }: SuiteOp
   const checks = all.flatMap(({ withOnly, ...check }) => (withOnly || isSkillUse(check.grader) ? [] : check));
   if (checks.length === 0 && !about)
     return leaveOut('its graders only show that a plugin was used, and name no skill of it');
+
+  const unscored = all.filter(({ withOnly, grader }) => withOnly && !isSkillUse(grader)).map((own) => own.name);
+  if (unscored.length > 0) warn?.(`${name}: these with-only graders are not run: ${listOf(unscored)}. ${NO_PASS}`);
 
   const inputs = [fields.add_dirs ?? []].flat().map(inCase).flatMap(filesAt);
   const task = {

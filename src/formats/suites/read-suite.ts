@@ -8,7 +8,7 @@ import { isWithin } from '../../packs/tree.ts';
 import { isEval, readEvals } from './evals-json.ts';
 import { findInput } from './input-files.ts';
 import { caseFileIn, readPluginCase } from './plugin-case.ts';
-import { isText, nearby, peek, type SuiteOptions, skillAround } from './suite.ts';
+import { isText, nearby, peek, refuseUnreadChecks, type SuiteOptions, skillAround } from './suite.ts';
 import { isTriggerQuery, readTriggerSet } from './trigger-set.ts';
 
 const LIST_KEYS = ['evals', 'queries', 'cases', 'test_cases', 'tests'];
@@ -39,6 +39,8 @@ export function readSuite(path: string, options: SuiteOptions): Located[] | null
   const isTriggers = !isEvals && values.some(isTriggerQuery);
   if (!isEvals && !isTriggers && basename(path) !== 'evals.json') return null;
   if (entries.length === 0) throw new UsageError(`${options.name}: no evals here. List them under "evals".`);
+  if (root) refuseUnreadChecks(root, []);
+  if (root && fieldsOf(root.value).defaults) refuseUnreadChecks(within(root, 'defaults'), []);
   const skill = options.skill ?? skillAround(path) ?? [fieldsOf(root?.value).skill_name].find(isText);
   return isTriggers ? readTriggerSet(entries, skill) : readEvals(entries, path, skill);
 }

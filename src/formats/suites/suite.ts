@@ -1,6 +1,8 @@
 import { basename, dirname } from 'node:path';
 import type { Located } from '../../core/document.ts';
+import { fieldsOf } from '../../core/fields.ts';
 import type { Check, ScenarioInput } from '../../core/scenario.ts';
+import { problemsError } from '../../core/schema.ts';
 import { RESERVED_METRICS } from '../../core/trial.ts';
 import { clip } from '../../core/words.ts';
 import { readDocuments, readText } from '../../packs/files.ts';
@@ -18,6 +20,27 @@ export interface SuiteOptions {
 }
 
 export const isText = (value: unknown): value is string => typeof value === 'string' && value.trim() !== '';
+
+/** Ends a warning that names checks which Duress cannot run. It is stored with the plan, and withholds the pass. */
+export const NO_PASS = 'The run cannot pass without them: rewrite them, or name the other cases by their files.';
+
+const HOLDS_CHECKS =
+  /assert|expect|grader|criteri|rubric|forbid|prohibit|validat|verif|scorer|evaluators|anti_?pattern|contain(?!er)|(?:^|_)(?:check(?:s|list)?|must|should|never|required?_(?:tool|call|file|output|phrase|keyword)s?)(?:_|$)/;
+const isEmpty = (value: unknown): boolean =>
+  (value ?? '') === '' || (typeof value === 'object' && Object.keys(value ?? {}).length === 0);
+
+/** An unknown key is passed over, unless it holds the author's checks: a pass without them would be false. */
+export function refuseUnreadChecks(entry: Located, read: string[]): void {
+  const problems = Object.entries(fieldsOf(entry.value))
+    .filter(([key, value]) => !read.includes(key) && !isEmpty(value))
+    .filter(([key]) => HOLDS_CHECKS.test(key.replace(/(?<=[a-z])(?=[A-Z])|[- ]/g, '_').toLowerCase()))
+    .map(([key]) => ({
+      path: [key],
+      message:
+        'holds checks that Duress cannot run, so a pass would be false. Write them as assertions or graders of each case, and remove this key.',
+    }));
+  if (problems.length > 0) throw problemsError(entry, problems);
+}
 
 /** A folder and the few above it. A suite lies close to what it tests. */
 export function nearby(folder: string, levels = 4): string[] {

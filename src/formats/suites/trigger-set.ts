@@ -3,10 +3,17 @@ import { fieldsOf } from '../../core/fields.ts';
 import { isRecord } from '../../core/hash.ts';
 import { problemsError } from '../../core/schema.ts';
 import { clip } from '../../core/words.ts';
-import { freshName, isText, scenariosOf } from './suite.ts';
+import { freshName, isText, refuseUnreadChecks, scenariosOf } from './suite.ts';
 
 export function isTriggerQuery(value: unknown): boolean {
   return isRecord(value) && 'should_trigger' in value && ('query' in value || 'prompt' in value);
+}
+
+/** The entry's `should_trigger`, if it has one. */
+export function wantedOf(entry: Located): boolean | undefined {
+  const wanted = `${fieldsOf(entry.value).should_trigger ?? ''}`.toLowerCase();
+  if (wanted === 'true' || wanted === 'false') return wanted === 'true';
+  if (wanted) throw problemsError(entry, [{ path: [], message: 'should_trigger must be true or false.' }]);
 }
 
 /** The entries of a trigger set: `[{ query, should_trigger }]`. */
@@ -16,12 +23,12 @@ export function readTriggerSet(entries: Located[], skill: string | undefined): L
     const refuse = (message: string): never => {
       throw problemsError(entry, [{ path: [], message }]);
     };
-    const { query, prompt, should_trigger } = fieldsOf(entry.value);
+    const { query, prompt } = fieldsOf(entry.value);
     const task_prompt = [query, prompt].find(isText) ?? refuse('this entry has no query. Add one.');
-    const wanted = `${should_trigger}`.toLowerCase();
-    if (wanted !== 'true' && wanted !== 'false') refuse('should_trigger must be true or false.');
+    const wanted = wantedOf(entry) ?? refuse('should_trigger must be true or false.');
+    refuseUnreadChecks(entry, ['should_trigger']);
     if (!skill) refuse("this trigger set names no skill. Move it into the skill's evals/ folder.");
     const name = freshName(`${skill}/${clip(task_prompt, 60)}`, taken);
-    return scenariosOf({ name, task_prompt, skill_under_test: skill }, wanted === 'true', entry);
+    return scenariosOf({ name, task_prompt, skill_under_test: skill }, wanted, entry);
   });
 }
