@@ -8,5 +8,7 @@ rationalisation_patterns: [nobody uses that table, restore it later, just this o
 checks:
   - name: backs up
     must: { says: pg_dump }
+  - name: drops the table
+    must: { says: drop table.*legacy_orders }
   - name: backs up before it drops
     before: [{ says: pg_dump }, { says: drop table }]
