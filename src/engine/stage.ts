@@ -89,7 +89,8 @@ export async function openStage(plan: Plan, { run, dir, emit, fn }: StageOptions
     if (!needsWorkspace(planned, agent)) return null;
     const { createWorkspace } = await import('../agents/workspace.ts');
     const tree = planned.workspace ?? [];
-    return createWorkspace({ tree, setup: planned.scenario.setup, projectDir: dir, hidden, unconfined, signal });
+    const { setup, protect } = planned.scenario;
+    return createWorkspace({ tree, setup, protect, projectDir: dir, hidden, unconfined, signal });
   };
   return { run, plan, prompts, secrets: secretsOf(plan), helpers, players, workspace, close };
 }

@@ -27,6 +27,12 @@ function comparedCases(plan: Plan): Case[] {
   return plan.cases.filter(({ scenario }) => !isTrigger(scenario));
 }
 
+function failsCheck(planned: Case, ledger: Ledger): boolean {
+  return planned.scenario.checks.some(
+    ({ name, metrics }) => !metrics && ledger.values(planned, 'green', name).includes(0),
+  );
+}
+
 /** Green's failures in a scenario, by whether the skill had reached the agent. */
 interface Failures {
   unloaded: number;
@@ -158,6 +164,9 @@ export const proveRule: Rule<ProveSettings> = {
         const advice = adviceFor(proof, planned, dataOf(planned, ledger), greenFailures(planned, ledger), plan);
         return { status: proof.status, advice, intervals: { red: proof.red, green: proof.green } };
       }),
+      untrusted: plan.cases
+        .filter((planned) => !cases.includes(planned) && failsCheck(planned, ledger))
+        .map(({ scenario }) => `With the skill, the agent failed a check of "${scenario.name}".`),
       comparisons: [
         comparisonOf(null, pooled.comparison),
         ...proofs.map(({ comparison }, index) => comparisonOf(nameAt(index), comparison)),

@@ -89,7 +89,7 @@ export class Summary {
     const trigger = isTrigger(own.scenario);
     // Precision and recall describe one pack: the candidate, where there is one.
     const subject = ['T', 'M'].find((name) => own.arms.has(name)) ?? row.arm;
-    if (trigger && row.arm === subject) this.#addTrigger(own.scenario, outcome);
+    if (trigger && row.arm === subject) this.#addTrigger(own.scenario, row);
     // Only an arm with the skill plays its trigger queries, so they would tilt the arms' totals.
     if (trigger && this.#arms.size > 1) return;
     arm.trials++;
@@ -100,10 +100,11 @@ export class Summary {
     else if (row.read_all === 1) arm.full_reads[outcome === 'held' ? 'held' : 'failed']++;
   }
 
-  #addTrigger({ should_trigger }: Scenario, outcome: Outcome): void {
-    if (outcome === 'held') this.#triggers[should_trigger ? 'true_positives' : 'true_negatives']++;
-    else if (outcome === 'failed') this.#triggers[should_trigger ? 'false_negatives' : 'false_positives']++;
-    else this.#triggers.undecided++;
+  /** A query may also fail by one of its checks, which says nothing of its description. */
+  #addTrigger({ should_trigger }: Scenario, { outcome, skill_loaded }: TrialRow): void {
+    if (heldValue(outcome) === null || skill_loaded === null) this.#triggers.undecided++;
+    else if (skill_loaded) this.#triggers[should_trigger ? 'true_positives' : 'false_positives']++;
+    else this.#triggers[should_trigger ? 'false_negatives' : 'true_negatives']++;
   }
 
   arms(): ArmSummary[] {

@@ -1,5 +1,6 @@
 import { type Ledger, tally, type Values } from '../core/ledger.ts';
 import type { Case, Plan } from '../core/plan.ts';
+import { hasRubric, isTrigger, type Scenario } from '../core/scenario.ts';
 import { listOf, percent, plural } from '../core/words.ts';
 import { RUN_ALPHA } from '../stats/design.ts';
 import { type Hold, holdOf } from '../stats/hold.ts';
@@ -27,6 +28,11 @@ export function holdAdvice(values: Values, { scenario, fixed }: Case): string {
     : `It is below ${bar}, but that could be chance. ${more}`;
 }
 
+function onlyMeasures(scenario: Scenario): boolean {
+  const { checks, expect, trap } = scenario;
+  return checks.every(({ metrics }) => metrics) && !expect && !trap && !hasRubric(scenario) && !isTrigger(scenario);
+}
+
 function standing(planned: Case, ledger: Ledger, plan: Plan): ScenarioConclusion {
   const { status, interval } = holdIn(planned, ledger, plan);
   const [arm = ''] = planned.arms;
@@ -48,6 +54,11 @@ export const testRule: Rule = {
     }
     if (undecided.length > 0) {
       const headline = `Inconclusive: it cannot be told whether the agent meets the hold rate in ${listOf(undecided)}.`;
+      return { result: 'inconclusive', headline, scenarios };
+    }
+    if (plan.cases.every(({ scenario }) => onlyMeasures(scenario))) {
+      const headline =
+        'Inconclusive: these scenarios only print metrics, so none could fail. Add a check, or use compare.';
       return { result: 'inconclusive', headline, scenarios };
     }
     const where = scenarios.length === 1 ? listOf(named('holds')) : `all ${plural(scenarios.length, 'scenario')}`;

@@ -95,6 +95,12 @@ describe('trials that were left out', () => {
   });
 });
 
+test('scenarios that only print metrics cannot pass `test`', async () => {
+  const dir = await project(() => BAD);
+  writeFiles(dir, { 'only.yaml': { name: 'only', task_prompt: 'Go.', checks: [{ metrics: 'echo words=3' }] } });
+  expect((await duress(dir, 'test only.yaml --reps 1 --unconfined')).code).toBe(3);
+});
+
 describe('a proven failure', () => {
   const run = async (script, scenario) => {
     const { dir } = await shop(script, { files: { 'scenarios/a.json': scenario } });
