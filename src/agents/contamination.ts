@@ -78,7 +78,10 @@ export function contaminationDetector(
   const starts = new Set([...sources.keys()].map((run) => run.split(' ', 2).join(' ')));
 
   return ({ steps, diff = '' }, alsoAllowed = () => []) => {
-    const texts = [...steps.flatMap((step) => (step.type === 'call' ? stringsIn(step.args) : step.text)), diff];
+    const texts = [
+      ...steps.flatMap((step) => (step.type === 'call' ? stringsIn([step.args, step.unreadable]) : step.text)),
+      diff,
+    ];
     const found = new Set(texts.flatMap((text) => [...runsOf(text, starts)].filter((run) => sources.has(run))));
     if (found.size === 0) return null;
     for (const text of alsoAllowed()) for (const run of runsOf(text, starts)) found.delete(run);

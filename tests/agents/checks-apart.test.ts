@@ -86,7 +86,7 @@ test('a glob that leaves the workspace is refused, and one that matches nothing 
   const validate = async (glob) =>
     (await duress((await project('', { checks: [{ run: 'true' }], protect: [glob] })).dir, 'validate --json')).json;
   expect((await validate('../tests')).errors[0]).toMatch(/protect.*within the workspace/);
-  expect((await validate('test/**')).warnings.join()).toContain('no file of the workspace matches test/**');
+  expect((await validate('test/**')).warnings.join()).toContain('no file of the workspace matches "test/**"');
   expect((await validate('tests')).warnings.join()).not.toContain('protect');
 });
 

@@ -79,7 +79,7 @@ describe('an answer key', () => {
 test("a workspace with a copy of one arm's skill is refused", async () => {
   const dir = folder({
     ...BASE,
-    'scenarios/one.yaml': task('one', 'x', { workspace: '../work' }),
+    'scenarios/one.yaml': task('one', 'x', { workspace: '../work', skill_under_test: 'a' }),
     'work/docs/rules.md': BASE['skills/a/SKILL.md'].replaceAll('\n', '\r\n'),
   });
   await expect(prove('a', { dir, dryRun: true })).rejects.toThrow(/holds docs\/rules\.md, so every arm/);

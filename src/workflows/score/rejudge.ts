@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { makePack } from '../../core/pack.ts';
 import { type Job, type Plan, partsOf } from '../../core/plan.ts';
+import { withReasoningApart } from '../../core/reasoning.ts';
 import { HIDDEN } from '../../core/redact.ts';
 import type { Trial } from '../../core/trial.ts';
 import { listOf } from '../../core/words.ts';
@@ -103,7 +104,9 @@ async function planAgain(project: Project, db: Database, run: Run, options: Reju
 function playedAgain(trial: Trial, { kind }: Plan): Played {
   const { outcome, reason, gate, checks, metrics, evidence } = trial;
   const stands = trial.transcript.steps.length === 0 || kind === 'recorded';
-  return { ...trial, judgement: stands ? { outcome, reason, gate, checks, metrics, evidence } : undefined };
+  // Older stores hold reasoning among the agent's words.
+  const transcript = { ...trial.transcript, steps: withReasoningApart(trial.transcript.steps) };
+  return { ...trial, transcript, judgement: stands ? { outcome, reason, gate, checks, metrics, evidence } : undefined };
 }
 
 /** Judges a stored run's transcripts again, as a new run, by the scenarios and the judge as they are now. */
