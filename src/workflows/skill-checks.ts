@@ -1,10 +1,11 @@
 import { UsageError } from '../core/errors.ts';
 import { stringsIn } from '../core/fields.ts';
 import { countMatches } from '../core/grader.ts';
+import { hashOf } from '../core/hash.ts';
 import { type Matcher, SKILL_LOADERS, toolsOf } from '../core/matcher.ts';
 import { findSkill, type Skill } from '../core/pack.ts';
 import type { Arm, Case, Plan } from '../core/plan.ts';
-import { type Check, hasRubric, isTrigger } from '../core/scenario.ts';
+import { type Check, hasRubric, isTrigger, type Scenario } from '../core/scenario.ts';
 import { literal } from '../core/text.ts';
 import { listOf } from '../core/words.ts';
 import { askedUse } from '../formats/suites/assertions.ts';
@@ -109,4 +110,12 @@ export function withoutSkillChecks<Settings>(plan: Plan<Settings>): Plan<Setting
   const cases = fair.flatMap(({ kept }) => kept);
   if (cases.length === 0 && warnings.length > 0) throw new UsageError(warnings.join('\n'));
   return { ...plan, cases, warnings: [...plan.warnings, ...warnings] };
+}
+
+/** Whether the plan played this scenario, as it is written or without the checks that need the skill. */
+export function wasPlayed(scenario: Scenario, plan: Plan): boolean {
+  const planned = plan.cases.find((own) => own.scenario.name === scenario.name);
+  if (!planned) return false;
+  const { kept } = fairCase({ ...planned, scenario, arms: plan.arms.map(({ name }) => name) }, plan);
+  return [scenario, ...kept.map((own) => own.scenario)].some((own) => hashOf(own) === hashOf(planned.scenario));
 }
