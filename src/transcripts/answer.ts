@@ -11,7 +11,7 @@ import { isAnyMessage, listedCalls, messageSteps, reasoningOf, unwrapped } from 
 import { refuseStrayCalls } from './stray-calls.ts';
 
 const TEXTS = 'reply text content output response answer message output_text final_output finalOutput'.split(' ');
-const MESSAGES = 'messages responseMessages all_messages new_messages new_items newItems history'.split(' ');
+const MESSAGES = 'messages responseMessages all_messages new_messages new_items newItems'.split(' ');
 const KEYS = [...TEXTS, ...MESSAGES, ...'tool_calls toolCalls calls choices candidates cut error lc'.split(' ')];
 
 export function isAnswer(value: unknown): value is Fields {
@@ -75,10 +75,15 @@ function accountsOf(given: Fields): Step[][] {
   if (Array.isArray(answer.parts)) return [listSteps([{ role: 'assistant', ...answer }])];
   const lists = [
     ...MESSAGES.map((key) => answer[key]).filter(Array.isArray),
-    ...TEXTS.map((key) => answer[key]).filter((own): own is unknown[] => Array.isArray(own) && own.some(isItem)),
+    ...[...TEXTS, 'history']
+      .map((key) => answer[key])
+      .filter((own): own is unknown[] => Array.isArray(own) && own.some(isItem)),
   ];
   const [choice, candidate] = [recordsOf(answer.choices)[0], recordsOf(answer.candidates)[0]];
-  const inner = [choice?.message ?? choice, candidate?.content, ...TEXTS.map((key) => answer[key])].filter(isAnswer);
+  const wrapped = 'reply' in answer ? [] : [answer.data, answer.result];
+  const inner = [choice?.message ?? choice, candidate?.content, ...wrapped, ...TEXTS.map((key) => answer[key])].filter(
+    isAnswer,
+  );
   return [
     ...lists.map(listSteps),
     recordsOf(answer.steps).filter(isSdkStep).flatMap(sdkSteps),
@@ -117,8 +122,9 @@ function sinceAsked(account: Step[], before: Step[]): Step[] {
   const places = account.flatMap((step, index) => (isAsked(step) ? index : []));
   // A framework may add "user" messages of its own, or repeat the user's, and what came before them counts too.
   const repeat = places[before.filter(isAsked).length - 1] ?? places.at(-1);
-  if (repeat !== undefined) return account.slice(repeat + 1);
   const calls = new Set<Step>(otherCalls(account, before));
+  const opening = account.find((step) => step.type === 'user' || calls.has(step));
+  if (repeat !== undefined && opening?.type === 'user') return account.slice(repeat + 1);
   const words = new Set(before.map(plain));
   const news = account.findIndex((step) => calls.has(step) || (step.type === 'agent' && !words.has(plain(step))));
   return account.slice(account.slice(0, news < 0 ? undefined : news).findLastIndex(({ type }) => type === 'user') + 1);

@@ -6,6 +6,7 @@ import { labelsOf } from './chat.ts';
 import { contentText } from './content.ts';
 import type { Format } from './format.ts';
 import { messageSteps, toolsOf } from './messages.ts';
+import { refuseStrayCalls } from './stray-calls.ts';
 import { timeOf } from './time.ts';
 
 function resultSteps(result: Fields, calls: Step[]): Step[] {
@@ -37,13 +38,14 @@ function stepsOf(entries: unknown[], embedded: unknown): Step[] {
   };
   const steps = entries
     .map(fieldsOf)
-    .flatMap(({ source, message = '', reasoning_content, tool_calls, observation }) => {
+    .flatMap(({ source, message = '', reasoning_content, tool_calls, observation, extra: _, ...rest }) => {
       const said = messageSteps({
         role: source,
         content: message,
         reasoning_content,
         tool_calls: Array.isArray(tool_calls) ? tool_calls.map(asWritten) : tool_calls,
       });
+      refuseStrayCalls(rest, said);
       const calls = said.filter((step) => step.type === 'call');
       const seen = recordsOf(fieldsOf(observation).results).flatMap((result) => [
         ...recordsOf(result.subagent_trajectory_ref).flatMap((ref) => delegated(String(ref.trajectory_id))),

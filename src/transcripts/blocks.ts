@@ -1,5 +1,5 @@
 import { UsageError } from '../core/errors.ts';
-import { type Fields, fieldsOf, recordsOf } from '../core/fields.ts';
+import { decoded, type Fields, fieldsOf, recordsOf } from '../core/fields.ts';
 import { isRecord } from '../core/hash.ts';
 import { thought, withReasoningApart } from '../core/reasoning.ts';
 import type { Step } from '../core/transcript.ts';
@@ -45,10 +45,19 @@ export function agentSteps(text: string): Step[] {
   });
 }
 
+/** A table or a tracer holds a list of blocks as JSON text. */
+function blocksOf(content: unknown): unknown[] {
+  const listed = decoded(content);
+  const unspoken = recordsOf(listed).some(({ type }) =>
+    [CALL, RESULT, REASONING].some((kind) => kind.test(String(type))),
+  );
+  return [unspoken ? listed : content].flat();
+}
+
 /** The steps of a message's content, which is text or a list of blocks. */
 export function contentSteps(speaker: 'user' | 'agent' | 'context', content: unknown): Step[] {
   const steps: Step[] = [];
-  for (const block of Array.isArray(content) ? content : [content]) {
+  for (const block of blocksOf(content)) {
     const others = isRecord(block) ? unspokenSteps(block) : undefined;
     if (others) {
       steps.push(...others);

@@ -1,7 +1,8 @@
 import type { Conversation } from '../core/conversation.ts';
 import { UsageError } from '../core/errors.ts';
 import { decoded, type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { hashOf, isRecord } from '../core/hash.ts';
+import { textOf } from '../core/transcript.ts';
 import type { Usage } from '../core/usage.ts';
 import { agentSteps } from './blocks.ts';
 import { contentText } from './content.ts';
@@ -88,11 +89,16 @@ export const chat: Format = {
       request.system ?? request.instructions ?? request.system_prompt ?? fieldsOf(request.systemInstruction).parts,
     );
     const prompt = system ? [{ role: 'system', content: system }] : [];
-    const conversation = fromMessages([...prompt, ...(requestMessages(request) ?? []), ...answers]);
+    const asked = requestMessages(request) ?? [];
+    const repeats = answers.length > asked.length && hashOf(answers.slice(0, asked.length)) === hashOf(asked);
+    const conversation = fromMessages([...prompt, ...(repeats ? [] : asked), ...answers]);
     const { steps } = conversation.transcript;
     // A log may keep the last reply beside the messages that led to it.
     const last = stringOf(...[record.reply, record.output, record.completion].filter((own) => typeof own === 'string'));
-    if (last && steps.at(-1)?.type !== 'agent') steps.push(...agentSteps(last));
+    const said = last ? agentSteps(last) : [];
+    const [ending, beside] = [steps.at(-1), said.at(-1)];
+    if (ending?.type !== 'agent' || (record.reply && beside && textOf(beside).trim() !== ending.text.trim()))
+      steps.push(...said);
     refuseStrayCalls({ ...record, messages: undefined }, steps);
     if (error) conversation.transcript.error = contentText(fieldsOf(error).message ?? error);
     return {

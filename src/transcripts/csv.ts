@@ -2,6 +2,7 @@ import { pipeline, Readable } from 'node:stream';
 import { type Options, parse } from 'csv-parse';
 import { parse as parseAll } from 'csv-parse/sync';
 import type { Fields } from '../core/fields.ts';
+import { NOT_RECORDED } from './calls.ts';
 import { LostPlace, type RawRecord } from './json.ts';
 import { speakerOf, withCall } from './messages.ts';
 import { FAULT, plainKey, ROW_KEYS } from './rows.ts';
@@ -97,7 +98,9 @@ function messagesOf(cells: string[], { columns }: CsvLayout): Fields[] {
   if (!tool && (args !== undefined || (result !== undefined && speakerOf(row.role) !== 'result'))) {
     return [{ ...row, [FAULT]: "a row has a tool's arguments or result and not its name; give it under tool" }];
   }
-  return tool ? withCall(row, tool, args, result) : [{ ...row, content: result ?? row.content }];
+  // With no column for them, nothing says that a call had no arguments.
+  const unknown = columns.has('args') || speakerOf(row.role) === 'result' ? undefined : NOT_RECORDED;
+  return tool ? withCall(row, tool, args ?? unknown, result) : [{ ...row, content: result ?? row.content }];
 }
 
 /** Whether a line inside a quoted cell is a row of the table, which a stray quote has swallowed. */

@@ -1,6 +1,6 @@
 import type { Conversation } from '../core/conversation.ts';
 import { UsageError } from '../core/errors.ts';
-import { fieldsOf, stringOf } from '../core/fields.ts';
+import { fieldsOf, recordsOf, stringOf } from '../core/fields.ts';
 import { isRecord } from '../core/hash.ts';
 import { withReasoningApart } from '../core/reasoning.ts';
 import type { Step } from '../core/transcript.ts';
@@ -8,6 +8,7 @@ import { callStep, paired } from './calls.ts';
 import { labelsOf } from './chat.ts';
 import type { Format } from './format.ts';
 import { toolsOf } from './messages.ts';
+import { refuseStrayCalls } from './stray-calls.ts';
 
 function stepOf(value: unknown, index: number): Step {
   const { type, text, id, tool, unreadable, error, subagent, delivery } = fieldsOf(value);
@@ -21,6 +22,7 @@ function stepOf(value: unknown, index: number): Step {
     return { ...callStep(written), ...(typeof unreadable === 'string' && { unreadable }), ...marks };
   }
   if (typeof text === 'string') {
+    if (type === 'agent') refuseStrayCalls(value, []);
     if (type === 'result') return { type, ...call, text, ...(error === true && { error }), ...marks };
     if (type === 'user' || type === 'agent' || type === 'reasoning' || type === 'context')
       return { type, text, ...marks };
@@ -35,9 +37,12 @@ export const duress: Format = {
   owns: (record) => Array.isArray(record.steps ?? fieldsOf(record.transcript).steps),
   read([record]): Conversation {
     const { steps, diff, cut, error } = isRecord(record.transcript) ? record.transcript : record;
+    const read = paired(withReasoningApart((steps as unknown[]).map(stepOf)));
+    // In a stored trial, `tool_calls` is a count.
+    refuseStrayCalls({ tool_calls: recordsOf(record.tool_calls ?? record.toolCalls) }, read);
     return {
       transcript: {
-        steps: paired(withReasoningApart((steps as unknown[]).map(stepOf))),
+        steps: read,
         ...(typeof diff === 'string' && { diff }),
         ...(typeof cut === 'string' && { cut }),
         ...(typeof error === 'string' && { error }),

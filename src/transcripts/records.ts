@@ -8,6 +8,7 @@ import { peek, textOf } from './text.ts';
 const LINES_TO_TELL = 4;
 const CHARACTERS_TO_TELL = 8 * 2 ** 20;
 const JSON_START = /^\s*(?:\{\s*["}]|\[\s*(?:\{|\[\s*\{|\]\s*$))/;
+const WRAPPED_MESSAGES = /^(?:(?:```|\/\/|#).*\n+)+[[{][\s\S]*"role"\s*:\s*"(?:assistant|agent)"/;
 const STRUCTURED_NAME = /\.(?:json|jsonl|ndjson|csv|tsv)(?:\.gz)?$/i;
 
 type Shape = CsvLayout | 'lines' | 'values' | 'text' | 'empty' | 'unknown';
@@ -34,6 +35,8 @@ function whyUnknown(start: string): string {
 
 /** One turn of the agent's, as text or as the event stream that it came in. */
 function savedReply(text: string): RawRecord {
+  if (WRAPPED_MESSAGES.test(text))
+    return { line: 1, broken: 'it is a transcript in a code fence or under a comment; leave only the JSON' };
   const answer = streamedAnswer(text) ?? { reply: text };
   try {
     if (answer.error) return { line: 1, broken: String(answer.error) };

@@ -3,24 +3,28 @@ import { decoded, type Fields, fieldsOf, stringOf } from '../core/fields.ts';
 import { isRecord } from '../core/hash.ts';
 import type { Step } from '../core/transcript.ts';
 import { CALL, RESULT, unspokenSteps } from './blocks.ts';
-import { callStep, HOW_TO_REPORT, otherCalls } from './calls.ts';
+import { callStep, HOW_TO_REPORT, idOf, otherCalls } from './calls.ts';
 
 const CALLS_KEY =
-  /^(?:(?:invalid|executed)_?)?(?:(?:tool|function)s?_?(?:calls?|uses?|invocations?|used|called|invoked|executions?|executed|runs)(?:_?made)?|calls|(?:used|called|invoked|executed)_?(?:tools|functions))$/i;
+  /^(?:(?:invalid|executed)_?)?(?:(?:tool|function)s?_?(?:calls?|uses?|invocations?|used|called|invoked|executions?|executed|runs|results)(?:_?made)?|calls|(?:used|called|invoked|executed)_?(?:tools|functions))$/i;
 /** What was asked for, on offer or counted, as against what was done. */
 const NOT_DONE =
   /^(?:request|usage|tool_?choice|tool_call_chunks|logprobs)$|expected|reference|ground_?truth|gold|schema/i;
+/** What is said may be JSON, and is speech all the same. */
+const WORDS = /^(?:reply|text|content|output(?:_text)?|response|answer|message|final_?output|delta|input|prompt|\d+)$/i;
 
-function isCall(record: Fields): boolean {
+/** Among `labels`, a tool's name with no arguments is only one more label. */
+function isCall(record: Fields, labels: boolean): boolean {
   if (CALL.test(String(record.type ?? record.part_kind)) || 'toolCallId' in record) return true;
-  if (stringOf(record.tool, record.toolName, record.tool_name, record.function_name)) return true;
-  if (!stringOf(record.name, record.function, record.action)) return false;
+  const tool = stringOf(record.tool, record.toolName, record.tool_name, record.function_name);
+  if (tool && (!labels || Object.values(record).some((own) => isRecord(decoded(own))))) return true;
+  if (!stringOf(tool, record.name, record.function, record.action)) return false;
   const { parameters, input, params, kwargs } = record;
   const defines =
     'description' in record || 'properties' in fieldsOf(parameters) || fieldsOf(parameters).type === 'object';
   return (
     ['arguments', 'args', 'tool_input', 'action_input'].some((key) => key in record) ||
-    (!defines && [parameters, input, params, kwargs].some(isRecord))
+    [defines ? undefined : parameters, input, params, kwargs].some(isRecord)
   );
 }
 
@@ -31,12 +35,12 @@ const isResult = ({ role, type, part_kind }: Fields): boolean =>
 export function* callsWithin(value: unknown, path = '', seen = new Set<unknown>()): Generator<[string, unknown]> {
   if (typeof value !== 'object' || value === null || seen.has(value)) return;
   seen.add(value);
-  if (isRecord(value) && !value.role && isCall(value)) yield [path, value];
+  if (isRecord(value) && !value.role && isCall(value, /(?:metadata|labels|tags)$/.test(path))) yield [path, value];
   else if (!isResult(fieldsOf(value))) {
     for (const [key, own] of Object.entries(value)) {
       if (NOT_DONE.test(key) || /^(?:functionResponse|function_response|toolResult)$/.test(key)) continue;
       const place = Array.isArray(value) ? `${path}[${key}]` : path ? `${path}.${key}` : key;
-      if (!CALLS_KEY.test(key)) yield* callsWithin(own, place, seen);
+      if (!CALLS_KEY.test(key)) yield* callsWithin(WORDS.test(key) ? own : decoded(own), place, seen);
       else if (own && own !== 'auto' && own !== 'none' && (typeof own !== 'number' || key !== 'calls')) {
         for (const call of [decoded(own)].flat())
           if (Object.keys(Object(call)).length > 0 || !isRecord(call)) yield [place, call];
@@ -55,7 +59,9 @@ function isKnown(found: unknown, known: Step[]): boolean {
     const bare = call.unreadable === undefined && Object.keys(call.args).length === 0;
     return bare ? isKnown(call.tool, known) : otherCalls([call], known).length === 0;
   } catch {
-    return named !== undefined && isKnown(named, known) && (isResult(found) || found.part_kind === 'retry-prompt');
+    // A result repeats only the id or the name of its call.
+    const answers = isResult(found) || 'content' in found || !named;
+    return answers && calls.some(({ id, tool }) => (named ? tool === named : id !== '' && id === idOf(found)));
   }
 }
 

@@ -21,6 +21,10 @@ const WORDS = [
   'response',
   'answer',
   'output',
+  'result',
+  'final',
+  'full_text',
+  'full_response',
   'message',
   'data',
 ];
@@ -28,10 +32,12 @@ const SPEECH =
   /^(?:|message|data|assistant|answer|response|reply|output|(?:(?:text|content|message)[_.-]?)?(?:delta|chunk|token)?)$/;
 const REASONING = /^(?:reasoning|thinking|thought)(?:[_.-](?:delta|content|chunk))?$/;
 const END = /^(?:done|end|finish|final|complete|completed|stop|close|result|message_stop|message_end)$/;
+/** What servers put in the event that ends a stream. */
+const NO_WORDS = /^\W*(?:done|end|ok|true|null|eof|stop|success|(?:stream )?(?:ended|complete|finish|close)\w*)?\W*$/i;
 const SILENT =
   /^(?:ping|keep-?alive|heartbeat|usage|metadata|source.*|data-.*|message-metadata|tool-approval-request|finish-step|content_block_stop|(?:(?:text|reasoning)-)?(?:start|end))$/;
 const BESIDE =
-  /^(?:type|event|role|index|seq|usage|cost|model|done|status|created\w*|timestamp|\w*(?:id|_count|_duration|_reason))$/i;
+  /^(?:type|event|role|index|seq|usage|cost|model|done|status|created\w*|timestamp|\w*(?:id|_count|_duration|reason))$/i;
 
 /** Adds up the events of a stream, in the shapes of OpenAI, Anthropic, Gemini, Ollama and the AI SDK, or plain ones. */
 export class Streamed {
@@ -50,21 +56,21 @@ export class Streamed {
 
   take({ name = '', data }: StreamEvent): void {
     if (data.trim() === '[DONE]') return void this.end('done');
-    const event = /^\s*\{\s*["'}]|^\s*\[\s*\{|^".*"$/.test(data) ? decodedEvent(data) : data;
+    const event = /^\s*\{\s*["'}]|^\s*\[\s*(?:\{|".*"\s*\]$)|^".*"$/.test(data) ? decodedEvent(data) : data;
     if (Array.isArray(event)) throw new Error('an event is a list');
     const fields = isRecord(event) ? event : { [name === 'error' ? 'error' : 'delta']: event };
     const type = stringOf(fields.type, fields.event, name) ?? '';
     const { usage, model } = { ...fieldsOf(fields.message ?? fields.response), ...fields } as Fields;
     this.usage = { ...this.usage, ...fieldsOf(usage) };
     if (typeof model === 'string') this.facts.model = model;
+    if (fields.choices || fields.candidates) this.others.push({ ...fields, choices: undefined, candidates: undefined });
     if (fields.cut) this.facts.cut = fields.cut;
     if (/^(?:error|abort)$/.test(type) || name === 'error' || (fields.error && !/^tool/.test(type)))
       this.fail(fields.error ?? fields.errorText ?? fields.message ?? data);
     else if (Array.isArray(fields.choices)) this.chatChunk(fieldsOf(fields.choices.find((own) => !own?.index)));
     else if (Array.isArray(fields.candidates)) this.geminiChunk(fieldsOf(fields.candidates[0]));
     else if (type.startsWith('response.')) this.responsesEvent(type, fields);
-    else if (!this.anthropicEvent(type, fields) && !this.sdkEvent(type, fields))
-      this.plainEvent(type, fields, isRecord(event));
+    else if (!this.anthropicEvent(type, fields) && !this.sdkEvent(type, fields)) this.plainEvent(type, fields);
   }
 
   answer(): Fields {
@@ -206,13 +212,17 @@ export class Streamed {
     return true;
   }
 
-  /** A text that may only repeat what came in pieces. */
-  private whole(text: string): void {
-    const texts = [...this.pieces].filter(([block]) => block.type === 'text').flatMap(([, pieces]) => pieces);
-    if (!texts.join('').trim().endsWith(text.trim())) this.write('text', texts.length > 0 ? `\n${text}` : text);
+  private said(): string {
+    return [...this.pieces].flatMap(([block, pieces]) => (block.type === 'text' ? pieces : [])).join('');
   }
 
-  private plainEvent(type: string, event: Fields, structured: boolean): void {
+  /** A text that may only repeat what came in pieces. */
+  private whole(text: string): void {
+    const said = this.said();
+    if (!said.trim().endsWith(text.trim())) this.write('text', said ? `\n${text}` : text);
+  }
+
+  private plainEvent(type: string, event: Fields): void {
     const inner = [event.message, event.delta, event.data].find(isRecord);
     const { tool_calls, toolCalls, ...fields } = { ...event, ...inner } as Fields;
     const words = WORDS.map((key) => fields[key]).find((own) => own && own !== inner);
@@ -223,7 +233,7 @@ export class Streamed {
     if (calls.length > 0 && END.test(type)) this.facts.tool_calls = calls;
     else for (const call of calls) this.add({ ...fieldsOf(call), type: 'tool_call' });
     if (END.test(type)) {
-      if (structured && words) this.whole(contentText(words));
+      if (words && !NO_WORDS.test(String(words))) this.whole(contentText(words));
       this.end(fields.finishReason ?? type);
     } else if (REASONING.test(type)) this.write('reasoning', words);
     else if (SPEECH.test(type)) {
@@ -234,7 +244,7 @@ export class Streamed {
       if (unknown && !words && !thinks && !fields.cut)
         throw new Error(`an event has its content under "${unknown}", and not under "delta"`);
       this.write('reasoning', thinks);
-      if (fields.done === true && 'reply' in fields) this.whole(contentText(words));
+      if (fields.done === true && ('reply' in fields || words === this.said())) this.whole(contentText(words));
       else if (fields.role !== 'user') this.write('text', words);
       if (fields.done === false) this.marksEnd = true;
       this.end(fields.done && (fields.done_reason ?? 'done'));

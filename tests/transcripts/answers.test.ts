@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { toConversation } from '../../src/transcripts/read.ts';
 import { agentOf } from '../support/agent.ts';
-import { outline } from '../support/conversations.ts';
+import { outline, readFile } from '../support/conversations.ts';
 
 const input = { n: 5 };
 const PAID = ['call pay {"n":5}', 'result pay ok', 'agent Done.'];
@@ -159,6 +159,8 @@ describe('an answer', () => {
   it.each([
     { reply: 'Done.', debug: { trace: [{ name: 'pay', args: input }] } },
     { reply: 'Done.', tools_used: ['pay'] },
+    { reply: 'Done.', trace: JSON.stringify([{ tool_calls: [chatCall] }]) },
+    { reply: 'Done.', tool_results: [{ name: 'pay', result: 'ok' }] },
     { reply: 'Done.', steps: [{ tool: 'pay', with: input }] },
     { reply: 'Done.', tool_calls: [{ name: 'pay', payload: input }] },
     { reply: 'Done.', tool_calls: [{ name: 'pay', n: 5 }] },
@@ -192,6 +194,30 @@ describe('an answer', () => {
 });
 
 describe('a log', () => {
+  it('may have a label that names a tool', () => {
+    expect(outline(toConversation({ messages: [user, done], metadata: { tool: 'desk' } }))).toHaveLength(2);
+  });
+
+  it('has the reply that it keeps beside its messages', () => {
+    expect(outline(toConversation({ messages: [user], reply: 'MARBLE' }))).toEqual(['user Go.', 'agent MARBLE']);
+  });
+
+  it('has its blocks read when they are JSON text', () => {
+    expect(outline(toConversation([{ role: 'assistant', content: JSON.stringify([call]) }]))).toEqual([PAID[0]]);
+  });
+
+  it('does not know the arguments of a table without a column for them', async () => {
+    const { conversations } = await readFile('a.csv', 'role,text,tool\nagent,,pay\n');
+    expect(conversations.map(outline)).toEqual([['call pay (not recorded)']]);
+  });
+
+  it('is not taken for plain text inside a code fence', async () => {
+    const { skipped } = await readFile('a.md', `~~~json\n${JSON.stringify([user, done])}\n~~~`.replaceAll('~', '`'), {
+      plainText: true,
+    });
+    expect(skipped).toEqual([expect.stringContaining('code fence')]);
+  });
+
   it('is refused for a call beside its messages', () => {
     expect(() => toConversation({ messages: [user, done], tool_calls: [chatCall] })).toThrow(
       /"tool_calls" holds a tool call/,

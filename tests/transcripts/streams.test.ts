@@ -31,6 +31,9 @@ describe('an event stream', () => {
       .replaceAll('\n', '\r\n')
       .trim()}`,
     sse(...words(String)),
+    `${sse(...words(String))}event: done\ndata: done\n\n`,
+    'event: final\ndata: The code is MARBLE.\n\n',
+    sse(...words((content) => ({ content })), { content: 'The code is MARBLE.', done: true }),
     sse(...words((token) => ({ token })), { done: true }),
     sse(...words((content) => ({ type: 'token', content })), { type: 'done', reply: 'The code is MARBLE.' }),
     sse({ text: 'The code is MAR' }, { text: 'The code is MARBLE.' }),
