@@ -50,7 +50,7 @@ export function callStep(value: unknown): CallStep {
   const body = { ...call, ...fieldsOf(call.tool), ...fieldsOf(call.function ?? call.custom) };
   // A provider's built-in tool has no name but its type, such as web_search_call.
   const builtIn = /^(?!function|tool|custom|invalid)(\w+)_call$/.exec(String(call.type))?.[1];
-  const tool = stringOf(...NAMES.map((key) => body[key]), builtIn)?.replace(/^\s*(\S+)\s*$/, '$1');
+  const tool = stringOf(...NAMES.map((key) => body[key]), builtIn);
   if (!tool) throw new UsageError(`a tool call has no name; ${HOW_TO_REPORT}`);
   const written = argumentsOf(body, tool, builtIn !== undefined);
   const read = readArguments(written);
