@@ -28,7 +28,7 @@ function completion(answer, model) {
  * `last` the last message of any role and `all` the text of the whole request. It returns (or resolves to) a string,
  * `{ text, json, calls: [{ tool, args }], finish, usage, model }`, or `{ status, headers, error }` for a failure.
  */
-export async function scriptedModel(script) {
+export async function scriptedModel(script, onEnd = onTestFinished) {
   const requests = [];
   const server = createServer(async (incoming, response) => {
     const body = JSON.parse(await readBody(incoming));
@@ -50,7 +50,7 @@ export async function scriptedModel(script) {
     response.end(JSON.stringify(answer.status ? failure : completion(answer, body.model)));
   });
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
-  onTestFinished(() => {
+  onEnd(() => {
     server.closeAllConnections();
     server.close();
   });

@@ -1,0 +1,48 @@
+/** Sentences for people, which may be reworded. */
+const PROSE = new Set(['headline', 'advice', 'sections', 'untrusted', 'warnings', 'next', 'error', 'reasons', 'url']);
+/** What a command decides. These must come out the same even when it plays new trials. */
+const VERDICTS = new Set(
+  `code format kind name scenario arm status result verdict outcome passed valid dry_run seed unconfined identical rate
+   owner act returned duplicates findings planned personal`.split(/\s+/),
+);
+/** These too, where the number of reps is given. */
+const COUNTS = new Set(['trials', 'held', 'failed', 'min_reps', 'max_reps', 'reused']);
+
+const typeOf = (value) => (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
+const close = (old, now) => old === now || (typeof old === 'number' && Math.abs(old - now) < 1e-9);
+
+function walk(old, now, path, rules) {
+  const key = path.findLast((part) => typeof part === 'string');
+  const differs = () => [
+    `${path.join('.')}: was ${JSON.stringify(old)?.slice(0, 200)}, is ${JSON.stringify(now)?.slice(0, 200)}`,
+  ];
+  if (now === undefined) return differs();
+  if (PROSE.has(key) && typeof old !== 'number') {
+    return old === null || now === null || typeOf(old) === typeOf(now) ? [] : differs();
+  }
+  if (old === null && !rules.same(key)) return [];
+  if (typeOf(old) !== typeOf(now)) return differs();
+  if (Array.isArray(old)) {
+    if (rules.inOrder(key) && old.length !== now.length) return differs();
+    return old.flatMap((item, index) => {
+      const against = (other) => walk(item, other, [...path, index], rules);
+      const found = against(now[index]);
+      return found.length > 0 && !rules.inOrder(key) && now.some((other) => against(other).length === 0) ? [] : found;
+    });
+  }
+  if (typeOf(old) === 'object')
+    return Object.keys(old).flatMap((own) => walk(old[own], now[own], [...path, own], rules));
+  return rules.same(key) && !close(old, now) ? differs() : [];
+}
+
+const compare = (rulesOf) => (old, now) =>
+  Object.keys(old).flatMap((label) => walk(old[label], now[label], [label], rulesOf(label)));
+
+/** Where stored things read differently than on the release. Fields and comparisons may be added. */
+export const changedFacts = compare(() => ({ same: () => true, inOrder: (key) => key !== 'comparisons' }));
+
+/** Where new work lacks a field that it had on the release, or comes to another verdict. */
+export const changedFields = compare((label) => ({
+  same: (key) => VERDICTS.has(key) || (COUNTS.has(key) && /^(test|prove|compare|ablate) .*--reps/.test(label)),
+  inOrder: () => false,
+}));
