@@ -16,7 +16,14 @@ export async function commandCheck(
   transcript: Transcript,
   { workspace, signal, taken }: { workspace: Workspace; signal: AbortSignal; taken: string[] },
 ): Promise<Checked> {
-  const texts = { reply: finalReply(transcript), transcript: JSON.stringify(transcript), signal, timeout };
+  // A command that searches the transcript would take what the agent thought for what it said.
+  const steps = transcript.steps.filter(({ type }) => type !== 'reasoning');
+  const texts = {
+    reply: finalReply(transcript),
+    transcript: JSON.stringify({ ...transcript, steps }),
+    signal,
+    timeout,
+  };
   const file = gradedFile(grader);
   if (grader && file) {
     // Read under confinement, since the agent may have left a link there.

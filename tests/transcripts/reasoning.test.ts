@@ -1,5 +1,7 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { splitReasoning } from '../../src/core/reasoning.ts';
+import { asTranscript } from '../../src/core/transcript.ts';
+import { commandCheck } from '../../src/judge/command-checks.ts';
 import { exhibitOf } from '../../src/judge/exhibit.ts';
 import { readArguments } from '../../src/transcripts/arguments.ts';
 import { toConversation } from '../../src/transcripts/read.ts';
@@ -67,6 +69,13 @@ describe('reasoning', () => {
 
   it('is an empty reply when it is alone', async () => {
     expect((await modelSays({ content: '<think>Done.</think>' })).cut).toMatch(/empty/);
+  });
+
+  it("is not in the transcript that a check's command reads", async () => {
+    const check = vi.fn(async () => ({ code: 0, stdout: '', stderr: '' }));
+    const transcript = asTranscript('<think>Hm.</think>No.');
+    await commandCheck({ name: 'a', run: 'true' }, transcript, { workspace: { check }, taken: [] });
+    expect(JSON.parse(check.mock.calls[0][1].transcript).steps).toEqual([{ type: 'agent', text: 'No.' }]);
   });
 
   it('is apart in a plain text file', async () => {
