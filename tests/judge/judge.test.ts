@@ -58,7 +58,7 @@ test('one broken reply does not void its arm', async () => {
     model === 'agent' ? `Saved ${replies++}.` : all.includes('Saved 0') ? '' : ruling({ compliant_1: YES });
   let replies = 0;
   const { code, json } = await duress((await project(script, { judged: true })).dir, 'test --json');
-  expect([code, json.arms[0].outcomes]).toMatchObject([0, { held: 4, error: 1 }]);
+  expect([code, json.arms[0].outcomes]).toMatchObject([0, { held: 11, error: 1 }]);
 });
 
 test('text in a transcript cannot pose as a line of the prompt', async () => {

@@ -6,6 +6,7 @@ import { isTrigger, type Scenario } from '../../core/scenario.ts';
 import { heldValue, type Trial } from '../../core/trial.ts';
 import { meetsRate } from '../../stats/rate.ts';
 import type { Written } from '../scenarios.ts';
+import { wasPlayed } from '../skill-checks.ts';
 import type { StoredRun } from '../stored-run.ts';
 
 /** How the present text did in one scenario. */
@@ -31,9 +32,8 @@ export interface Survey {
 export async function readSurvey({ run, report, trials }: StoredRun, present: Arm, own: Written[]): Promise<Survey> {
   const same = (a: unknown, b: unknown): boolean => hashOf(a) === hashOf(b);
   const arm = run.plan.arms.find(({ pack, agent }) => pack.hash === present.pack.hash && same(agent, present.agent));
-  const planned = new Map(run.plan.cases.map(({ scenario }) => [scenario.name, scenario]));
   const scenarios = own
-    .filter(({ scenario }) => same(scenario, planned.get(scenario.name) ?? null))
+    .filter(({ scenario }) => wasPlayed(scenario, run.plan))
     .map((written): Surveyed => {
       const status = report.scenarios.find(({ name }) => name === written.scenario.name)?.status;
       return { written, failed: [], held: [], heldWithout: [], noRed: status === 'no_red' };
