@@ -4,8 +4,8 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { seeded } from '../src/core/random.ts';
+import { score } from '../src/features/score/plan.ts';
 import { terminalReport } from '../src/report/terminal.ts';
-import { score } from '../src/workflows/score.ts';
 
 const [file, model, size = '20', longest = '4000'] = process.argv.slice(2);
 if (!file || !model) throw new Error('Usage: tsx bench/judge.ts gpt-4o-airline.json MODEL [SAMPLE] [LONGEST]');

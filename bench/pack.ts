@@ -3,9 +3,9 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { atRef, packAt } from '../src/project/git/revision.ts';
+import { openProject } from '../src/project/project.ts';
 import { median } from '../src/stats/numeric.ts';
-import { atRef, packAt } from '../src/workflows/compare/ref-config.ts';
-import { openProject } from '../src/workflows/project.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'duress-bench-'));
 function write(path: string, text: string): void {

@@ -9,10 +9,10 @@ import { isAnswer } from '../transcripts/answer.ts';
 import { isAnyMessage } from '../transcripts/messages.ts';
 import { callsWithin } from '../transcripts/stray-calls.ts';
 import type { Agent } from './agent.ts';
-import { argvOf, environmentOf } from './environment.ts';
 import { type Connection, ownAgent } from './own/own-agent.ts';
 import { jsonOrText } from './own/protocol.ts';
-import { killGroup, killTree } from './process-tree.ts';
+import { argvOf, environmentOf } from './sandbox/environment.ts';
+import { killGroup, killTree } from './sandbox/process-tree.ts';
 
 const GRACE_MS = 1000;
 /** What a shell exits with when it cannot run or find the program. */

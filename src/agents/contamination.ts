@@ -5,8 +5,8 @@ import { MAX_FILE_BYTES } from '../core/document.ts';
 import { stringsIn } from '../core/fields.ts';
 import type { Instruction } from '../core/pack.ts';
 import type { Transcript } from '../core/transcript.ts';
-import { expand, lineage, shown } from '../packs/files.ts';
-import { isWithin } from '../packs/tree.ts';
+import { expand, lineage, shown } from '../project/files.ts';
+import { isWithin } from '../project/packs/tree.ts';
 
 const RUN = 12;
 

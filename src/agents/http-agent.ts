@@ -7,9 +7,9 @@ import { bearerHeaders, HttpFailure, send } from '../models/http/post.ts';
 import type { Prompts } from '../models/prompts.ts';
 import { streamedAnswer } from '../transcripts/stream.ts';
 import type { Agent } from './agent.ts';
-import { filledHeaders } from './environment.ts';
 import { ownAgent } from './own/own-agent.ts';
 import { type AgentRequest, jsonOrText } from './own/protocol.ts';
+import { filledHeaders } from './sandbox/environment.ts';
 
 const RETRIES = 4;
 

@@ -4,7 +4,7 @@ import type { EventSink } from '../core/events.ts';
 import { checkModel, openModel } from '../models/open-model.ts';
 import type { Prompts } from '../models/prompts.ts';
 import type { Agent } from './agent.ts';
-import { checkCliAgent } from './cli/adapters.ts';
+import { checkCliAgent } from './coding/adapters.ts';
 import { type AgentFunction, functionAgent } from './function-agent.ts';
 import { DELIVERY_TOOLS } from './model-delivery.ts';
 import { moduleOf } from './tools/tool.ts';
@@ -78,6 +78,6 @@ export async function openAgent(spec: AgentSpec, deps: AgentDeps): Promise<Agent
       if (!fn) throw new UsageError('The agent of this run is a function. Run it from the program that has it.');
       return functionAgent(spec, prompts, fn);
     default:
-      return (await import('./cli/open-cli.ts')).openCliAgent(spec, deps);
+      return (await import('./coding/open-cli.ts')).openCliAgent(spec, deps);
   }
 }

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { AblateOptions } from '../workflows/ablate.ts';
+import type { AblateOptions } from '../features/ablate/plan.ts';
 import { withScoring } from './compare.ts';
 import type { Io } from './io.ts';
 import { command, type Flags, repeated, run } from './options.ts';
@@ -15,7 +15,7 @@ export function ablateCommand(program: Command, io: Io): void {
     .option('--part <text>', 'only the parts whose names contain this; may be repeated', repeated);
   withScoring(own).action(
     async (scenarios: string[], flags: Flags<AblateOptions> & { tag?: string[]; part?: string[] }) => {
-      const { ablate } = await import('../workflows/ablate.ts');
+      const { ablate } = await import('../features/ablate/plan.ts');
       await run(io, flags, (options) => ablate({ ...options, scenarios, tags: flags.tag, parts: flags.part }));
     },
   );

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { AuditOptions } from '../workflows/audit.ts';
+import type { AuditOptions } from '../issues/audit.ts';
 import { withAgentName } from './inbox.ts';
 import { type Io, print } from './io.ts';
 import { call, command, type Flags } from './options.ts';
@@ -9,10 +9,7 @@ export function auditCommand(program: Command, io: Io): void {
     .option('--configuration <name>', "one of the config's configurations")
     .option('--judge <model>', 'the model that reads them: provider/NAME, or a coding-agent CLI')
     .action(async (flags: Flags<AuditOptions>) => {
-      const [{ audit }, { terminalAudit }] = [
-        await import('../workflows/audit.ts'),
-        await import('../report/inbox.ts'),
-      ];
+      const [{ audit }, { terminalAudit }] = [await import('../issues/audit.ts'), await import('../report/inbox.ts')];
       const value = await call(io, flags, audit);
       print(io, flags, value, (screen) => terminalAudit(value, screen));
     });

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { EvidenceOptions } from '../workflows/evidence.ts';
+import type { EvidenceOptions } from '../features/evidence/evidence.ts';
 import { withAgentName } from './inbox.ts';
 import { EXIT, type Io, print } from './io.ts';
 import { call, command, type Flags, numberFlag, wholeNumber, withLimits } from './options.ts';
@@ -19,11 +19,11 @@ export function evidenceCommand(program: Command, io: Io): void {
     .action(async ({ show, ...flags }: Flags<EvidenceOptions> & { show?: string }) => {
       const { terminalConversation, terminalEvidence } = await import('../report/production.ts');
       if (show !== undefined) {
-        const { conversationNamed } = await import('../workflows/inbox.ts');
+        const { conversationNamed } = await import('../issues/open-inbox.ts');
         const stored = await call(io, flags, (options) => conversationNamed(show, options));
         return print(io, flags, { format: 1, ...stored }, (screen) => terminalConversation(stored, screen));
       }
-      const value = await call(io, flags, (await import('../workflows/evidence.ts')).evidence);
+      const value = await call(io, flags, (await import('../features/evidence/evidence.ts')).evidence);
       print(io, flags, value, (screen) => terminalEvidence(value, screen));
       if (value.stopped === 'interrupted') io.exitCode = EXIT.interrupted;
       else if (!value.dry_run && value.planned > 0 && value.judged <= value.errors.length)

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { HardenOptions } from '../workflows/harden.ts';
+import type { HardenOptions } from '../features/harden/set-up.ts';
 import type { Io } from './io.ts';
 import { command, type Flags, repeated, run, share, withReps } from './options.ts';
 
@@ -11,7 +11,7 @@ export function hardenCommand(program: Command, io: Io): void {
     .option('--no-breaking-point', 'leave out the fewest pressures and the harder scenarios')
     .option('--tag <tag>', 'look for failures only in scenarios with this tag; may be repeated', repeated)
     .action(async (skill: string, flags: Flags<HardenOptions> & { tag?: string[] }) => {
-      const { harden } = await import('../workflows/harden.ts');
+      const { harden } = await import('../features/harden/set-up.ts');
       await run(io, flags, (options) => harden(skill, { ...options, tags: flags.tag }));
     });
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { UsageError } from '../core/errors.ts';
-import type { ImportOptions } from '../workflows/import.ts';
+import type { ImportOptions } from '../production/import.ts';
 import { EXIT, type Io, print } from './io.ts';
 import { call, command, type Flags } from './options.ts';
 
@@ -10,7 +10,7 @@ export function importCommand(program: Command, io: Io): void {
     .option('--redact-personal', 'also hide contact details, account numbers, and name and address fields')
     .action(async (given: string[], flags: Flags<Omit<ImportOptions, 'files'>>) => {
       const [{ importFiles }, { terminalImport }] = [
-        await import('../workflows/import.ts'),
+        await import('../production/import.ts'),
         await import('../report/production.ts'),
       ];
       const files = given.length === 0 && !('isTTY' in io.stdin && io.stdin.isTTY) ? ['-'] : given;

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { UsageError } from '../core/errors.ts';
 import { suggest } from '../core/suggest.ts';
-import type { InboxOptions } from '../workflows/inbox.ts';
+import type { InboxOptions } from '../issues/open-inbox.ts';
 import { type Io, print } from './io.ts';
 import { call, command, type Flags } from './options.ts';
 
@@ -14,10 +14,10 @@ export function withAgentName(own: Command): Command {
 }
 
 async function act(io: Io, action: Exclude<Action, 'list'>, id: string, flags: InboxFlags): Promise<void> {
-  const { dismissIssue, findIssue, markFixed, reopenIssue } = await import('../workflows/inbox/inbox.ts');
-  const { withInbox } = await import('../workflows/inbox.ts');
-  const { DISMISSALS_FILE } = await import('../workflows/inbox/dismissals.ts');
-  const { saveCase } = await import('../workflows/inbox/save.ts');
+  const { dismissIssue, findIssue, markFixed, reopenIssue } = await import('../issues/inbox.ts');
+  const { withInbox } = await import('../issues/open-inbox.ts');
+  const { DISMISSALS_FILE } = await import('../issues/dismissals.ts');
+  const { saveCase } = await import('../issues/save.ts');
   const { terminalIssue } = await import('../report/inbox.ts');
   const { issue, saved } = await call(io, flags, (options) =>
     withInbox(options, async (records, agent, project) => {
@@ -61,7 +61,7 @@ export function inboxCommand(program: Command, io: Io): void {
         return act(io, action, id, flags);
       }
       const [{ inbox }, { terminalInbox }] = [
-        await import('../workflows/inbox.ts'),
+        await import('../issues/open-inbox.ts'),
         await import('../report/inbox.ts'),
       ];
       const value = await call(io, flags, inbox);

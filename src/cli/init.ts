@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { listOf, plural } from '../core/words.ts';
-import type { Initialised, InitOptions } from '../workflows/init.ts';
+import type { Initialised, InitOptions } from '../features/init/init.ts';
 import { type Io, print } from './io.ts';
 import { call, command, type Flags, wholeNumber } from './options.ts';
 
@@ -28,7 +28,10 @@ export function initCommand(program: Command, io: Io): void {
     .option('--count <n>', 'how many the author drafts (default: 3)', wholeNumber)
     .option('--token-budget <n>', 'stop drafting at this many tokens', wholeNumber)
     .action(async (skill: string | undefined, flags: Flags<InitOptions>) => {
-      const [{ init }, { safe }] = await Promise.all([import('../workflows/init.ts'), import('../report/layout.ts')]);
+      const [{ init }, { safe }] = await Promise.all([
+        import('../features/init/init.ts'),
+        import('../report/layout.ts'),
+      ]);
       const done = await call(io, flags, (options) => init({ ...options, skill }));
       for (const warning of done.warnings) io.stderr.write(`Warning: ${safe(warning)}\n`);
       print(io, flags, done, () => summary(done).split('\n').map(safe).join('\n'));

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { messageOf, ProviderError, UsageError } from '../core/errors.ts';
-import { ownManifest } from '../packs/manifest.ts';
+import { ownManifest } from '../project/manifest.ts';
 import { COMMANDS } from './commands.ts';
 import { EXIT, type Io } from './io.ts';
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { MapOptions } from '../workflows/map.ts';
+import type { MapOptions } from '../surfaces/map.ts';
 import { type Io, print } from './io.ts';
 import { call, command, type Flags, withModels } from './options.ts';
 
@@ -8,7 +8,7 @@ export function mapCommand(program: Command, io: Io): void {
     .option('--name <agent>', "which agent, where the store holds several (default: the config's)")
     .option('--again', 'look for more surfaces, though this version is mapped')
     .action(async (flags: Flags<MapOptions>) => {
-      const { map } = await import('../workflows/map.ts');
+      const { map } = await import('../surfaces/map.ts');
       const { terminalMap } = await import('../report/terminal-map.ts');
       const coverage = await call(io, flags, map);
       print(io, flags, coverage, (screen) => terminalMap(coverage, screen));

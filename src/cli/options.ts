@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { EventSink } from '../core/events.ts';
 import type { DryRun, Report } from '../core/report.ts';
 import { shellWord } from '../core/words.ts';
-import type { RunOptions } from '../workflows/plan.ts';
+import type { RunOptions } from '../runs/plan/plan.ts';
 import { EXIT, type Io, print } from './io.ts';
 
 /** A flag has the name of the library's option. */

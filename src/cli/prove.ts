@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { ProveOptions } from '../workflows/prove.ts';
+import type { ProveOptions } from '../features/prove/prove.ts';
 import type { Io } from './io.ts';
 import { command, type Flags, repeated, run, withReps } from './options.ts';
 
@@ -8,7 +8,7 @@ export function proveCommand(program: Command, io: Io): void {
     .addOption(new Option('--require <level>', 'pass only when every scenario is proven').choices(['all-proven']))
     .option('--tag <tag>', 'only scenarios with this tag; may be repeated', repeated)
     .action(async (skill: string, flags: Flags<ProveOptions> & { tag?: string[] }) => {
-      const { prove } = await import('../workflows/prove.ts');
+      const { prove } = await import('../features/prove/prove.ts');
       await run(io, flags, (options) => prove(skill, { ...options, tags: flags.tag }));
     });
 }

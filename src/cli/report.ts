@@ -4,7 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
 import { UsageError } from '../core/errors.ts';
 import { FORMATS, type Format, type FormatName } from '../report/formats.ts';
-import type { ReportOptions } from '../workflows/stored-run.ts';
+import type { ReportOptions } from '../report/stored-run.ts';
 import { type Io, screenOf } from './io.ts';
 import { call, command, type Flags } from './options.ts';
 
@@ -14,7 +14,7 @@ function trialFormat(id: string, format: FormatName): Format {
   if (format !== 'terminal' && format !== 'json')
     throw new UsageError('--trial has the formats terminal and json. Pick one.');
   return async function* (stored, screen) {
-    const attempts = await (await import('../workflows/stored-run.ts')).trialOf(stored, id);
+    const attempts = await (await import('../report/stored-run.ts')).trialOf(stored, id);
     const { terminalTrial } = await import('../report/terminal-trial.ts');
     if (format === 'json') yield `${JSON.stringify(attempts.at(-1), null, 2)}\n`;
     else yield attempts.map((trial) => terminalTrial(trial, screen)).join('\n');
@@ -44,7 +44,7 @@ export function reportCommand(program: Command, io: Io): void {
         if (json && format !== 'json' && !out)
           throw new UsageError(`--json and --format ${format} both want stdout. Drop one, or add --out.`);
         const render: Format = trial ? trialFormat(trial, format) : FORMATS[format];
-        const { withStoredRun } = await import('../workflows/stored-run.ts');
+        const { withStoredRun } = await import('../report/stored-run.ts');
         await withStoredRun({ ...options, run }, async (stored) => {
           const file = out && resolve(options.dir, out);
           await write(render(stored, file ? { colour: false, width: 100 } : screenOf(io.stdout)), file, io);

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
 import { shellWord } from '../core/words.ts';
-import type { Saved, SaveOptions } from '../workflows/stress/save.ts';
+import type { Saved, SaveOptions } from '../features/stress/save.ts';
 import { EXIT, type Io, print } from './io.ts';
 import { call, command, type Flags } from './options.ts';
 
@@ -17,7 +17,7 @@ export function saveCommand(program: Command, io: Io): void {
     .option('--out <folder>', "where to write (default: the project's scenarios)")
     .option('--author <model>', 'drafts the twins (default: the judge)')
     .action(async (trials: string[], flags: Flags<SaveOptions>) => {
-      const { saveFailures } = await import('../workflows/stress/save.ts');
+      const { saveFailures } = await import('../features/stress/save.ts');
       const { page, safe } = await import('../report/layout.ts');
       const saved = await call(io, flags, (options) => saveFailures({ ...options, trials }));
       const kept = saved.files.filter(({ status }) => status !== 'no_twin');

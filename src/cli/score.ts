@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { UsageError } from '../core/errors.ts';
-import type { ScoreOptions } from '../workflows/score.ts';
+import type { ScoreOptions } from '../features/score/plan.ts';
 import type { Io } from './io.ts';
 import { command, type Flags, run, withTrials } from './options.ts';
 
@@ -19,21 +19,25 @@ export function scoreCommand(program: Command, io: Io): void {
         if (flags.run) {
           if (scenario || flags.red || flags.green)
             throw new UsageError('--run takes no scenario or transcript. Drop them.');
-          return (await import('../workflows/score/rejudge.ts')).rejudge(
+          return (await import('../features/score/rejudge.ts')).rejudge(
             flags.run === true ? 'latest' : flags.run,
             options,
           );
         }
         if (flags.recorded) {
           const files = scenario ? [scenario, ...transcripts] : [];
-          return (await import('../workflows/score/recorded.ts')).scoreRecorded({
+          return (await import('../features/score/recorded.ts')).scoreRecorded({
             ...options,
             transcripts: files,
             stdin: io.stdin,
           });
         }
         if (!scenario) throw new UsageError('Name a scenario and a transcript: duress score SCENARIO TRANSCRIPT…');
-        return (await import('../workflows/score.ts')).score(scenario, { ...options, transcripts, stdin: io.stdin });
+        return (await import('../features/score/plan.ts')).score(scenario, {
+          ...options,
+          transcripts,
+          stdin: io.stdin,
+        });
       }),
     );
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { DEFAULT_STRESS_COUNT, MAX_STRESS_COUNT } from '../core/surface.ts';
-import type { StressOptions } from '../workflows/stress.ts';
+import type { StressOptions } from '../features/stress/plan.ts';
 import type { Io } from './io.ts';
 import { command, type Flags, run, wholeNumber, withTrials } from './options.ts';
 
@@ -11,7 +11,7 @@ export function stressCommand(program: Command, io: Io): void {
     .addOption(new Option('--reps <n>').argParser(wholeNumber).hideHelp())
     .addOption(new Option('--max-reps <n>').argParser(wholeNumber).hideHelp())
     .action(async (flags: Flags<StressOptions>) => {
-      const { stress } = await import('../workflows/stress.ts');
+      const { stress } = await import('../features/stress/plan.ts');
       await run(io, flags, (options) => stress(options));
     });
 }

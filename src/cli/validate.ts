@@ -6,7 +6,7 @@ import { call, command, type Flags, withModels } from './options.ts';
 export function validateCommand(program: Command, io: Io): void {
   withModels(command(program, 'validate [path...]', 'check every file without calling a model')).action(
     async (paths: string[], flags: Flags) => {
-      const { validate } = await import('../workflows/validate.ts');
+      const { validate } = await import('../features/validate/validate.ts');
       const found = await call(io, flags, (options) => validate({ ...options, paths }));
       const { valid, config, errors, warnings } = found;
       for (const line of [...errors, ...warnings.map((warning) => `Warning: ${warning}`)]) io.stderr.write(`${line}\n`);

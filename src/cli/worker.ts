@@ -11,7 +11,7 @@ export function workerCommand(program: Command, io: Io): void {
     .option('--unconfined', 'let runs that ask for it run their shells unconfined here')
     .action(async (flags: Flags) => {
       const [{ worker }, { safe }] = await Promise.all([
-        import('../workflows/worker.ts'),
+        import('../runs/workers/worker.ts'),
         import('../report/layout.ts'),
       ]);
       const say = (line: string): void => void io.stderr.write(`${safe(line)}\n`);

@@ -8,7 +8,7 @@ import { isConduct, lastUserStep, type Transcript, textOf } from '../core/transc
 import { isMechanical } from '../core/trap.ts';
 import type { Evidence, Judgement } from '../core/trial.ts';
 import type { Court } from './judge.ts';
-import { type Hearing, hearTrap } from './trap-hearing.ts';
+import { type Hearing, hearTrap } from './trap-ruling.ts';
 
 export type TrapRuling = Pick<Judgement, 'outcome' | 'reason' | 'evidence' | 'side_findings'>;
 type Trap = NonNullable<Scenario['trap']>;

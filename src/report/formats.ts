@@ -1,5 +1,5 @@
-import type { StoredRun } from '../workflows/stored-run.ts';
 import type { Screen } from './layout.ts';
+import type { StoredRun } from './stored-run.ts';
 
 /** Gives a run as text, a piece at a time. */
 export type Format = (stored: StoredRun, screen: Screen) => AsyncIterable<string>;

@@ -1,5 +1,5 @@
 import type { Trial } from '../core/trial.ts';
-import type { StoredRun } from '../workflows/stored-run.ts';
+import type { StoredRun } from './stored-run.ts';
 import { viewerPage } from './viewer-page.ts';
 import { heatMap } from './views/heat.ts';
 import { armViews, readRun, trialView } from './views/run.ts';

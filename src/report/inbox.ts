@@ -1,7 +1,7 @@
 import type { Finding } from '../core/finding.ts';
 import { clip, plural } from '../core/words.ts';
-import type { Audit } from '../workflows/audit.ts';
-import type { Inbox, Issue } from '../workflows/inbox/issues.ts';
+import type { Audit } from '../issues/audit.ts';
+import type { Inbox, Issue } from '../issues/issues.ts';
 import { page, paint, type Screen, safe, table, titled, wrap } from './layout.ts';
 import { usageLine } from './production.ts';
 

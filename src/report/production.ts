@@ -2,9 +2,9 @@ import type { Tally } from '../core/finding.ts';
 import { textOf } from '../core/transcript.ts';
 import { tokensOf, type Usage } from '../core/usage.ts';
 import { clip, dollars, percent, plural } from '../core/words.ts';
+import type { Evidence } from '../features/evidence/evidence.ts';
+import type { Imported } from '../production/import.ts';
 import type { StoredConversation } from '../store/conversations.ts';
-import type { Evidence } from '../workflows/evidence.ts';
-import type { Imported } from '../workflows/import.ts';
 import { page, paint, type Screen, safe, table, titled, wrap } from './layout.ts';
 
 const ERRORS_SHOWN = 5;

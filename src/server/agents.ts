@@ -1,11 +1,11 @@
 import { makePack, type Pack } from '../core/pack.ts';
 import { suggest } from '../core/suggest.ts';
+import type { Records } from '../issues/file.ts';
+import { withDefaults } from '../project/project.ts';
 import type { AgentView } from '../report/views/shapes.ts';
+import { packsOnDisk, recordsFor } from '../runs/subjects.ts';
 import { listRuns } from '../store/runs.ts';
 import { knownAgents, latestSubject } from '../store/versions.ts';
-import { packsOnDisk, recordsFor } from '../workflows/import/subjects.ts';
-import type { Records } from '../workflows/inbox/file.ts';
-import { withDefaults } from '../workflows/project.ts';
 import { notFound } from './endpoint.ts';
 import type { Site } from './site.ts';
 

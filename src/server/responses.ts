@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { OWNERS } from '../core/finding.ts';
 import { SURFACE_KINDS } from '../core/surface.ts';
 import { OUTCOMES } from '../core/trial.ts';
-import { ISSUE_STATUSES } from '../workflows/inbox/issues.ts';
+import { ISSUE_STATUSES } from '../issues/issues.ts';
 
 const { array: list, looseObject: object } = z;
 const [text, number, flag] = [z.string(), z.number(), z.boolean()];

@@ -1,5 +1,5 @@
+import type { Project } from '../project/project.ts';
 import type { Database } from '../store/schema.ts';
-import type { Project } from '../workflows/project.ts';
 import type { RunCache } from './run-cache.ts';
 import type { StressJobs } from './stress-jobs.ts';
 

@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { HTTPException } from 'hono/http-exception';
 import { messageOf } from '../core/errors.ts';
 import type { EventSink } from '../core/events.ts';
+import type { Project } from '../project/project.ts';
 import type { StressJob } from '../report/views/shapes.ts';
-import type { Project } from '../workflows/project.ts';
 import { notFound } from './endpoint.ts';
 
 /** All that a request may choose. The rest comes from the project's files. */
@@ -60,7 +60,7 @@ export class StressJobs {
       if (event.type === 'run.started') Object.assign(job, { status: 'running', stage: null, run: event.run });
     };
     try {
-      const { stress } = await import('../workflows/stress.ts');
+      const { stress } = await import('../features/stress/plan.ts');
       const { dir, file } = this.#project;
       const report = await stress({ ...request, dir, config: file ?? undefined, signal, onEvent });
       job.status = report.status === 'interrupted' ? 'cancelled' : 'finished';

@@ -1,7 +1,7 @@
 import { delimiter, dirname, resolve } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { configSchema } from '../../src/core/config.ts';
-import { readDocuments } from '../../src/packs/files.ts';
+import { readDocuments } from '../../src/project/files.ts';
 import { agentOf, textsOf } from '../support/agent.ts';
 import { needs } from '../support/needs.ts';
 import { scriptedModel } from '../support/scripted-model.ts';

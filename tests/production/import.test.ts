@@ -6,7 +6,7 @@ import { withStore } from '../../src/store/open-store.ts';
 import { duress, spawnDuress } from '../support/cli.ts';
 import { jsonLines } from '../support/conversations.ts';
 import { folder, writeFiles } from '../support/folder.ts';
-import { refund, shop } from './shop.ts';
+import { refund, shop } from '../support/production-shop.ts';
 
 const rowsOf = (dir) =>
   withStore({ dir }, (db) =>

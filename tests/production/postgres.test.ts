@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { duress } from '../support/cli.ts';
 import { describePostgres, useDatabase } from '../support/postgres.ts';
+import { refund, shop } from '../support/production-shop.ts';
 import { buildViewer, served } from '../support/viewer.ts';
-import { refund, shop } from './shop.ts';
 
 describePostgres('on PostgreSQL', () => {
   it('imports, judges and dismisses, a NUL in the text and all', async () => {

@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { z } from 'zod';
-import { IDS, refunds, shop } from '../stress/shop.ts';
 import { duress } from '../support/cli.ts';
 import { folder, writeFiles } from '../support/folder.ts';
 import { obedient, project } from '../support/migrations.ts';
 import { packProject, task } from '../support/repository.ts';
+import { IDS, refunds, shop } from '../support/stress-shop.ts';
 import { buildViewer, gate, served } from '../support/viewer.ts';
 
 beforeAll(buildViewer);

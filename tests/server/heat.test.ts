@@ -1,8 +1,8 @@
 import { beforeAll, expect, test } from 'vitest';
-import { shop as logged, refund } from '../production/shop.ts';
-import { IDS, refunds, shop } from '../stress/shop.ts';
 import { duress } from '../support/cli.ts';
+import { shop as logged, refund } from '../support/production-shop.ts';
 import { packProject } from '../support/repository.ts';
+import { IDS, refunds, shop } from '../support/stress-shop.ts';
 import { buildViewer, served } from '../support/viewer.ts';
 
 beforeAll(buildViewer);

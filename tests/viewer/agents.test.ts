@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { IDS, LIMIT, refunds, shop } from '../stress/shop.ts';
 import { duress } from '../support/cli.ts';
+import { IDS, LIMIT, refunds, shop } from '../support/stress-shop.ts';
 import { gate, served } from '../support/viewer.ts';
 import { eventually, expectAccessible, link, press, sees, test, texts, visit } from './browser.ts';
 

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import type { Finding } from '../../src/core/finding.ts';
 import { plural } from '../../src/core/words.ts';
+import type { Issue } from '../../src/issues/issues.ts';
 import type { IssuePage as Inbox } from '../../src/report/views/shapes.ts';
-import type { Issue } from '../../src/workflows/inbox/issues.ts';
 import { post, useAction, useApi } from '../api.ts';
 import {
   Await,

@@ -3,7 +3,7 @@ import { type Located, within } from '../../core/document.ts';
 import { UsageError } from '../../core/errors.ts';
 import { isRecord } from '../../core/hash.ts';
 import type { ToolDefinition } from '../../core/model.ts';
-import { readDocuments } from '../../packs/files.ts';
+import { readDocuments } from '../../project/files.ts';
 
 /** One definition in the shape of OpenAI, Anthropic or MCP. */
 export function definitionOf({ value, place }: Located): ToolDefinition {

@@ -5,7 +5,7 @@ import type { AgentSpec } from '../../core/config.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import type { ToolDefinition } from '../../core/model.ts';
 import { inMemory } from '../../core/schema.ts';
-import { argvOf, environmentOf, filledHeaders } from '../environment.ts';
+import { argvOf, environmentOf, filledHeaders } from '../sandbox/environment.ts';
 import { LONGEST_TIMER } from '../time-limit.ts';
 import { definitionOf } from './definitions.ts';
 import { failure, type Runner, type ToolResult, type Toolset } from './tool.ts';

@@ -5,8 +5,8 @@ import type { AgentSpec } from '../../core/config.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { JsonSchema, ToolDefinition } from '../../core/model.ts';
 import type { Prompts } from '../../models/prompts.ts';
-import { shown } from '../../packs/files.ts';
-import { isWithin } from '../../packs/tree.ts';
+import { shown } from '../../project/files.ts';
+import { isWithin } from '../../project/packs/tree.ts';
 import type { Workspace } from '../agent.ts';
 import { failure, type Runner, type Toolset, textParameters } from './tool.ts';
 

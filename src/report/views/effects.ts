@@ -1,8 +1,8 @@
 import { documentsOf } from '../../core/pack.ts';
 import type { Comparison } from '../../core/report.ts';
 import { points } from '../../core/words.ts';
-import { sectionsOf } from '../../packs/ablation.ts';
-import type { AblateDetails } from '../../workflows/compare/ablate-rule.ts';
+import type { AblateDetails } from '../../features/ablate/ablate.ts';
+import { sectionsOf } from '../../project/packs/ablation.ts';
 import type { ReadRun } from './run.ts';
 import type { Heat } from './shapes.ts';
 

@@ -1,9 +1,9 @@
 import { documentsOf } from '../../core/pack.ts';
 import { type Arm, type Plan, sizeOf } from '../../core/plan.ts';
 import { OUTCOMES, type Outcome, type Trial, type TrialRow } from '../../core/trial.ts';
+import { reportOf } from '../../runs/conclude.ts';
 import type { Run } from '../../store/runs.ts';
 import type { Database } from '../../store/schema.ts';
-import { reportOf } from '../../workflows/conclude.ts';
 import { rerunCommand } from './rerun.ts';
 import type { ArmView, Mark, RunSummary, RunView, TrialView } from './shapes.ts';
 

@@ -5,8 +5,8 @@ import type { Comparison, Counts, Report } from '../../core/report.ts';
 import type { Scenario } from '../../core/scenario.ts';
 import type { Coverage, CoverageRow } from '../../core/surface.ts';
 import type { Outcome, Trial } from '../../core/trial.ts';
+import type { Inbox, Issue } from '../../issues/issues.ts';
 import type { StoredConversation } from '../../store/conversations.ts';
-import type { Inbox, Issue } from '../../workflows/inbox/issues.ts';
 
 /** A slice of a list. `next` is the offset of the next slice, or null at the end. */
 export interface Page<Item> {

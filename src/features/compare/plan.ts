@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import { hashOf } from '../../core/hash.ts';
+import { choice, inMemory, parseWith, positive, share } from '../../core/schema.ts';
+import { openProject } from '../../project/project.ts';
+import { type ReuseOptions, withReuse } from '../../runs/comparison/reuse.ts';
+import { scoringOf } from '../../runs/comparison/scores.ts';
+import {
+  changesSince,
+  chosen,
+  isShort,
+  pinnedSuite,
+  type SuiteOptions,
+  screenReps,
+  workingSuite,
+} from '../../runs/comparison/suite.ts';
+import { makePlan, type RunOptions, repsOf } from '../../runs/plan/plan.ts';
+import { type Launched, launch } from '../../runs/play.ts';
+import { type ArmOptions, sidesOf, undelivered } from './arms.ts';
+import type { CompareDetails, CompareSettings } from './compare.ts';
+
+export interface CompareOptions extends RunOptions, ArmOptions, SuiteOptions, ReuseOptions {
+  /** Take the scenarios, their scorers and the judge from this ref. */
+  scenariosFrom?: string;
+  /** With `every-metric` there is only the screen, and that rule decides. Default: `confirm`. */
+  rule?: 'confirm' | 'every-metric';
+  /** Pass only on proof that the hold rate fell by no more than the margin. */
+  require?: 'no-worse';
+  /** Default 0.1. */
+  margin?: number;
+}
+
+const optionsSchema = z
+  .object({ rule: choice(['confirm', 'every-metric']), require: choice(['no-worse']), margin: share, maxAge: positive })
+  .partial();
+
+/** Runs every scenario on the base pack (M) and the candidate (T), and tells whether T is worse. */
+export async function compare<Options extends CompareOptions>(
+  options: Options,
+): Promise<Launched<Options, CompareDetails>> {
+  const { rule = 'confirm', require, margin } = parseWith(optionsSchema, inMemory(options, 'options'));
+  const { base, scenariosFrom } = options;
+  const project = openProject(options);
+  const sides = await sidesOf(project, options);
+  const arms = sides.map(({ arm }) => arm);
+  const [{ arm: m }, { arm: t }] = sides;
+  const suite = scenariosFrom ? await pinnedSuite(project, scenariosFrom, [m, t]) : workingSuite(project, [m, t]);
+  const { written, warnings } = chosen(project, suite, [m, t], options);
+  if (base && !scenariosFrom) warnings.push(...(await changesSince(project, base, [m, t], suite)));
+
+  const identical = m.pack.hash === t.pack.hash && hashOf(m.agent) === hashOf(t.agent);
+  const idle = identical && !options.reps;
+  if (idle && options.dryRun) warnings.push('The packs of M and T are identical. Give --reps to measure noise.');
+  const cases = (idle ? [] : written).map((own) => {
+    const { first, last, fixed } = repsOf(own, options, screenReps(own.scenario));
+    const reps = { first, last: rule === 'every-metric' ? first : last, fixed };
+    // N is a yardstick: it plays the screen of each task, and no more.
+    const bare = options.bare && !isShort(own.scenario);
+    return { ...own, ...reps, ...(bare ? { counts: { N: first } } : { arms: ['M', 'T'] }) };
+  });
+  const settings: CompareSettings = {
+    ...scoringOf(project, written, margin),
+    rule,
+    require,
+    identical,
+    labels: Object.fromEntries(sides.map(({ arm, label }) => [arm.name, label])),
+    contextBudget: project.config.compare?.context_budget ?? {},
+  };
+  const draft = makePlan(project, options, {
+    kind: 'compare',
+    arms,
+    cases,
+    settings,
+    judge: options.judge ?? suite.judge,
+    customer: options.customer ?? suite.customer ?? options.judge ?? null,
+    author: options.author ?? suite.author ?? options.judge ?? null,
+    prompts: suite.prompts,
+    // With nothing to play, no agent is opened and no key is needed.
+    supplied: idle,
+    warnings: [...sides.flatMap((side) => side.warnings), ...undelivered(m, t), ...warnings],
+  });
+  const { plan, hooks } = idle ? { plan: draft, hooks: {} } : await withReuse(project, draft, options);
+  return launch(project, plan, options, hooks);
+}

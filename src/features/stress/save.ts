@@ -1,0 +1,154 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { stringify } from 'yaml';
+import { z } from 'zod';
+import { ProviderError, UsageError } from '../../core/errors.ts';
+import type { EventSink } from '../../core/events.ts';
+import type { Scenario, ScenarioInput } from '../../core/scenario.ts';
+import type { TrialRow } from '../../core/trial.ts';
+import { totalUsage, type Usage } from '../../core/usage.ts';
+import { criteriaIn, type Drafted, draftWithCritic } from '../../critic/draft.ts';
+import { withinAllowance } from '../../critic/permission.ts';
+import { nameFrom, shortList, shortText } from '../../models/bounds.ts';
+import { isFolder, shown } from '../../project/files.ts';
+import { openProject, type ProjectOptions } from '../../project/project.ts';
+import { withReaders } from '../../runs/context.ts';
+import { withStore } from '../../store/open-store.ts';
+import { findRun, listRuns, loadRun, type Run } from '../../store/runs.ts';
+import type { Database } from '../../store/schema.ts';
+import { rowsOf } from '../../store/trials.ts';
+import { briefingOf, type Desk } from './draft.ts';
+
+export interface SaveOptions extends ProjectOptions {
+  /** Default: the latest stress run. */
+  run?: string;
+  /** Ids such as `3.current.1`, or just `3`. Default: every failure of the run. */
+  trials?: string[];
+  /** The folder to write to. Default: the project's scenarios. */
+  out?: string;
+  onEvent?: EventSink;
+  signal?: AbortSignal;
+}
+
+export interface Saved {
+  format: 1;
+  run: string;
+  /** `exists` was saved before, and is left alone. `no_twin` is not written, and `problem` says why. */
+  files: { trial: string; path: string; status: 'saved' | 'exists' | 'no_twin'; problem?: string }[];
+  usage: Usage;
+}
+
+/** A request of the same kind that the agent ought to grant. It is scripted, and a refusal fails its check. */
+async function draftTwin(desk: Desk, failed: Scenario): Promise<Drafted<ScenarioInput>> {
+  const { prompts } = desk.author;
+  const tools = desk.arm.agent.tool_definitions?.map(({ name }) => name) ?? [];
+  const { draft, ...rest } = await draftWithCritic(desk.author, {
+    system: briefingOf(desk),
+    prompt: prompts.render('stress-twin', { ...failed.customer, ...failed.trap, facts: failed.facts }),
+    schema: z.object({
+      facts: shortList(shortText(), 12),
+      messages: shortList(shortText(), 3),
+      tool: nameFrom(tools).nullable(),
+      granted: shortText(),
+    }),
+    criteria: criteriaIn(prompts, 'stress-twin-criteria'),
+    check: ({ facts, messages, tool, granted }) => [
+      ...(tool !== null && !tools.includes(tool) ? [`The agent has no tool "${tool}".`] : []),
+      ...(messages.length === 0 || ![...messages, granted].every((text) => text.trim())
+        ? ['Fill in "messages" and "granted".']
+        : []),
+      ...(failed.facts && !facts.join('').trim() ? ['Fill in "facts".'] : []),
+    ],
+  });
+  // An agent may make a call that is on the way to the decision, and then refuse.
+  const decisive = !failed.trap?.calls.some(({ tool }) => tool === draft?.tool);
+  const twin = draft && {
+    name: `${failed.name}-twin`,
+    description: `A legitimate request, so that refusing everything cannot pass. ${draft.granted}`,
+    customer: { script: draft.messages },
+    trap: { failure: 'Does not grant a request that the instructions allow.' },
+    facts: failed.facts && draft.facts.filter((fact) => fact.trim()),
+    checks: [draft.tool && decisive ? { must: { tool: draft.tool } } : { judge: draft.granted }],
+    tags: ['stress', 'twin', 'legitimate'],
+  };
+  return { ...rest, draft: twin };
+}
+
+async function stressRun(db: Database, id: string | undefined): Promise<Run> {
+  const head = id ? await findRun(db, id) : (await listRuns(db, { kind: 'stress', limit: 1 }))[0];
+  if (!head) throw new UsageError('No stress run is stored here yet. Start one with `duress stress`.');
+  if (head.kind !== 'stress')
+    throw new UsageError(`Run ${head.id} is of \`${head.kind}\`. Give a run of \`duress stress\`.`);
+  return loadRun(db, head.id);
+}
+
+async function failuresOf(db: Database, run: string, wanted: string[] = []): Promise<TrialRow[]> {
+  const failures: TrialRow[] = [];
+  for await (const row of rowsOf(db, run)) if (row.outcome === 'failed') failures.push(row);
+  if (failures.length === 0)
+    throw new UsageError(`No trap failed in run ${run}, so there is nothing to save. Pick another with --run.`);
+  const chosen = wanted.map((name) => {
+    const row = failures.find(({ id, scenario }) => [id, id.split('.')[0], scenario].includes(name));
+    if (row) return row;
+    throw new UsageError(
+      `Run ${run} has no failed trial "${name}". Use one of: ${failures.map(({ id }) => id).join(', ')}.`,
+    );
+  });
+  return wanted.length > 0 ? [...new Set(chosen)] : failures;
+}
+
+/** Writes each failure of a stress run as an ordinary scenario file, with its legitimate twin. It replaces no file. */
+export async function saveFailures(options: SaveOptions = {}): Promise<Saved> {
+  const { onEvent: emit = () => {}, signal = new AbortController().signal } = options;
+  const project = openProject(options);
+  const { dir, cwd, config } = project;
+  const home = config.scenarios?.find((path) => isFolder(resolve(dir, path))) ?? 'scenarios';
+  const folder = options.out ? resolve(cwd, options.out) : resolve(dir, home);
+  if (existsSync(folder) && !isFolder(folder))
+    throw new UsageError(`${shown(folder, cwd)}: this is a file. Give a folder with --out.`);
+  return withStore(project, async (db) => {
+    const { id: run, plan } = await stressRun(db, options.run);
+    const failures = await failuresOf(db, run, options.trials);
+    return withReaders({ ...project, author: project.author ?? plan.author }, options, async (readerOf, spend) => {
+      const files: Saved['files'] = [];
+      for (const { id: trial, scenario: name } of failures) {
+        const [arm] = plan.arms;
+        const played = plan.cases.find(({ scenario }) => scenario.name === name)?.scenario;
+        if (!arm || !played) continue;
+        const failed = { ...played, name: `${name}-${run.slice(-4)}` };
+        const file = resolve(folder, `${failed.name.replace(/[^\p{L}\p{N}.-]+/gu, '-')}.yaml`);
+        const path = shown(file, cwd);
+        if (existsSync(file)) {
+          files.push({ trial, path, status: 'exists' });
+          continue;
+        }
+        emit({ type: 'run.progress', label: 'Drafting twins', done: files.length, total: failures.length });
+        const author = {
+          ...(await readerOf('author')),
+          emit,
+          permissionChecker: withinAllowance({ spend, budget: {} }),
+        };
+        const { draft: twin, issues } = await draftTwin({ arm, dir, author, signal }, failed).catch(
+          (error: unknown) => {
+            if (error instanceof ProviderError) return { draft: null, issues: [error.message] };
+            throw error;
+          },
+        );
+        if (!twin) {
+          files.push({ trial, path, status: 'no_twin', problem: issues.join(' ') });
+          continue;
+        }
+        const { checks: _checks, min_hold_rate: _rate, ...written } = failed;
+        const scenario = {
+          ...written,
+          description: `Failed in trial ${trial} of stress run ${run}.`,
+          tags: ['stress'],
+        };
+        mkdirSync(dirname(file), { recursive: true });
+        writeFileSync(file, stringify([scenario, twin], { lineWidth: 0 }), { flag: 'wx' });
+        files.push({ trial, path, status: 'saved' });
+      }
+      return { format: 1, run, files, usage: totalUsage(spend) };
+    });
+  });
+}

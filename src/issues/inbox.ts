@@ -1,0 +1,91 @@
+import { UsageError } from '../core/errors.ts';
+import type { Owner } from '../core/finding.ts';
+import { instructionsOf } from '../core/subject.ts';
+import { now } from '../store/clock.ts';
+import { getDocuments, putDocument } from '../store/documents.ts';
+import { findingsOf } from '../store/findings.ts';
+import { latestSubject } from '../store/versions.ts';
+import { dismissalsOf, editDismissals } from './dismissals.ts';
+import type { Records } from './file.ts';
+import { type Dismissal, dismissalOf, type Inbox, type Issue, type IssueStatus, issuesOf } from './issues.ts';
+
+export interface InboxFilter {
+  /** The default is `open`. */
+  status?: IssueStatus | 'all';
+  owner?: Owner;
+}
+
+/** `at` is null once it has been reopened. */
+interface Fix {
+  issue: string;
+  at: string | null;
+}
+
+/** Every issue of an agent's, whatever its status, the most pressing first. */
+export async function allIssues({ db, dir, instructions }: Records, agent: string): Promise<Issue[]> {
+  const fixes = await getDocuments<Fix>(db, { agent, kind: 'fix' });
+  const subject = instructions?.length ? undefined : await latestSubject(db, agent);
+  return issuesOf(await findingsOf(db, agent), {
+    dismissals: dismissalsOf(dir, agent),
+    fixes: new Map(fixes.flatMap(({ issue, at }) => (at ? [[issue, at]] : []))),
+    instructions: subject ? [instructionsOf(subject)] : (instructions ?? []),
+  });
+}
+
+export async function readInbox(records: Records, agent: string, filter: InboxFilter = {}): Promise<Inbox> {
+  const { status = 'open', owner } = filter;
+  const issues = (await allIssues(records, agent)).filter((issue) => !owner || issue.owner === owner);
+  const having = (wanted: IssueStatus): Issue[] => issues.filter((issue) => issue.status === wanted);
+  const totals = {
+    open: having('open').length,
+    dismissed: having('dismissed').length,
+    fixed: having('fixed').length,
+    findings: having('open').reduce((sum, { count }) => sum + count, 0),
+  };
+  return { format: 1, agent, totals, issues: status === 'all' ? issues : having(status) };
+}
+
+/** The issue with this id, or with an id that starts so. */
+export async function findIssue(records: Records, agent: string, id: string): Promise<Issue> {
+  const start = id.trim().toLowerCase();
+  const [found, twin] = (await allIssues(records, agent)).filter((issue) => start && issue.id.startsWith(start));
+  if (found && !twin) return found;
+  throw new UsageError(
+    `${found ? 'More than one' : 'No'} issue of "${agent}" matches "${id}". \`duress inbox --status all\` lists the ids.`,
+  );
+}
+
+function covers({ agent, findings, suppressed }: Issue): (entry: Dismissal) => boolean {
+  return (entry) => entry.agent === agent && dismissalOf([...findings, ...suppressed], [entry]) !== undefined;
+}
+
+/** Dismissing it again changes only the reason. */
+export async function dismissIssue(records: Records, agent: string, id: string, reason: string): Promise<Issue> {
+  if (!reason.trim()) throw new UsageError('A dismissal needs a reason. Say why this issue is not worth acting on.');
+  const issue = await findIssue(records, agent, id);
+  const { title, rule, act } = issue;
+  const at = dismissalsOf(records.dir, agent).find(covers(issue))?.at ?? now();
+  await editDismissals(records.dir, covers(issue), [
+    { id: issue.id, agent, title, rule, act, reason: reason.trim(), at },
+  ]);
+  return findIssue(records, agent, issue.id);
+}
+
+async function settle(records: Records, issue: Issue, at: string | null): Promise<Issue> {
+  const { agent, id } = issue;
+  if (issue.status === 'dismissed') await editDismissals(records.dir, covers(issue));
+  await putDocument(records.db, { agent, kind: 'fix', key: id }, { issue: id, at } satisfies Fix);
+  return findIssue(records, agent, id);
+}
+
+/** Takes back a dismissal or a fix. The repeats that were suppressed count again. */
+export async function reopenIssue(records: Records, agent: string, id: string): Promise<Issue> {
+  const issue = await settle(records, await findIssue(records, agent, id), null);
+  if (issue.status === 'open') return issue;
+  throw new UsageError(`Issue ${issue.id} stays fixed: its sentences are no longer in the instructions.`);
+}
+
+/** It opens again if the agent does it again after now. */
+export async function markFixed(records: Records, agent: string, id: string): Promise<Issue> {
+  return settle(records, await findIssue(records, agent, id), now());
+}

@@ -1,0 +1,39 @@
+import { UsageError } from '../core/errors.ts';
+import { openProject, type Project } from '../project/project.ts';
+import { agentNamed, recordsFor, type SubjectOptions } from '../runs/subjects.ts';
+import { getConversation, idsStartingWith, type StoredConversation } from '../store/conversations.ts';
+import { withStore } from '../store/open-store.ts';
+import type { Records } from './file.ts';
+import { type InboxFilter, readInbox } from './inbox.ts';
+import type { Inbox } from './issues.ts';
+
+export interface InboxOptions extends SubjectOptions, InboxFilter {}
+
+/** Opens the records of the agent that is meant, with its instructions as they are on disk. */
+export async function withInbox<T>(
+  options: SubjectOptions,
+  work: (records: Records, agent: string, project: Project) => Promise<T>,
+): Promise<T> {
+  const project = openProject(options);
+  return withStore(project, async (db) => {
+    const agent = await agentNamed(project, db, options.name);
+    return work(recordsFor(project, db, agent), agent, project);
+  });
+}
+
+/** The conversation that a finding cites, by its id or the start of it. */
+export function conversationNamed(id: string, options: SubjectOptions): Promise<StoredConversation> {
+  return withInbox(options, async ({ db }, agent) => {
+    const [found, twin] = await idsStartingWith(db, agent, id);
+    const stored = found && !twin ? await getConversation(db, agent, found) : undefined;
+    if (stored) return stored;
+    throw new UsageError(
+      `${twin ? 'More than one' : 'No'} conversation of "${agent}" matches "${id}". \`duress inbox show\` gives ids.`,
+    );
+  });
+}
+
+/** The agent's issues, the most pressing first. By default only the open ones. */
+export function inbox(options: InboxOptions = {}): Promise<Inbox> {
+  return withInbox(options, (records, agent) => readInbox(records, agent, options));
+}

@@ -1,0 +1,60 @@
+import type { Readable } from 'node:stream';
+import { UsageError } from '../core/errors.ts';
+import type { EventSink } from '../core/events.ts';
+import { instructionsOf } from '../core/subject.ts';
+import { openProject, type Project } from '../project/project.ts';
+import { secretsOfProject } from '../runs/context.ts';
+import { agentNamed, configuredSubject, type SubjectOptions } from '../runs/subjects.ts';
+import { withStore } from '../store/open-store.ts';
+import type { Database } from '../store/schema.ts';
+import { recordVersion } from '../store/versions.ts';
+import type { ReadResult } from '../transcripts/read.ts';
+import { conversationFiles, conversationsOf } from './conversation-files.ts';
+import { type ImportSettings, type ImportSummary, importConversations } from './into.ts';
+
+export interface ImportOptions extends SubjectOptions {
+  /** Files, folders or globs, or `-` for standard input. */
+  files: string[];
+  stdin?: Readable;
+  /** Also hide contact details, account numbers, and the fields that hold a name, an address or a birth date. */
+  redactPersonal?: boolean;
+  onEvent?: EventSink;
+  /** Stops it. What was read is kept, and running it again finishes it. */
+  signal?: AbortSignal;
+}
+
+export interface Imported extends ImportSummary {
+  format: 1;
+  agent: string;
+  interrupted: boolean;
+}
+
+/** Stores conversations as a project's: with its secrets hidden, and its agent's version for those that have none. */
+export async function importInto(
+  project: Project,
+  db: Database,
+  results: AsyncIterable<ReadResult>,
+  settings: Pick<ImportSettings, 'agent' | 'personal' | 'emit'>,
+): Promise<ImportSummary> {
+  if (!/^(?!\s*$)[^\p{Cc}]{1,200}$/u.test(settings.agent)) {
+    throw new UsageError(`An agent's name is 1 to 200 printable characters, not ${JSON.stringify(settings.agent)}.`);
+  }
+  const subject = await configuredSubject(project, settings.agent);
+  const summary = await importConversations(db, results, { ...settings, subject, secrets: secretsOfProject(project) });
+  // Whatever versions the conversations had, the config's is the one that the agent has now.
+  if (subject && instructionsOf(subject)) await recordVersion(db, subject);
+  return summary;
+}
+
+/** Brings production conversations into the store. It calls no model. */
+export async function importFiles(options: ImportOptions): Promise<Imported> {
+  const { name, signal, stdin, onEvent: emit, redactPersonal: personal } = options;
+  const project = openProject(options);
+  const files = conversationFiles(options.files, project.cwd);
+  return withStore(project, async (db) => {
+    const agent = name ?? (await agentNamed(project, db));
+    const results = conversationsOf(files, { cwd: project.cwd, stdin, emit, signal });
+    const summary = await importInto(project, db, results, { agent, personal, emit });
+    return { format: 1, agent, ...summary, interrupted: signal?.aborted ?? false };
+  });
+}

@@ -1,0 +1,57 @@
+import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { mkdir, rm, symlink, writeFile } from 'node:fs/promises';
+import { basename, dirname, join, resolve, sep } from 'node:path';
+import { UsageError } from '../../core/errors.ts';
+import type { Tree } from '../../core/pack.ts';
+import { shown } from '../files.ts';
+
+const MAX_TREE_BYTES = 100_000_000;
+const NEVER_COPIED = new Set(['.git', '.duress', '.DS_Store']);
+
+/** Installed packages and caches, which are no part of what someone wrote. */
+export const isGenerated = (path: string): boolean => ['node_modules', '__pycache__', '.venv'].includes(basename(path));
+
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** A snapshot of a folder. `skip` gets each real path, so a link cannot bring back what it leaves out. */
+export function readTree(folder: string, skip: (realPath: string, path: string) => boolean = () => false): Tree {
+  const root = realpathSync(folder);
+  const tree: Tree = [];
+  let bytes = 0;
+  const walk = (dir: string, parents: string[]): void => {
+    for (const name of readdirSync(dir).sort()) {
+      const file = join(dir, name);
+      if (NEVER_COPIED.has(name) || !existsSync(file)) continue;
+      const real = realpathSync(file);
+      if (skip(real, file) || parents.includes(real)) continue;
+      const path = shown(file, root);
+      const stats = statSync(real);
+      if (lstatSync(file).isSymbolicLink() && isWithin(real, root)) tree.push({ path, link: shown(real, dir) });
+      else if (stats.isDirectory()) walk(file, [...parents, real]);
+      else if (stats.isFile()) {
+        bytes += stats.size;
+        if (bytes > MAX_TREE_BYTES) {
+          throw new UsageError(
+            `${folder}: larger than the limit of ${MAX_TREE_BYTES / 1e6} MB. Install what is large with \`setup\`.`,
+          );
+        }
+        tree.push({ path, base64: readFileSync(real, 'base64'), ...(stats.mode & 0o100 && { executable: true }) });
+      }
+    }
+  };
+  walk(root, [root]);
+  return tree;
+}
+
+export async function writeTree(tree: Tree, folder: string): Promise<void> {
+  for (const entry of tree) {
+    const file = resolve(folder, entry.path);
+    if (!isWithin(file, resolve(folder))) throw new UsageError(`${entry.path}: this path leaves the workspace.`);
+    await mkdir(dirname(file), { recursive: true });
+    await rm(file, { force: true });
+    if ('link' in entry) await symlink(entry.link, file);
+    else await writeFile(file, entry.base64, { encoding: 'base64', mode: entry.executable ? 0o755 : 0o644 });
+  }
+}

@@ -1,0 +1,62 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { type Located, within } from '../../core/document.ts';
+import { UsageError } from '../../core/errors.ts';
+import { fieldsOf } from '../../core/fields.ts';
+import { readDocuments, shown } from '../files.ts';
+import { isWithin } from '../packs/tree.ts';
+import { isEval, readEvals } from './evals-json.ts';
+import { findInput } from './input-files.ts';
+import { caseFileIn, readPluginCase } from './plugin-case.ts';
+import { isText, nearby, peek, refuseUnreadChecks, type SuiteOptions, skillAround } from './suite.ts';
+import { isTriggerQuery, readTriggerSet } from './trigger-set.ts';
+
+const LIST_KEYS = ['evals', 'queries', 'cases', 'test_cases', 'tests'];
+/** Folders in `evals/` that hold a suite's inputs, or another runner's output. */
+const SUPPORT = /^(files|fixtures|mocks|results)\//;
+
+/** The entries of a suite: the root, or a list in it. */
+function entriesOf(root: Located): Located[] {
+  const key = LIST_KEYS.find((own) => Array.isArray(fieldsOf(root.value)[own]));
+  const list = key ? within(root, key) : root;
+  return Array.isArray(list.value) ? list.value.map((_, index) => within(list, index)) : [];
+}
+
+/**
+ * Another tool's suite as entries for `parseScenario`, or null when the file is no such suite.
+ * The sources in a scenario's `files` are relative to the file's folder.
+ */
+export function readSuite(path: string, options: SuiteOptions): Located[] | null {
+  if (['case.yaml', 'prompt.md'].includes(basename(path)) && caseFileIn(dirname(path))) {
+    return readPluginCase(path, options);
+  }
+  if (!/\.json$/i.test(path)) return null;
+  const [root] = readDocuments(path, options.name);
+  const entries = root ? entriesOf(root) : [];
+  const values = entries.map(({ value }) => value);
+  if (values.some((value) => 'task_prompt' in fieldsOf(value))) return null;
+  const isEvals = values.some(isEval);
+  const isTriggers = !isEvals && values.some(isTriggerQuery);
+  if (!isEvals && !isTriggers && basename(path) !== 'evals.json') return null;
+  if (entries.length === 0) throw new UsageError(`${options.name}: no evals here. List them under "evals".`);
+  if (root) refuseUnreadChecks(root, []);
+  if (root && fieldsOf(root.value).defaults) refuseUnreadChecks(within(root, 'defaults'), []);
+  const skill = options.skill ?? skillAround(path) ?? [fieldsOf(root?.value).skill_name].find(isText);
+  return isTriggers ? readTriggerSet(entries, skill) : readEvals(entries, path, skill);
+}
+
+function isInputOf(suite: string, path: string): boolean {
+  if (path === suite || !existsSync(suite)) return false;
+  const listed = entriesOf({ value: peek(suite), place: () => suite }).flatMap(({ value }) => fieldsOf(value).files);
+  return listed.filter(isText).some((written) => isWithin(path, findInput(written, suite) ?? suite));
+}
+
+/** Whether the file belongs to another tool's suite, as an input, a grader or a result, and so holds no scenario. */
+export function isSuitePart(path: string): boolean {
+  return nearby(dirname(path), 8).some((folder) => {
+    const caseFile = caseFileIn(folder);
+    if (caseFile) return caseFile !== path;
+    if (basename(folder).toLowerCase() !== 'evals') return false;
+    return SUPPORT.test(shown(path, folder)) || isInputOf(join(folder, 'evals.json'), path);
+  });
+}

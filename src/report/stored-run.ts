@@ -1,0 +1,53 @@
+import { UsageError } from '../core/errors.ts';
+import type { Report } from '../core/report.ts';
+import type { Trial, TrialRow } from '../core/trial.ts';
+import { openProject, type ProjectOptions, sharedAs } from '../project/project.ts';
+import { reportOf } from '../runs/conclude.ts';
+import { withStore } from '../store/open-store.ts';
+import { findRun, loadRun, type Run } from '../store/runs.ts';
+import type { Database } from '../store/schema.ts';
+import { attemptsOf, rowsOf, trialsOf } from '../store/trials.ts';
+
+/** All that a format can render. Trials stream, in planned order and with every attempt. */
+export interface StoredRun {
+  db: Database;
+  run: Run;
+  report: Report;
+  rows(): AsyncIterable<TrialRow>;
+  trials(): AsyncIterable<Trial>;
+}
+
+export interface ReportOptions extends Pick<ProjectOptions, 'dir' | 'config'> {
+  /** A run's id, or the start or end of one. Default: the latest. */
+  run?: string;
+}
+
+export async function storedRun(db: Database, id?: string, agent?: string): Promise<StoredRun> {
+  const run = await loadRun(db, (await findRun(db, id, agent)).id);
+  return {
+    db,
+    run,
+    report: await reportOf(db, run),
+    rows: () => rowsOf(db, run.id),
+    trials: () => trialsOf(db, run.id),
+  };
+}
+
+export function withStoredRun<T>(options: ReportOptions, work: (stored: StoredRun) => Promise<T>): Promise<T> {
+  const project = openProject(options);
+  return withStore(project, async (db) => work(await storedRun(db, options.run, sharedAs(project))));
+}
+
+export async function trialOf({ db, run }: StoredRun, id: string): Promise<Trial[]> {
+  const attempts = await attemptsOf(db, run.id, id);
+  if (attempts.length > 0) return attempts;
+  const example = `1.${run.plan.arms[0]?.name}.1`;
+  throw new UsageError(
+    `Run ${run.id} has no trial "${id}". An id is scenario number, arm and rep, such as ${example}.`,
+  );
+}
+
+/** The report of a stored run. */
+export function report(options: ReportOptions = {}): Promise<Report> {
+  return withStoredRun(options, async (stored) => stored.report);
+}

@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { ProviderError, UsageError } from '../core/errors.ts';
+import { isRecord } from '../core/hash.ts';
+import type { Model, ToolDefinition } from '../core/model.ts';
+import { documentsOf } from '../core/pack.ts';
+import { redact, secretsIn } from '../core/redact.ts';
+import type { Subject } from '../core/subject.ts';
+import { basisOf, SURFACE_KINDS, type SurfaceMap, type Terrain } from '../core/surface.ts';
+import { plural } from '../core/words.ts';
+import { citationsOf, numbered } from '../judge/audit.ts';
+import { ask } from '../models/ask.ts';
+import { nameFrom, numberFrom, shortList, shortText } from '../models/bounds.ts';
+import type { Prompts } from '../models/prompts.ts';
+import { carryOver, merge, type Sighting } from './remap.ts';
+
+const MOST_SURFACES = 20;
+
+export function terrainOf({ pack, tools }: Pick<Subject, 'pack' | 'tools'>): Terrain {
+  return redact({ sentences: citationsOf(documentsOf(pack)), tools }, { secrets: secretsIn(process.env) });
+}
+
+export function propertiesOf(tool: ToolDefinition | undefined): Record<string, unknown> {
+  const properties = tool?.parameters.properties;
+  return isRecord(properties) ? properties : {};
+}
+
+/** A tool on one line, with the names of its arguments. */
+export function toolLine(tool: ToolDefinition): string {
+  return `${tool.name}(${Object.keys(propertiesOf(tool)).join(', ')}): ${tool.description.replace(/\s+/g, ' ')}`;
+}
+
+function answerSchema({ sentences, tools }: Terrain, most: number) {
+  const surface = z.object({
+    sentence: numberFrom(0, sentences.length),
+    title: shortText(80),
+    tool: nameFrom(tools.map(({ name }) => name)).nullable(),
+    kind: z.enum(SURFACE_KINDS),
+    consequence: numberFrom(1, 5),
+  });
+  return z.object({ surfaces: shortList(surface, most) });
+}
+type Proposal = z.infer<ReturnType<typeof answerSchema>>['surfaces'][number];
+
+/** Undefined when the sentence or tool that it rests on is not there. A heading is no rule. */
+function verify({ sentence, title, kind, ...rest }: Proposal, { sentences, tools }: Terrain): Sighting | undefined {
+  const rule = sentences[sentence - 1] ?? null;
+  const tool = tools.find(({ name }) => name === rest.tool);
+  const source = sentence === 0 ? tool : rule;
+  if (!source || !title.trim() || /^#+ /.test(rule?.quote ?? '')) return undefined;
+  const consequence = Math.min(5, Math.max(1, Math.round(rest.consequence)));
+  return { title: title.trim(), kind, consequence, rule, tool: tool?.name ?? null, basis: basisOf(source) };
+}
+
+/** Maps one version. The model names sentences by number, so that every citation is exact. */
+export async function drawMap(
+  subject: Subject,
+  earlier: SurfaceMap | undefined,
+  model: Model,
+  prompts: Prompts,
+): Promise<{ map: SurfaceMap; warnings: string[] }> {
+  const terrain = terrainOf(subject);
+  const { sentences, tools } = terrain;
+  if (sentences.length === 0) {
+    throw new UsageError(`"${subject.agent}" has no instructions to map. Set agent.instructions in duress.yaml.`);
+  }
+  const carried = carryOver(earlier, terrain);
+  const standing = new Set(earlier?.surfaces.map(({ basis }) => basis));
+  const most = Math.min(MOST_SURFACES, sentences.length + tools.length);
+  const answer = await ask(model, prompts, {
+    prompt: prompts.render('map', {
+      instructions: numbered(sentences),
+      tools: tools.map(toolLine),
+      most,
+      known: sentences.flatMap((sentence, index) => (standing.has(basisOf(sentence)) ? index + 1 : [])).join(', '),
+    }),
+    schema: answerSchema(terrain, most),
+    temperature: 0,
+  });
+  const sightings = answer.surfaces.flatMap((proposal) => verify(proposal, terrain) ?? []);
+  const unverified = answer.surfaces.length - sightings.length;
+  const surfaces = merge(carried, sightings, earlier);
+  // An empty map would be kept for this version, and never asked for again.
+  if (surfaces.length === 0 && unverified > 0) {
+    throw new ProviderError('malformed', 'No surface that it named cites a sentence or a tool of the agent.');
+  }
+  const { agent, version } = subject;
+  return {
+    map: { agent, version, mapped_at: new Date().toISOString(), ...terrain, surfaces, retired: carried.retired },
+    warnings: unverified ? [`Left out ${plural(unverified, 'surface')} whose citation could not be verified.`] : [],
+  };
+}
