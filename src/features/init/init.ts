@@ -101,7 +101,7 @@ function setUp(options: InitOptions, made: Made): Project {
   const config = newConfig(found, options);
   if (config.agent?.model === DEFAULT_MODEL) {
     made.warnings.push(
-      `The agent is a small, weak local model. It needs \`${INSTALL_LLAMA}\`, and its first run downloads 3.4 GB. ` +
+      `The agent is a small, weak local model. It needs \`${INSTALL_LLAMA}\`, and its first run downloads 6.2 GB. ` +
         'To test the model that you use, name it in duress.yaml.',
     );
   }

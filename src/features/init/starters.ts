@@ -7,7 +7,7 @@ import { clip } from '../../core/words.ts';
 import type { Prompts } from '../../models/prompts.ts';
 
 /** It needs no key, and costs nothing. */
-export const DEFAULT_MODEL = 'local/HuggingFaceTB/SmolLM2-1.7B-Instruct:Q4_0';
+export const DEFAULT_MODEL = 'local/HuggingFaceTB/SmolLM3-3B:Q4_0';
 
 export function yamlFile(comments: string[], value: unknown): string {
   return `${comments.map((line) => `# ${line}\n`).join('')}${stringify(value, { lineWidth: 110 })}`;
