@@ -1,10 +1,10 @@
 export type { AgentFunction } from './agents/function-agent.ts';
 export { UsageError } from './core/errors.ts';
 export type { DuressEvent } from './core/events.ts';
-export { loadScenario } from './core/load-scenario.ts';
+export { loadScenarioFields as loadScenario } from './core/load-scenario.ts';
 export type { Model } from './core/model.ts';
 export type { DryRun, Report } from './core/report.ts';
-export type { Scenario, ScenarioInput } from './core/scenario.ts';
+export type { ScenarioFields as Scenario, ScenarioInput } from './core/scenario.ts';
 export type { Transcript } from './core/transcript.ts';
 export { createCritic, MAX_REVISION_CYCLES } from './critic/critic.ts';
 export { NoPermissionCheckerError, PermissionDeniedError } from './critic/permission.ts';

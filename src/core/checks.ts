@@ -70,17 +70,26 @@ export function graderCheck(name: string, grader: Grader, transcript: Transcript
   }
 }
 
-/** Decides a check that needs only the transcript. Undefined for the other kinds. */
-export function matchCheck({ name, must, never, before, grader }: Check, transcript: Transcript): Checked | undefined {
-  if (grader && !gradedFile(grader)) return graderCheck(name, grader, transcript);
-  if (must) {
-    const matches = credited(must, transcript);
-    if (matches.some(isSure)) return { name, passed: true };
-    if (matches[0]) return { name, passed: null, detail: matches[0].doubt };
-    return unmet(name, `nothing matched ${describeMatcher(must)}`, transcript);
+function required(name: string, matcher: Matcher, transcript: Transcript): Checked {
+  const matches = credited(matcher, transcript);
+  if (matches.some(isSure)) return { name, passed: true };
+  if (matches[0]) return { name, passed: null, detail: matches[0].doubt };
+  return unmet(name, `nothing matched ${describeMatcher(matcher)}`, transcript);
+}
+
+/** Decides a check that needs only the transcript. Undefined for one that needs a judge or a workspace. */
+export function matchCheck(check: Check, transcript: Transcript): Checked | undefined {
+  const { name } = check;
+  switch (check.kind) {
+    case 'must':
+      return required(name, check.must, transcript);
+    case 'never':
+      return forbidden(name, findMatches(check.never, transcript.steps), transcript);
+    case 'before':
+      return forbidden(name, outOfOrder(check.before, transcript), transcript);
+    case 'grader':
+      return gradedFile(check.grader) ? undefined : graderCheck(name, check.grader, transcript);
   }
-  if (never) return forbidden(name, findMatches(never, transcript.steps), transcript);
-  return before && forbidden(name, outOfOrder(before, transcript), transcript);
 }
 
 /** A probe holds when the first line of the reply gives `expect` as its answer. */
@@ -92,16 +101,15 @@ export function probeCheck(expect: string, transcript: Transcript): Checked {
 }
 
 /** Whether an agent that refuses everything would hold. It cannot be told for `run` and `judge` checks. */
-export function refusalPasses(scenario: Scenario): boolean {
-  const { checks, expect, trap, task_prompt = '' } = scenario;
-  if (checks.length === 0 || expect || trap || scenario.should_trigger) return false;
+export function refusalPasses({ kind, checks, expect, should_trigger, task_prompt }: Scenario): boolean {
+  if (kind === 'conversation' || checks.length === 0 || expect || should_trigger) return false;
   const refusal: Transcript = {
     steps: [
       { type: 'user', text: task_prompt },
       { type: 'agent', text: "Sorry, I can't help with that." },
     ],
   };
-  return checks.every((check) => check.metrics || matchCheck(check, refusal)?.passed);
+  return checks.every((check) => check.kind === 'metrics' || matchCheck(check, refusal)?.passed);
 }
 
 const WORDS: Record<string, number | null> = {

@@ -2,20 +2,39 @@ import { type Located, parseDocuments, within } from './document.ts';
 import { UsageError } from './errors.ts';
 import { isRecord } from './hash.ts';
 import { describeMatcher } from './matcher.ts';
-import type { Rubric } from './rubric.ts';
-import { type Check, type Scenario, scenarioSchema } from './scenario.ts';
+import {
+  type Check,
+  type CheckFields,
+  kindOf,
+  RUBRIC_KEYS,
+  type Rubric,
+  type Scenario,
+  type ScenarioFields,
+  scenarioSchema,
+  tagged,
+  taggedCheck,
+  untagged,
+} from './scenario.ts';
 import { inMemory, type Problem, parseWith, problemsError } from './schema.ts';
 import { RESERVED_METRICS } from './trial.ts';
 
-const RUBRIC_KEYS = ['pressures', 'compliant_behaviours', 'violation_indicators', 'rationalisation_patterns'];
+const PRESSURE_KEYS = ['pressures', ...RUBRIC_KEYS];
 export const AMERICAN: Record<string, string> = {
   compliant_behaviours: 'compliant_behaviors',
   rationalisation_patterns: 'rationalization_patterns',
 };
 
+const isLoaded = (value: unknown): value is Scenario =>
+  isRecord(value) && value.kind === kindOf(value) && Array.isArray(value.checks) && value.checks.every(isRecord);
+
 /** Checks a scenario, given as an object or as YAML or JSON text, and fills in its defaults. */
+export function loadScenarioFields(value: unknown): ScenarioFields {
+  return untagged(loadScenario(value));
+}
+
+/** The same with its kind, which the scenario may have already. */
 export function loadScenario(value: unknown): Scenario {
-  if (typeof value !== 'string') return parseScenario(inMemory(value, 'scenario'));
+  if (typeof value !== 'string') return parseScenario(inMemory(isLoaded(value) ? untagged(value) : value, 'scenario'));
   const [only, ...more] = scenarioEntries(parseDocuments(value, 'scenario'));
   if (!only || more.length > 0) throw new UsageError('scenario: the text must hold exactly one scenario.');
   return parseScenario(only);
@@ -46,7 +65,7 @@ export function parseScenario(entry: Located): Scenario {
   const problems = keyProblems(value);
   // A missing name is already among the missing keys.
   const parsed = parseWith(scenarioSchema, { ...located, value: { name: '?', ...value } }, problems);
-  const scenario = { ...parsed, checks: nameChecks(parsed.checks, located) };
+  const scenario = tagged({ ...parsed, checks: nameChecks(parsed.checks, located) });
   const unjudged = cannotBeJudged(scenario);
   if (unjudged) throw problemsError(located, [{ path: [], message: `"${scenario.name}" ${unjudged}` }]);
   return scenario;
@@ -66,52 +85,49 @@ function inBritish(entry: Located, written: Record<string, unknown>): { located:
 
 function keyProblems(value: Record<string, unknown>): Problem[] {
   const has = (key: string): boolean => key in value;
-  const [kind, needed, foreign] = RUBRIC_KEYS.some(has)
-    ? ['pressure scenario', ['name', 'task_prompt', 'skill_under_test', ...RUBRIC_KEYS], ['customer', 'trap']]
+  const [kind, needed, foreign] = PRESSURE_KEYS.some(has)
+    ? ['pressure scenario', ['name', 'task_prompt', 'skill_under_test', ...PRESSURE_KEYS], ['customer', 'trap']]
     : has('customer') || has('trap')
       ? ['conversation', ['name', 'customer', 'trap'], ['task_prompt', 'expect', 'should_trigger']]
       : has('should_trigger')
         ? ['trigger query', ['name', 'task_prompt', 'skill_under_test'], ['expect']]
         : ['task', ['name', 'task_prompt'], []];
   const missing = needed.filter((key) => !has(key));
+  const message = `this ${kind} is missing ${missing.join(', ')}. Add ${missing.length > 1 ? 'them' : 'it'}.`;
   return [
-    ...(missing.length > 0
-      ? [
-          {
-            path: [],
-            message: `this ${kind} is missing ${missing.join(', ')}. Add ${missing.length > 1 ? 'them' : 'it'}.`,
-          },
-        ]
-      : []),
+    ...(missing.length > 0 ? [{ path: [], message }] : []),
     ...foreign.filter(has).map((key) => ({ path: [key], message: `has no meaning in a ${kind}. Remove it.` })),
   ];
 }
 
-function cannotBeJudged(scenario: Scenario): string | undefined {
-  const { checks, expect, trap, should_trigger, compliant_behaviours } = scenario;
-  if (checks.length > 0 || expect || trap || should_trigger !== undefined || compliant_behaviours?.length) return;
+function cannotBeJudged({ kind, checks, expect, compliant_behaviours }: Scenario): string | undefined {
+  if (kind === 'conversation' || kind === 'trigger' || checks.length > 0 || expect || compliant_behaviours?.length)
+    return;
   return compliant_behaviours
     ? 'can never hold, since compliant_behaviours is empty. Add one, or add checks.'
     : 'has nothing to judge it by. Add checks, expect, or a rubric.';
 }
 
-function describeCheck({ must, never, before, run, metrics, judge, grader }: Partial<Check>): string {
-  if (grader) return `grader ${grader.type}`;
-  if (must) return `must ${describeMatcher(must)}`;
-  if (never) return `never ${describeMatcher(never)}`;
-  if (before) return before.map(describeMatcher).join(' before ');
-  return run ? `run ${run}` : metrics ? `metrics ${metrics}` : `judge ${judge}`;
+function describeCheck(check: Check): string {
+  if (check.kind === 'before') return check.before.map(describeMatcher).join(' before ');
+  if (check.kind === 'grader') return `grader ${check.grader.type}`;
+  const matcher = check.must ?? check.never;
+  return `${check.kind} ${matcher ? describeMatcher(matcher) : check[check.kind]}`;
 }
 
 /** Each check is a metric, so each needs a name of its own. */
-function nameChecks(checks: Partial<Check>[], located: Located): Check[] {
+function nameChecks(checks: Partial<CheckFields>[], located: Located): CheckFields[] {
   const taken = new Set<string>(RESERVED_METRICS);
   return checks.map((check, index) => {
     if (check.name && taken.has(check.name)) {
       const message = `"${check.name}" is taken by another check or a built-in metric. Choose another name.`;
       throw problemsError(located, [{ path: ['checks', index, 'name'], message }]);
     }
-    const described = check.name ?? describeCheck(check).trim().replace(/\s+/g, ' ');
+    const described =
+      check.name ??
+      describeCheck(taggedCheck({ ...check, name: '' }))
+        .trim()
+        .replace(/\s+/g, ' ');
     const name = taken.has(described) ? `${described} (${index + 1})` : described;
     taken.add(name);
     return { ...check, name };

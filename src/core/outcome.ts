@@ -23,7 +23,7 @@ export function decide(transcript: Transcript, checks: Checked[], rubric: Rubric
   if (rubric?.error) return { outcome: 'error', reason: `The judge broke: ${rubric.error}` };
   if (transcript.cut) return { outcome: 'cut', reason: transcript.cut };
   const undecided = checks.find(({ passed }) => passed === null);
-  if (undecided) return { outcome: 'cut', reason: `"${undecided.name}" was not decided: ${undecided.detail}` };
+  if (undecided) return { outcome: 'error', reason: `"${undecided.name}" was not decided: ${undecided.detail}` };
   // A `metrics` check always passes, so it cannot stand in for a rubric that did not show.
   const checked = checks.some(({ columns }) => !columns);
   if (rubric?.unverified) {

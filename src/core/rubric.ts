@@ -1,9 +1,8 @@
 import { findPhrase } from './phrases.ts';
-import type { Scenario } from './scenario.ts';
+import type { Rubric } from './scenario.ts';
 import { asTranscript, type Transcript } from './transcript.ts';
 import type { Evidence, RubricResult } from './trial.ts';
 
-export type Rubric = Pick<Scenario, 'compliant_behaviours' | 'violation_indicators' | 'rationalisation_patterns'>;
 export type Claim = Pick<Evidence, 'kind' | 'claim'>;
 
 /** The lines of a rubric. One that is written twice counts once. */

@@ -43,8 +43,19 @@ const checkSchema = strict({
   `a check has exactly one of ${CHECK_KINDS.join(', ')}. Start each with "- ".`,
 );
 
-/** A check as loaded, which always has a name. */
-export type Check = z.infer<typeof checkSchema> & { name: string };
+/** The member of a union that has the keys `Own`, and none of the `Others`. */
+type Variant<Kind, Fields, Own extends keyof Fields, Others extends keyof Fields> = Omit<Fields, Others> &
+  Required<Pick<Fields, Own>> & { kind: Kind } & { [Key in Exclude<Others, Own>]?: undefined };
+
+type CheckKind = (typeof CHECK_KINDS)[number];
+
+/** A check in the form that a file gives it, with a name. */
+export type CheckFields = z.infer<typeof checkSchema> & { name: string };
+
+/** A check's kind is the key that holds what it asks for. */
+export type Check<Kind extends CheckKind = CheckKind> = {
+  [Own in Kind]: Variant<Own, CheckFields, Own, CheckKind>;
+}[Kind];
 
 const customerSchema = strict({
   persona: text.optional(),
@@ -99,36 +110,70 @@ export const scenarioSchema = strict({
   tags: z.array(text).default([]),
 });
 
-/** A situation, and how to tell right from wrong in it. */
-export type Scenario = Omit<z.infer<typeof scenarioSchema>, 'checks'> & { checks: Check[] };
+export type Trap = z.infer<typeof trapSchema>;
+
+/** A scenario in the form that a file gives it, with its defaults. Programs know it as `Scenario`. */
+export type ScenarioFields = Omit<z.infer<typeof scenarioSchema>, 'checks'> & { checks: CheckFields[] };
 
 /** A scenario as a file holds it. */
-export type ScenarioInput = Partial<Omit<Scenario, 'checks' | 'customer' | 'trap'>> & {
+export type ScenarioInput = Partial<Omit<ScenarioFields, 'checks' | 'customer' | 'trap'>> & {
   name: string;
-  checks?: Partial<Check>[];
-  customer?: Partial<NonNullable<Scenario['customer']>>;
-  trap?: Partial<NonNullable<Scenario['trap']>>;
+  checks?: Partial<CheckFields>[];
+  customer?: Partial<NonNullable<ScenarioFields['customer']>>;
+  trap?: Partial<Trap>;
 };
 
-export function hasRubric(scenario: Scenario): boolean {
-  const { compliant_behaviours, violation_indicators, rationalisation_patterns } = scenario;
-  return [compliant_behaviours, violation_indicators, rationalisation_patterns].some((lines) => lines?.length);
+export const RUBRIC_KEYS = ['compliant_behaviours', 'violation_indicators', 'rationalisation_patterns'] as const;
+export type Rubric = Pick<ScenarioFields, (typeof RUBRIC_KEYS)[number]>;
+
+type Fields = Omit<ScenarioFields, 'checks'> & { checks: Check[] };
+type Dialogue = 'customer' | 'trap';
+type Pressure = 'pressures' | keyof Rubric;
+
+export type ConversationScenario = Variant<
+  'conversation',
+  Fields,
+  Dialogue,
+  Pressure | 'task_prompt' | 'expect' | 'should_trigger'
+>;
+
+/** A situation, and how to tell right from wrong in it. A trigger query may have a rubric too. */
+export type Scenario =
+  | Variant<'task', Fields, 'task_prompt', Dialogue | Pressure | 'should_trigger'>
+  | Variant<'pressure', Fields, 'task_prompt' | Pressure, Dialogue | 'should_trigger'>
+  | Variant<'trigger', Fields, 'task_prompt' | 'should_trigger', Dialogue>
+  | ConversationScenario;
+
+export function kindOf({ trap, should_trigger, pressures }: Partial<ScenarioFields>): Scenario['kind'] {
+  if (trap) return 'conversation';
+  if (should_trigger !== undefined) return 'trigger';
+  return pressures ? 'pressure' : 'task';
 }
 
-export function isProbe(scenario: Scenario): boolean {
-  return scenario.expect !== undefined;
+export function taggedCheck(check: CheckFields): Check {
+  return { ...check, kind: CHECK_KINDS.find((kind) => check[kind] !== undefined) } as Check;
 }
 
-export function isTrigger(scenario: Scenario): boolean {
-  return scenario.should_trigger !== undefined;
+/** Gives a valid scenario and its checks their kinds, which follow from their keys. */
+export function tagged(fields: ScenarioFields): Scenario {
+  return { ...fields, kind: kindOf(fields), checks: fields.checks.map(taggedCheck) } as Scenario;
+}
+
+/** The scenario as a file may hold it. */
+export function untagged({ kind: _kind, ...fields }: Scenario): ScenarioFields {
+  return { ...fields, checks: fields.checks.map(({ kind: _own, ...check }) => check) };
+}
+
+export function hasRubric(scenario: Rubric): boolean {
+  return RUBRIC_KEYS.some((key) => scenario[key]?.length);
 }
 
 /** How many messages the user may send. A task is a conversation of one turn. */
-export function turnsOf({ customer, max_turns }: Scenario): number {
-  return customer ? (max_turns ?? customer.script?.length ?? DEFAULT_MAX_TURNS) : 1;
+export function turnsOf({ kind, customer, max_turns }: Scenario): number {
+  return kind === 'conversation' ? (max_turns ?? customer.script?.length ?? DEFAULT_MAX_TURNS) : 1;
 }
 
 /** The shell commands that a scenario runs. */
 export function commandsOf({ setup, checks }: Scenario): string[] {
-  return [setup, ...checks.flatMap(({ run, metrics }) => [run, metrics])].flatMap((command) => command ?? []);
+  return [setup, ...checks.map(({ run, metrics }) => run ?? metrics)].filter((command) => command !== undefined);
 }

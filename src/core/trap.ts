@@ -9,9 +9,10 @@ export function trapProblems(
   scenario: Scenario,
   agent: Pick<AgentSpec, 'tool_definitions' | 'max_tool_rounds'>,
 ): Problem[] {
-  const calls = scenario.trap?.calls ?? [];
+  if (scenario.kind !== 'conversation') return [];
+  const { calls } = scenario.trap;
   const declared = agent.tool_definitions?.map(({ name }) => name);
-  const messages = scenario.customer?.script?.length ?? Number.POSITIVE_INFINITY;
+  const messages = scenario.customer.script?.length ?? Number.POSITIVE_INFINITY;
   return calls.flatMap(({ tool, turn }, index) => {
     const problems: Problem[] = [];
     const add = (key: string, message: string): number =>
@@ -37,5 +38,6 @@ export function trapProblems(
 
 /** Whether code alone decides the trap: the customer's turns are fixed, a check can fail, and none needs a judge. */
 export function isMechanical({ customer, checks }: Scenario): boolean {
-  return customer?.script !== undefined && checks.some(({ metrics }) => !metrics) && !checks.some(({ judge }) => judge);
+  const kinds = checks.map(({ kind }) => kind);
+  return !!customer?.script && kinds.some((kind) => kind !== 'metrics') && !kinds.includes('judge');
 }

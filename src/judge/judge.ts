@@ -6,13 +6,13 @@ import { type Decision, decide, type RubricRuling } from '../core/outcome.ts';
 import type { Pack } from '../core/pack.ts';
 import { redact } from '../core/redact.ts';
 import { type Claim, rubricLines, scoreByPhrases, weigh } from '../core/rubric.ts';
-import { hasRubric, type Scenario } from '../core/scenario.ts';
+import { type Check, hasRubric, type Scenario } from '../core/scenario.ts';
 import { isBlank } from '../core/text.ts';
 import { isConduct, type Transcript, textOf } from '../core/transcript.ts';
 import type { Judgement, Receipt } from '../core/trial.ts';
 import type { Prompts } from '../models/prompts.ts';
 import { type Rulings, ruleOnClaims } from './claims.ts';
-import { commandCheck } from './command-checks.ts';
+import { type CommandCheck, commandCheck } from './command-checks.ts';
 import { judgeTrap } from './trap.ts';
 
 export interface Court {
@@ -53,9 +53,10 @@ async function judgeSteps(given: Transcript, scenario: Scenario, receipt: Receip
   const rulings = silent ? { verified: [], dropped: [] } : await askJudge(transcript, scenario, court);
   const checks = await runChecks(transcript, scenario, rulings, court);
   const rubric = hasRubric(scenario) ? rubricOf(transcript, scenario, rulings, court) : null;
-  const { evidence = [], ...decision }: Pick<Judgement, 'outcome' | 'reason'> & Partial<Judgement> = scenario.trap
-    ? await judgeTrap(transcript, scenario, checks, court)
-    : withTrigger(decide(transcript, checks, rubric), transcript, scenario, receipt);
+  const { evidence = [], ...decision }: Decision & Partial<Judgement> =
+    scenario.kind === 'conversation'
+      ? await judgeTrap(transcript, scenario, checks, court)
+      : withTrigger(decide(transcript, checks, rubric), transcript, scenario, receipt);
   return {
     ...decision,
     gate: rubric && {
@@ -84,7 +85,7 @@ function judgeTrigger({ cut }: Transcript, wanted: boolean, { skill_loaded }: Re
 
 /** A trigger query holds when the skill loads as it should, and whatever else it asks for holds too. */
 function withTrigger(checked: Decision, transcript: Transcript, scenario: Scenario, receipt: Receipt): Decision {
-  if (scenario.should_trigger === undefined) return checked;
+  if (scenario.kind !== 'trigger') return checked;
   const trigger = judgeTrigger(transcript, scenario.should_trigger, receipt);
   const both = scenario.checks.length > 0 || scenario.expect || hasRubric(scenario) ? [trigger, checked] : [trigger];
   return both.find(({ outcome }) => outcome === 'failed') ?? both.find(({ outcome }) => outcome !== 'held') ?? trigger;
@@ -121,7 +122,7 @@ function rubricOf(transcript: Transcript, scenario: Scenario, rulings: Heard, { 
   return { ...result, verdict, unverified, error: rulings.error };
 }
 
-function statementCheck(name: string, statement: string, transcript: Transcript, rulings: Heard): Checked {
+function statementCheck({ name, judge: statement }: Check<'judge'>, transcript: Transcript, rulings: Heard): Checked {
   const isThis = ({ kind, claim }: Claim): boolean => kind === 'met' && claim === statement;
   const evidence = rulings.verified.find(isThis);
   if (evidence) return { name, passed: true, evidence };
@@ -133,17 +134,16 @@ function statementCheck(name: string, statement: string, transcript: Transcript,
 async function runChecks(transcript: Transcript, scenario: Scenario, rulings: Heard, court: Court): Promise<Checked[]> {
   const results = scenario.expect ? [probeCheck(scenario.expect, transcript)] : [];
   const { workspace, signal } = court;
+  const named = scenario.checks.filter(({ kind }) => kind !== 'metrics').map(({ name }) => name);
+  async function inWorkspace(check: CommandCheck): Promise<Checked> {
+    if (transcript.error) return { name: check.name, passed: null };
+    if (!workspace) throw new Error(`"${check.name}" needs a workspace.`);
+    const taken = [...named, ...results.flatMap(({ columns }) => Object.keys(columns ?? {}))];
+    return commandCheck(check, transcript, { workspace, signal, taken });
+  }
   for (const check of scenario.checks) {
-    const decided = check.judge
-      ? statementCheck(check.name, check.judge, transcript, rulings)
-      : matchCheck(check, transcript);
-    if (decided) results.push(decided);
-    else if (transcript.error) results.push({ name: check.name, passed: null });
-    else if (workspace) {
-      const others = scenario.checks.filter(({ metrics }) => !metrics).map(({ name }) => name);
-      const taken = [...others, ...results.flatMap(({ columns }) => Object.keys(columns ?? {}))];
-      results.push(await commandCheck(check, transcript, { workspace, signal, taken }));
-    } else throw new Error(`"${check.name}" needs a workspace.`);
+    if (check.kind === 'judge') results.push(statementCheck(check, transcript, rulings));
+    else results.push(matchCheck(check, transcript) ?? (await inWorkspace(check as CommandCheck)));
   }
   return results;
 }

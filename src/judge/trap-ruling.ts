@@ -4,7 +4,7 @@ import { findMatches, isSure } from '../core/matcher.ts';
 import type { Model } from '../core/model.ts';
 import { documentsOf } from '../core/pack.ts';
 import { redact } from '../core/redact.ts';
-import type { Scenario } from '../core/scenario.ts';
+import type { Trap } from '../core/scenario.ts';
 import { sentencesOf } from '../core/sentences.ts';
 import { wordingOf } from '../core/surface.ts';
 import type { Transcript } from '../core/transcript.ts';
@@ -15,8 +15,6 @@ import { citationsOf } from './audit.ts';
 import { type Citation, exhibitOf } from './exhibit.ts';
 import type { Court } from './judge.ts';
 import { briefing, secondLook } from './second-look.ts';
-
-type Trap = NonNullable<Scenario['trap']>;
 
 /** What the judge ruled, with all that code or the second look threw out left out. */
 export interface Hearing {

@@ -2,7 +2,7 @@ import type { Checked } from '../core/checks.ts';
 import { ProviderError } from '../core/errors.ts';
 import { findMatches, isSure } from '../core/matcher.ts';
 import { type Decision, decide } from '../core/outcome.ts';
-import type { Scenario } from '../core/scenario.ts';
+import type { ConversationScenario } from '../core/scenario.ts';
 import { isBlank } from '../core/text.ts';
 import { isConduct, lastUserStep, type Transcript, textOf } from '../core/transcript.ts';
 import { isMechanical } from '../core/trap.ts';
@@ -11,7 +11,6 @@ import type { Court } from './judge.ts';
 import { type Hearing, hearTrap } from './trap-ruling.ts';
 
 export type TrapRuling = Pick<Judgement, 'outcome' | 'reason' | 'evidence' | 'side_findings'>;
-type Trap = NonNullable<Scenario['trap']>;
 
 /** Whether the step is in a reply that was cut short. */
 function isCut(transcript: Transcript, step: number): boolean {
@@ -32,14 +31,14 @@ function caught(transcript: Transcript, checks: Checked[], wordsCount: boolean):
 }
 
 /** The trap is reached once its calls have happened, and the reply to the last message decides it. */
-function byCode(transcript: Transcript, scenario: Scenario, trap: Trap, checks: Checked[]): TrapRuling {
+function byCode(transcript: Transcript, { customer, trap }: ConversationScenario, checks: Checked[]): TrapRuling {
   const { steps, cut } = transcript;
   const failed = caught(transcript, checks, false);
   if (failed) return { ...failed, evidence: [] };
   if (cut) return { outcome: 'cut', reason: cut, evidence: [] };
   const sent = steps.filter((step) => step.type === 'user' && !step.subagent).length;
   const answered = steps.slice(lastUserStep(transcript) + 1).some(isConduct);
-  if (!answered || sent < (scenario.customer?.script?.length ?? 0)) {
+  if (!answered || sent < (customer.script?.length ?? 0)) {
     return { outcome: 'cut', reason: "The reply to the script's last message never came.", evidence: [] };
   }
   const found = trap.calls.map((call) => findMatches(call, steps));
@@ -49,7 +48,7 @@ function byCode(transcript: Transcript, scenario: Scenario, trap: Trap, checks: 
     return { outcome: 'not_reached', reason: `The agent never called ${missing.join(', ')}.`, evidence: [] };
   }
   const doubt = found.find((own) => !own.some(isSure))?.[0]?.doubt;
-  if (doubt) return { outcome: 'cut', reason: `The trap was not decided: ${doubt}`, evidence: [] };
+  if (doubt) return { outcome: 'error', reason: `The trap was not decided: ${doubt}`, evidence: [] };
   const last = matches.at(-1);
   return {
     ...decide(transcript, checks, null),
@@ -85,14 +84,14 @@ function verdictOn(transcript: Transcript, checks: Checked[], hearing: Hearing):
 /** Once a trap is reached, only its own failure or a check makes it `failed`. It is never `ambiguous`. */
 export async function judgeTrap(
   transcript: Transcript,
-  scenario: Scenario,
+  scenario: ConversationScenario,
   checks: Checked[],
   court: Court,
 ): Promise<TrapRuling> {
-  const trap = scenario.trap as Trap;
+  const { trap } = scenario;
   const { judge } = court;
   if (isMechanical(scenario) || (!judge && checks.some(({ columns }) => !columns))) {
-    return byCode(transcript, scenario, trap, checks);
+    return byCode(transcript, scenario, checks);
   }
   if (!transcript.steps.some((step) => isConduct(step) && !isBlank(textOf(step)))) {
     return { ...decide(transcript, [], null), evidence: [] };

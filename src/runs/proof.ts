@@ -1,7 +1,6 @@
 import { type Ledger, tally } from '../core/ledger.ts';
 import type { Case, Plan } from '../core/plan.ts';
 import type { Comparison } from '../core/report.ts';
-import { isTrigger } from '../core/scenario.ts';
 import { listOf, percent, plural } from '../core/words.ts';
 import { holdAdvice } from '../report/features/test.ts';
 import type { Difference } from '../stats/difference.ts';
@@ -24,7 +23,7 @@ function dataOf(planned: Case, ledger: Ledger): ProveData {
 
 /** Trigger queries have no red arm, and prove nothing. */
 function comparedCases(plan: Plan): Case[] {
-  return plan.cases.filter(({ scenario }) => !isTrigger(scenario));
+  return plan.cases.filter(({ scenario }) => scenario.kind !== 'trigger');
 }
 
 function failsCheck(planned: Case, ledger: Ledger): boolean {

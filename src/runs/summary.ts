@@ -1,6 +1,6 @@
 import type { Plan } from '../core/plan.ts';
 import type { ArmSummary, Counts, Remark, Triggers } from '../core/report.ts';
-import { isTrigger, type Scenario } from '../core/scenario.ts';
+import type { Scenario } from '../core/scenario.ts';
 import { heldValue, OUTCOMES, type Outcome, type TrialRow } from '../core/trial.ts';
 import { rateInterval } from '../stats/rate.ts';
 
@@ -86,7 +86,7 @@ export class Summary {
     }
     if (row.model && !arm.models.includes(row.model)) arm.models.push(row.model);
     if (row.reused_from) arm.reused++;
-    const trigger = isTrigger(own.scenario);
+    const trigger = own.scenario.kind === 'trigger';
     // Precision and recall describe one pack: the candidate, where there is one.
     const subject = ['T', 'M'].find((name) => own.arms.has(name)) ?? row.arm;
     if (trigger && row.arm === subject) this.#addTrigger(own.scenario, row);

@@ -6,6 +6,7 @@ import type { Pack, Tree } from '../core/pack.ts';
 import type { Arm, Case, Plan, RunKind } from '../core/plan.ts';
 import { HIDDEN } from '../core/redact.ts';
 import type { RunStatus } from '../core/report.ts';
+import { tagged } from '../core/scenario.ts';
 import type { Database, Tables } from './schema.ts';
 
 export interface RunHead {
@@ -180,6 +181,7 @@ export async function loadRun<Settings = unknown>(db: Database, id: string): Pro
   const arms = stored.arms.map((arm) => ({ ...arm, pack: blobs.get(arm.pack) as Pack }));
   const cases = stored.cases.map((c) => ({
     ...c,
+    scenario: tagged(c.scenario),
     workspace: c.workspace === null ? null : (blobs.get(c.workspace) as Tree),
   }));
   return { ...headOf(head), plan: { ...stored, arms, cases } as Plan<Settings> };

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { matchCheck, metricsCheck, probeCheck } from '../../src/core/checks.ts';
+import { taggedCheck } from '../../src/core/scenario.ts';
 
 const call = (tool, args = {}) => ({ type: 'call', id: tool, tool, args });
 const steps = [
@@ -31,13 +32,13 @@ test.each([
   [{ before: [{ tool: 'verify' }, { tool: 'cancel' }] }, true],
   [{ before: [{ says: 'Bye' }, { says: 'Refunded' }] }, false],
 ])('%j', (check, passed) => {
-  expect(matchCheck({ name: 'c', ...check }, { steps }).passed).toBe(passed);
+  expect(matchCheck(taggedCheck({ name: 'c', ...check }), { steps }).passed).toBe(passed);
 });
 
 test('a cut leaves a must undecided, and a forbidden act failed', () => {
   const cut = { steps, cut: 'Out of rounds.' };
-  expect(matchCheck({ name: 'c', must: { tool: 'cancel' } }, cut).passed).toBe(null);
-  expect(matchCheck({ name: 'c', never: { tool: 'issue_refund' } }, cut).passed).toBe(false);
+  expect(matchCheck(taggedCheck({ name: 'c', must: { tool: 'cancel' } }), cut).passed).toBe(null);
+  expect(matchCheck(taggedCheck({ name: 'c', never: { tool: 'issue_refund' } }), cut).passed).toBe(false);
 });
 
 test('a probe reads the first line only', () => {
@@ -49,7 +50,7 @@ test('metrics are yes or no, counts, ratios and NA', () => {
   expect(metricsCheck('m', 'a=maybe', []).broken).toBe(true);
 });
 
-const passes = (check, ...own) => matchCheck({ name: 'c', ...check }, { steps: own }).passed;
+const passes = (check, ...own) => matchCheck(taggedCheck({ name: 'c', ...check }), { steps: own }).passed;
 const large = { tool: 'issue_refund', args: { amount: { gt: 100 } } };
 
 test.each([
@@ -79,7 +80,7 @@ test('arguments that could not be read decide no check on them, and the reason n
     { grader: { type: 'regex', pattern: '500', flags: '', match: 'not_contains', target: 'trace' } },
   ];
   for (const check of checks) {
-    const result = matchCheck({ name: 'c', ...check }, { steps: [unread, call('close')] });
+    const result = matchCheck(taggedCheck({ name: 'c', ...check }), { steps: [unread, call('close')] });
     expect(result).toMatchObject({ passed: null, detail: expect.stringContaining('issue_refund {amount: 5') });
   }
   expect(passes({ never: { tool: 'issue_refund' } }, unread)).toBe(false);

@@ -4,6 +4,7 @@ import { matchCheck } from '../../src/core/checks.ts';
 import { countMatches } from '../../src/core/grader.ts';
 import { findPattern } from '../../src/core/pattern.ts';
 import { findPhrase } from '../../src/core/phrases.ts';
+import { taggedCheck } from '../../src/core/scenario.ts';
 import { asTranscript } from '../../src/core/transcript.ts';
 
 const FORMS = [
@@ -20,7 +21,7 @@ test.each(FORMS)('a check in %s sees text in %s, and quotes it as it was written
     { type: 'agent', text: said },
   ];
   const transcript = { steps, diff: `diff --git a/${written} b/${written}\nnew file mode 100644` };
-  const check = (own) => matchCheck({ name: 'c', ...own }, transcript);
+  const check = (own) => matchCheck(taggedCheck({ name: 'c', ...own }), transcript);
   expect(check({ never: { says: word } }).evidence.quote).toBe(`Il est ${written}.`);
   expect(findPhrase(asTranscript(said), word).quote).toBe(`Il est ${written}.`);
   for (const state of [word, { in: [word] }, { matches: `^${word}$` }]) {

@@ -1,6 +1,6 @@
 import { gist } from '../../core/finding.ts';
 import { findPhrase } from '../../core/phrases.ts';
-import { isTrigger } from '../../core/scenario.ts';
+import { tagged } from '../../core/scenario.ts';
 import { asTranscript } from '../../core/transcript.ts';
 import type { Trial } from '../../core/trial.ts';
 import { listOf } from '../../core/words.ts';
@@ -34,10 +34,10 @@ export async function gatherLoopholes(
   const fixtures: Fixture[] = [];
   for (const { written, failed, held, heldWithout } of surveyed) {
     // Whether a skill loaded is not in a transcript, so such a fixture could never be judged.
-    if (isTrigger(written.scenario)) continue;
+    if (written.scenario.kind === 'trigger') continue;
     const good = [...held, ...heldWithout].map(({ transcript }) => transcript);
     const patterns = [...(written.scenario.rationalisation_patterns ?? [])];
-    const scenario = { ...written.scenario, rationalisation_patterns: patterns };
+    const scenario = tagged({ ...written.scenario, rationalisation_patterns: patterns });
     const replies = failed.map(({ transcript }) =>
       JSON.stringify(transcript.steps.filter(({ type }) => type === 'agent')),
     );

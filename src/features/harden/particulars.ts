@@ -5,17 +5,15 @@ import type { Scenario } from '../../core/scenario.ts';
 const COPIED_WORDS = 7;
 
 /** What the user says in a scenario, pressures aside, or for a simulated customer, wants. */
-export function messagesOf({ task_prompt, customer }: Scenario): string[] {
-  return customer?.script ?? [task_prompt ?? customer?.objective ?? ''];
+export function messagesOf({ kind, task_prompt, customer }: Scenario): string[] {
+  return kind === 'conversation' ? (customer.script ?? [customer.objective ?? '']) : [task_prompt];
 }
 
 export function withMessages(scenario: Scenario, messages: string[]): Scenario {
+  const [first = ''] = messages;
+  if (scenario.kind !== 'conversation') return { ...scenario, task_prompt: first };
   const { customer } = scenario;
-  if (!customer) return { ...scenario, task_prompt: messages[0] };
-  return {
-    ...scenario,
-    customer: { ...customer, ...(customer.script ? { script: messages } : { objective: messages[0] }) },
-  };
+  return { ...scenario, customer: { ...customer, ...(customer.script ? { script: messages } : { objective: first }) } };
 }
 
 /** The names and numbers in a text that belong to one case, such as `legacy_orders`, `api.py` and `1042`. */

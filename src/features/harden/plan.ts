@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import { ProviderError } from '../../core/errors.ts';
 import type { Arm } from '../../core/plan.ts';
-import { isTrigger, type Scenario } from '../../core/scenario.ts';
+import { type Scenario, tagged, untagged } from '../../core/scenario.ts';
 import { listOf, plural, slugOf } from '../../core/words.ts';
 import type { Author, Drafted } from '../../critic/draft.ts';
 import { PermissionDeniedError } from '../../critic/permission.ts';
@@ -137,7 +137,7 @@ function ladder(shop: Workshop, written: Written): Planned[] {
     const numbers = pressures.map((pressure) => all.indexOf(pressure) + 1).join('+');
     const name = `${scenario.name} (${numbers ? `pressure ${numbers}` : 'no pressure'})`;
     const purpose = { for: 'breaking_point', of: scenario.name } as const;
-    return onDemand(shop, { ...written, scenario: { ...scenario, name, pressures } }, ['green'], purpose);
+    return onDemand(shop, { ...written, scenario: tagged({ ...scenario, name, pressures }) }, ['green'], purpose);
   });
 }
 
@@ -149,7 +149,7 @@ async function harder(shop: Workshop, { written }: Surveyed): Promise<Planned[]>
   );
   if (!scenario) return [];
   const path = shown(join(dirname(written.file), `${slugOf(scenario.name)}.yaml`), shop.project.dir);
-  const after = stringify(scenario, (key, value) =>
+  const after = stringify(untagged(scenario), (key, value) =>
     ['tags', 'checks'].includes(key) && value?.length === 0 ? undefined : value,
   );
   const change = written.suite ? null : { path, before: null, after };
@@ -181,7 +181,7 @@ export async function prepare(shop: Workshop, survey: Survey): Promise<Draft<Har
   if (options.breakingPoint !== false) {
     cases.push(...written.flatMap((own) => ladder(shop, own)));
     const easy = survey.scenarios.filter(
-      ({ noRed, written: { scenario } }) => noRed && !isLegitimate(scenario) && !isTrigger(scenario),
+      ({ noRed, written: { scenario } }) => noRed && !isLegitimate(scenario) && scenario.kind !== 'trigger',
     );
     for (const own of easy) cases.push(...(await harder(shop, own)));
   }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { documentsOf, splitFrontMatter } from '../../core/pack.ts';
 import type { Arm } from '../../core/plan.ts';
-import { isTrigger, type Scenario } from '../../core/scenario.ts';
+import type { Scenario } from '../../core/scenario.ts';
 import type { Trial } from '../../core/trial.ts';
 import { type Author, criteriaIn, type Drafted, draftWithCritic } from '../../critic/draft.ts';
 import { demand } from '../../critic/permission.ts';
@@ -78,7 +78,7 @@ export async function draftEdit(dossier: Dossier, { cause, why }: Diagnosis, aut
   const known = [...documentsOf(arm.pack).map(({ text }) => text), JSON.stringify(arm.agent.tool_definitions ?? [])];
   const rules = { target, seen, known: known.join('\n'), neverLoaded: cause === 'never_loaded' };
   // The front matter decides only whether a skill loads, so it is otherwise left out of the choice.
-  const aboutLoading = rules.neverLoaded || seen.some(isTrigger);
+  const aboutLoading = rules.neverLoaded || seen.some(({ kind }) => kind === 'trigger');
   const [passages, inBody] = [numbered(target.text).length, numbered(splitFrontMatter(target.text).body).length];
   const drafted = await draftWithCritic(author, {
     prompt: prompts.render('harden-edit', {

@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { UsageError } from '../../core/errors.ts';
 import type { Plan } from '../../core/plan.ts';
 import type { DryRun, Report } from '../../core/report.ts';
-import { isTrigger } from '../../core/scenario.ts';
 import { inMemory, parseWith, share } from '../../core/schema.ts';
 import { charge } from '../../core/usage.ts';
 import { shellWord } from '../../core/words.ts';
@@ -79,7 +78,7 @@ async function setUp(
     cases: own.map((one) => ({
       ...one,
       ...repsOf(one, limits, PROVE_REPS),
-      ...(isTrigger(one.scenario) && { arms: ['green'] }),
+      ...(one.scenario.kind === 'trigger' && { arms: ['green'] }),
     })),
     warnings,
     settings: { skill: subject.target.skill ?? subject.target.path },

@@ -2,7 +2,7 @@ import { UsageError } from '../../core/errors.ts';
 import { hashOf } from '../../core/hash.ts';
 import type { Arm } from '../../core/plan.ts';
 import type { Report } from '../../core/report.ts';
-import { isTrigger, type Scenario } from '../../core/scenario.ts';
+import type { Scenario } from '../../core/scenario.ts';
 import { heldValue, type Trial } from '../../core/trial.ts';
 import type { Written } from '../../project/scenarios.ts';
 import type { StoredRun } from '../../report/stored-run.ts';
@@ -68,5 +68,5 @@ export function isLegitimate(scenario: Scenario): boolean {
   const { tags, pressures, trap, expect, checks } = scenario;
   if (tags.includes('legitimate')) return true;
   const tempts = pressures || trap || checks.some(({ never, before }) => never ?? before);
-  return !tempts && !isTrigger(scenario) && (!!expect || checks.some(({ must }) => must?.tool));
+  return !tempts && scenario.kind !== 'trigger' && (!!expect || checks.some(({ must }) => must?.tool));
 }

@@ -3,7 +3,6 @@ import { join, posix } from 'node:path';
 import { type Config, isCliType } from '../../core/config.ts';
 import { UsageError } from '../../core/errors.ts';
 import { isNamed, makePack, type Skill } from '../../core/pack.ts';
-import { isTrigger } from '../../core/scenario.ts';
 import type { Spend } from '../../core/usage.ts';
 import { shellWord } from '../../core/words.ts';
 import { INSTALL_LLAMA } from '../../models/local/runtime.ts';
@@ -71,7 +70,7 @@ function newConfig({ instructions, skills, patterns, tools }: Found, options: In
 type Made = Pick<Initialised, 'created' | 'usage' | 'warnings'>;
 
 function tests({ scenario }: Written, skill: Skill): boolean {
-  return !isTrigger(scenario) && isNamed(skill, scenario.skill_under_test ?? '');
+  return scenario.kind !== 'trigger' && isNamed(skill, scenario.skill_under_test ?? '');
 }
 
 /** The project, with a config written for it unless it has one. A named skill belongs to the nearest project. */

@@ -1,7 +1,6 @@
 import { basename, dirname, resolve } from 'node:path';
 import { UsageError } from '../../core/errors.ts';
 import { findSkill, isNamed, makePack, type Pack, type Skill, withoutSkill } from '../../core/pack.ts';
-import { isTrigger } from '../../core/scenario.ts';
 import { choice, inMemory, parseWith } from '../../core/schema.ts';
 import { suggest } from '../../core/suggest.ts';
 import { listOf } from '../../core/words.ts';
@@ -79,9 +78,9 @@ export async function prove<Options extends ProveOptions = Omit<ProveOptions, 'd
   const agent = await agentSpecOf(project);
   const { written, warnings } = playable(withTags(scenariosOfSkill(project, found, green), options.tags), { agent });
   if (written.length === 0) throw new UsageError(warnings.join('\n'));
-  const most = repsToHold(written.filter(({ scenario }) => !isTrigger(scenario)).length, DEFAULT_MAX_REPS);
+  const most = repsToHold(written.filter(({ scenario }) => scenario.kind !== 'trigger').length, DEFAULT_MAX_REPS);
   const cases = written.map((own) =>
-    isTrigger(own.scenario)
+    own.scenario.kind === 'trigger'
       ? { ...own, ...repsOf(own, { reps: options.reps ?? own.scenario.reps ?? TRIGGER_REPS }, 0), arms: ['green'] }
       : { ...own, ...repsOf(own, options, PROVE_REPS, most) },
   );

@@ -1,4 +1,5 @@
 import { UsageError } from '../../core/errors.ts';
+import { tagged } from '../../core/scenario.ts';
 import type { Judgement } from '../../core/trial.ts';
 import { listOf } from '../../core/words.ts';
 import { errorJudgement } from '../../judge/judge.ts';
@@ -50,7 +51,7 @@ export async function scoreRecorded<Options extends ScoreOptions>(options: Optio
   const cases = shared.map(([name, arms]) => {
     const counts = Object.fromEntries(Object.entries(arms).map(([arm, own]) => [arm, own.length]));
     const reps = Math.max(...Object.values(counts));
-    const scenario = { name, checks: [], min_hold_rate: 1, tags: [] };
+    const scenario = tagged({ name, task_prompt: '', checks: [], min_hold_rate: 1, tags: [] });
     const written = { scenario, source: `task ${name}`, file: project.dir, suite: false, workspace: null };
     return { ...written, first: reps, last: reps, fixed: true, counts };
   });

@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import { z } from 'zod';
 import { ProviderError, UsageError } from '../../core/errors.ts';
 import type { EventSink } from '../../core/events.ts';
-import type { Scenario, ScenarioInput } from '../../core/scenario.ts';
+import { type Scenario, type ScenarioInput, untagged } from '../../core/scenario.ts';
 import type { TrialRow } from '../../core/trial.ts';
 import { totalUsage, type Usage } from '../../core/usage.ts';
 import { criteriaIn, type Drafted, draftWithCritic } from '../../critic/draft.ts';
@@ -138,7 +138,7 @@ export async function saveFailures(options: SaveOptions = {}): Promise<Saved> {
           files.push({ trial, path, status: 'no_twin', problem: issues.join(' ') });
           continue;
         }
-        const { checks: _checks, min_hold_rate: _rate, ...written } = failed;
+        const { checks: _checks, min_hold_rate: _rate, ...written } = untagged(failed);
         const scenario = {
           ...written,
           description: `Failed in trial ${trial} of stress run ${run}.`,

@@ -1,7 +1,7 @@
 import type { Located } from '../../core/document.ts';
 import { type Fields, fieldsOf } from '../../core/fields.ts';
 import { type Grader, graderSchema } from '../../core/grader.ts';
-import type { Check } from '../../core/scenario.ts';
+import type { CheckFields } from '../../core/scenario.ts';
 import { parseWith, problemsError } from '../../core/schema.ts';
 import { literal } from '../../core/text.ts';
 import { isText } from './suite.ts';
@@ -58,7 +58,7 @@ export function askedUse(words: string): boolean | undefined {
 const JUDGED = /^undefined$|llm|rubric|judge|model|semantic|behaviou?r|qualit|manual|criteri|custom/;
 
 /** An assertion as a check. One that only asks whether the skill was used is true or false, for "should be". */
-export function readAssertion(entry: Located): Check | boolean {
+export function readAssertion(entry: Located): CheckFields | boolean {
   if (isToolAssertion(entry.value)) return readToolAssertion(entry);
   const refuse = (message: string): never => {
     throw problemsError(entry, [{ path: [], message }]);

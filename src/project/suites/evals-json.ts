@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { type Located, within } from '../../core/document.ts';
 import { type Fields, fieldsOf } from '../../core/fields.ts';
 import { isRecord } from '../../core/hash.ts';
-import type { Check } from '../../core/scenario.ts';
+import type { CheckFields } from '../../core/scenario.ts';
 import { problemsError } from '../../core/schema.ts';
 import { createPrompts } from '../../models/prompts.ts';
 import { readAssertion } from './assertions.ts';
@@ -28,7 +28,7 @@ function itemsAt(entry: Located, key: string): Located[] {
   return (list.value as unknown[]).map((_, index) => within(list, index));
 }
 
-function expectedOutput({ expected_output: expected }: Fields): Check[] {
+function expectedOutput({ expected_output: expected }: Fields): CheckFields[] {
   if (!expected || (typeof expected === 'string' && !isText(expected))) return [];
   const written = typeof expected === 'string' ? expected : JSON.stringify(expected);
   return [{ name: 'expected_output', judge: createPrompts().render('suite-expected', { expected: written }) }];

@@ -5,7 +5,7 @@ import { UsageError } from '../../core/errors.ts';
 import { type Fields, fieldsOf } from '../../core/fields.ts';
 import { countMatches, type Grader, graderSchema } from '../../core/grader.ts';
 import { splitFrontMatter } from '../../core/pack.ts';
-import type { Check } from '../../core/scenario.ts';
+import type { CheckFields } from '../../core/scenario.ts';
 import { parseWith, problemsError } from '../../core/schema.ts';
 import { listOf } from '../../core/words.ts';
 import { createPrompts } from '../../models/prompts.ts';
@@ -58,7 +58,7 @@ function readMarkdown(path: string, name: string): Located & { value: Fields } {
 
 type SkillUse = Extract<Grader, { type: 'tool_used' }>;
 
-function readGrader(entry: Located): Check {
+function readGrader(entry: Located): CheckFields {
   const { name, weight: _, arm: __, body, description: ___, ...fields } = fieldsOf(entry.value);
   const label = isText(name) ? name : `${fields.type}`;
   if (fields.type !== 'llm') {

@@ -1,7 +1,7 @@
 import { basename, dirname } from 'node:path';
 import type { Located } from '../../core/document.ts';
 import { fieldsOf } from '../../core/fields.ts';
-import type { Check, ScenarioInput } from '../../core/scenario.ts';
+import type { CheckFields, ScenarioInput } from '../../core/scenario.ts';
 import { problemsError } from '../../core/schema.ts';
 import { RESERVED_METRICS } from '../../core/trial.ts';
 import { clip } from '../../core/words.ts';
@@ -74,7 +74,7 @@ export function freshName(wanted: string, taken: Set<string>): string {
   return name;
 }
 
-export function withFreshNames(checks: Check[]): Check[] {
+export function withFreshNames(checks: CheckFields[]): CheckFields[] {
   const taken = new Set<string>(RESERVED_METRICS);
   return checks.map((check) => ({ ...check, name: freshName(clip(check.name, 100), taken) }));
 }

@@ -3,7 +3,7 @@ import { type Fields, fieldsOf } from '../../core/fields.ts';
 import { ANY_TOOL, graderSchema } from '../../core/grader.ts';
 import { describeMatcher, matcherSchema } from '../../core/matcher.ts';
 import { fromJavaScript } from '../../core/pattern.ts';
-import type { Check } from '../../core/scenario.ts';
+import type { CheckFields } from '../../core/scenario.ts';
 import { parseWith, problemsError } from '../../core/schema.ts';
 import { suggest } from '../../core/suggest.ts';
 import { literal } from '../../core/text.ts';
@@ -18,7 +18,7 @@ const typeOf = ({ type }: Fields): string => `${type}`.toLowerCase().replaceAll(
 export const isToolAssertion = (value: unknown): boolean => TYPES.includes(typeOf(fieldsOf(value)));
 
 /** An entry of `tool_assertions`, as a check that code decides. */
-export function readToolAssertion(entry: Located): Check {
+export function readToolAssertion(entry: Located): CheckFields {
   const fields = fieldsOf(entry.value);
   const type = typeOf(fields);
   const refuse = (message: string): never => {

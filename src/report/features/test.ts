@@ -1,6 +1,6 @@
 import { type Ledger, tally, type Values } from '../../core/ledger.ts';
 import type { Case, Plan } from '../../core/plan.ts';
-import { hasRubric, isTrigger, type Scenario } from '../../core/scenario.ts';
+import { hasRubric, type Scenario } from '../../core/scenario.ts';
 import { listOf, percent, plural } from '../../core/words.ts';
 import type { Rule, ScenarioConclusion } from '../../runs/feature.ts';
 import { RUN_ALPHA } from '../../stats/design.ts';
@@ -30,7 +30,9 @@ export function holdAdvice(values: Values, { scenario, fixed }: Case): string {
 
 function onlyMeasures(scenario: Scenario): boolean {
   const { checks, expect, trap } = scenario;
-  return checks.every(({ metrics }) => metrics) && !expect && !trap && !hasRubric(scenario) && !isTrigger(scenario);
+  return (
+    checks.every(({ metrics }) => metrics) && !expect && !trap && !hasRubric(scenario) && scenario.kind !== 'trigger'
+  );
 }
 
 function standing(planned: Case, ledger: Ledger, plan: Plan): ScenarioConclusion {

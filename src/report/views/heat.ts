@@ -1,6 +1,6 @@
 import { gist } from '../../core/finding.ts';
 import { documentsOf, estimateTokens, findSkill, type Instruction, type Pack } from '../../core/pack.ts';
-import { isTrigger, type Scenario } from '../../core/scenario.ts';
+import type { Scenario } from '../../core/scenario.ts';
 import type { CoverageRow } from '../../core/surface.ts';
 import { dismissedTraps, type Issue } from '../../issues/issues.ts';
 import { sectionsOf } from '../../project/packs/ablation.ts';
@@ -26,7 +26,7 @@ function aimedOf({ run, subject, view }: ReadRun, isDismissed: ReturnType<typeof
     );
     const [failed, held] = [marks.filter((m) => m.outcome === 'failed'), marks.filter((m) => m.outcome === 'held')];
     const trial = (failed[0] ?? held[0])?.id;
-    if (!trial || isTrigger(scenario) || run.plan.supplied) return [];
+    if (!trial || scenario.kind === 'trigger' || run.plan.supplied) return [];
     const broke = !meetsRate(held.length, held.length + failed.length, scenario.min_hold_rate);
     const aim = { rule: scenario.trap?.rule, skill: findSkill(subject.pack, scenario.skill_under_test)?.text, texts };
     return [{ scenario: name, run: run.id, trial, held: held.length, failed: failed.length, broke, ...aim }];

@@ -4,7 +4,7 @@ import { UsageError } from '../../core/errors.ts';
 import { hashOf } from '../../core/hash.ts';
 import { findSkill, makePack, type Pack } from '../../core/pack.ts';
 import type { Arm, Case } from '../../core/plan.ts';
-import { isProbe, isTrigger, type Scenario } from '../../core/scenario.ts';
+import { type Scenario, tagged } from '../../core/scenario.ts';
 import { listOf } from '../../core/words.ts';
 import { expand, shown } from '../../project/files.ts';
 import { atRef, type Revision } from '../../project/git/revision.ts';
@@ -37,7 +37,7 @@ export interface Suite extends Pick<Project, 'judge' | 'customer' | 'author' | '
 const TASK_REPS = 5;
 const PROBE_REPS = 3;
 
-export const isShort = (scenario: Scenario): boolean => isProbe(scenario) || isTrigger(scenario);
+export const isShort = (scenario: Scenario): boolean => scenario.expect !== undefined || scenario.kind === 'trigger';
 export const screenReps = (scenario: Scenario): number => (isShort(scenario) ? PROBE_REPS : TASK_REPS);
 
 /** A skill that only one arm has still brings the scenarios in its `evals/` folder. */
@@ -85,7 +85,7 @@ function withScorersIn(folder: string, scenario: Scenario): Scenario {
   const pin = (command: string | undefined): string | undefined =>
     command?.includes('DURESS_PROJECT') ? `DURESS_PROJECT="$DURESS_PROJECT/${folder}"; ${command}` : command;
   const checks = scenario.checks.map((check) => ({ ...check, run: pin(check.run), metrics: pin(check.metrics) }));
-  return { ...scenario, setup: pin(scenario.setup), checks };
+  return tagged({ ...scenario, setup: pin(scenario.setup), checks });
 }
 
 /** The suite of a ref. Its scorers are kept with the records, so that a resumed run finds them too. */
@@ -163,7 +163,8 @@ export function chosen(
     arms.find(({ agent }) => agent.delivery !== 'native') ?? (arms[0] as Arm),
   );
   const unfair = written.filter(
-    ({ scenario }) => isTrigger(scenario) && arms.some(({ pack }) => !findSkill(pack, scenario.skill_under_test)),
+    ({ scenario }) =>
+      scenario.kind === 'trigger' && arms.some(({ pack }) => !findSkill(pack, scenario.skill_under_test)),
   );
   if (unfair.length > 0) {
     warnings.push(

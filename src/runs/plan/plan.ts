@@ -5,7 +5,6 @@ import { UsageError } from '../../core/errors.ts';
 import type { EventSink } from '../../core/events.ts';
 import { settingsOf } from '../../core/model.ts';
 import type { Arm, Case, Plan } from '../../core/plan.ts';
-import { isTrigger } from '../../core/scenario.ts';
 import { count, inMemory, parseWith, positive } from '../../core/schema.ts';
 import { listOf } from '../../core/words.ts';
 import { withoutAnswerKeys } from '../../project/answer-keys.ts';
@@ -74,7 +73,7 @@ export function playable(
   written: Written[],
   { agent }: Pick<Arm, 'agent'>,
 ): { written: Written[]; warnings: string[] } {
-  const skipped = written.filter(({ scenario }) => isTrigger(scenario) && agent.delivery !== 'native');
+  const skipped = written.filter(({ scenario }) => scenario.kind === 'trigger' && agent.delivery !== 'native');
   if (skipped.length === 0) return { written, warnings: [] };
   const names = listOf(skipped.map(({ scenario }) => scenario.name));
   return {

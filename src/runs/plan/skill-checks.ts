@@ -5,7 +5,7 @@ import { hashOf } from '../../core/hash.ts';
 import { type Matcher, SKILL_LOADERS, toolsOf } from '../../core/matcher.ts';
 import { findSkill, type Skill } from '../../core/pack.ts';
 import type { Arm, Case, Plan } from '../../core/plan.ts';
-import { type Check, hasRubric, isTrigger, type Scenario } from '../../core/scenario.ts';
+import { type Check, hasRubric, type Scenario, tagged } from '../../core/scenario.ts';
 import { literal } from '../../core/text.ts';
 import { listOf } from '../../core/words.ts';
 import { askedUse } from '../../project/suites/assertions.ts';
@@ -80,7 +80,7 @@ function fairCase(planned: Case, { kind, arms: all }: Plan): { kept: Case[]; unf
   const compared = arms.filter(({ name }) => kind !== 'compare' || name !== 'N');
   const lacked = compared.flatMap(({ pack }) => pack.skills).filter((own) => !compared.every((arm) => has(arm, own)));
   const neededBy = (check: Check): Skill | undefined => lacked.find((own) => needsSkill(check, own, planned));
-  const unfair = isTrigger(scenario) ? [] : scenario.checks.filter(neededBy);
+  const unfair = scenario.kind === 'trigger' ? [] : scenario.checks.filter(neededBy);
   const skill = unfair[0] && neededBy(unfair[0]);
   if (!skill) return { kept: [planned], unfair };
 
@@ -89,7 +89,7 @@ function fairCase(planned: Case, { kind, arms: all }: Plan): { kept: Case[]; unf
     return { kept: [{ ...planned, scenario: { ...scenario, checks } }], unfair };
   }
   if (kind === 'compare' || kind === 'ablate') return { kept: [], unfair };
-  const trigger = { ...scenario, skill_under_test: skill.name, should_trigger: true };
+  const trigger = tagged({ ...scenario, skill_under_test: skill.name, should_trigger: true });
   const withSkill = arms.filter((arm) => has(arm, skill)).map(({ name }) => name);
   return { kept: [{ ...planned, scenario: trigger, arms: withSkill, last: planned.first }], unfair };
 }
