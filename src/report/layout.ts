@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { styleText } from 'node:util';
 import type { Section } from '../core/report.ts';
 
@@ -11,6 +12,11 @@ export interface Screen {
 
 export const PLAIN: Screen = { colour: false, width: 100 };
 
+/** These libraries are slow to load, and `--help` and `--json` need neither. */
+const load = createRequire(import.meta.url);
+const widthOf: typeof import('string-width').default = (text) => load('string-width').default(text);
+const fold: typeof import('wrap-ansi').default = (...args) => load('wrap-ansi').default(...args);
+
 /** Text from a model or a file, with nothing left in it that could drive a terminal. */
 export function safe(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '');
@@ -22,11 +28,13 @@ export function paint({ colour }: Screen, style: Colour | undefined, text: strin
 
 /** Folds text at spaces. The first line starts with `lead`, and the others are indented as far. */
 export function wrap(text: string, { width }: Screen, lead = ''): string[] {
-  const room = Math.max(40, width - lead.length);
+  const indent = widthOf(lead);
+  const room = Math.max(40, width - indent);
+  // A long path or address stays whole. Wide scripts have no spaces to fold at.
   const lines = safe(text)
     .split('\n')
-    .flatMap((line) => line.match(new RegExp(`\\s*\\S.{0,${room - 1}}(?=\\s|$)|\\S+`, 'gu')) ?? ['']);
-  return lines.map((line, index) => (index === 0 ? lead : ' '.repeat(lead.length)) + line.trim());
+    .flatMap((line) => fold(line, room, { hard: widthOf(line) > line.length }).split('\n'));
+  return lines.map((line, index) => (index === 0 ? lead : ' '.repeat(indent)) + line.trim());
 }
 
 const WORD_COLOURS: Record<string, Colour> = {
@@ -46,13 +54,13 @@ export function table(columns: string[], cells: string[][], screen: Screen): str
   const rows = cells.map((row) => row.map((cell) => safe(cell).replace(/\s+/g, ' ')));
   const kept = [...columns.keys()].filter((index) => rows.some((row) => row[index]));
   const widths = columns.map((name, index) =>
-    rows.reduce((most, row) => Math.max(most, row[index]?.length ?? 0), name.length),
+    rows.reduce((most, row) => Math.max(most, widthOf(row[index] ?? '')), widthOf(name)),
   );
   const line = (row: string[], style: (cell: string) => Colour | undefined): string =>
     kept
       .map((index) => {
         const cell = row[index] ?? '';
-        return paint(screen, style(cell), cell) + ' '.repeat((widths[index] ?? 0) - cell.length);
+        return paint(screen, style(cell), cell) + ' '.repeat((widths[index] ?? 0) - widthOf(cell));
       })
       .join('  ')
       .trimEnd();
