@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { modelFile } from '../../src/models/local/model-file.ts';
 import { Q4_0, Q8_0 } from '../../src/models/local/quantise.ts';
@@ -38,6 +38,14 @@ describe('downloading', () => {
   test("a killed process's lock and part are taken over, even if the server ignores ranges", async () => {
     const { dir } = await hub(published, () => ({ body: weights }));
     writeFiles(dir, { 'default.gguf.lock': String(2 ** 30), 'default.gguf.part': '0123' });
+    expect(readFileSync(await get())).toEqual(weights);
+    expect(readdirSync(dir)).toEqual(['default.gguf']);
+  });
+
+  test('a lock that nobody has touched for a long time is taken over', async () => {
+    const { dir } = await hub(published);
+    mkdirSync(`${dir}/default.gguf.busy`, { recursive: true });
+    utimesSync(`${dir}/default.gguf.busy`, 0, 0);
     expect(readFileSync(await get())).toEqual(weights);
     expect(readdirSync(dir)).toEqual(['default.gguf']);
   });

@@ -2,13 +2,15 @@ import { existsSync } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import type { EventSink } from '../../core/events.ts';
 import type { HubFile } from './hub.ts';
-import { withLock } from './lock.ts';
 import type { Repository, Source } from './source.ts';
 
 const DEFAULT_QUANT = 'Q8_0';
+/** A lock that its holder has not touched for this long is that of a process which died. */
+const ABANDONED_MS = 30_000;
 const SETTINGS_FILES = ['config.json', 'tokenizer.json', 'tokenizer_config.json', 'chat_template.jinja'];
 
 /** Reports each hundredth of the work once. */
@@ -60,6 +62,20 @@ async function fetchModel({ repo, quant }: Repository, target: string, emit: Eve
   await rm(sources, { recursive: true });
 }
 
+/** Waits until no other process is making `target`, and gives the function that lets the next one in. */
+async function lock(target: string, onWait?: () => void): Promise<() => Promise<void>> {
+  const { default: lockfile } = await import('proper-lockfile');
+  // Version 0.2 locks with a file of this name, which a killed download leaves behind.
+  await rm(`${target}.lock`, { force: true });
+  const options = { lockfilePath: `${target}.busy`, realpath: false, stale: ABANDONED_MS, update: 2000 };
+  return lockfile.lock(target, options).catch(async (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ELOCKED') throw error;
+    onWait?.();
+    await sleep(200);
+    return lock(target);
+  });
+}
+
 /** The path of the model's GGUF file. A repository is fetched once, and after that needs no network. */
 export async function modelFile(source: Source, dir: string, emit: EventSink): Promise<string> {
   if ('file' in source) {
@@ -73,9 +89,8 @@ export async function modelFile(source: Source, dir: string, emit: EventSink): P
   const onWait = (): void => emit({ type: 'run.progress', label: `Waiting for another download of ${source.repo}` });
   try {
     await mkdir(folder, { recursive: true });
-    await withLock(`${target}.lock`, onWait, async () => {
-      if (!existsSync(target)) await fetchModel(source, target, emit);
-    });
+    const unlock = await lock(target, onWait);
+    await (existsSync(target) ? unlock() : fetchModel(source, target, emit).finally(unlock));
   } catch (error) {
     if (!(error instanceof Error && 'syscall' in error)) throw error;
     throw new UsageError(
