@@ -6,7 +6,6 @@ import { viewerPage } from '../report/viewer-page.ts';
 import { respond } from './endpoint.ts';
 import { bearer, sameSite } from './guard.ts';
 import { INBOX_ENDPOINTS } from './inbox-endpoints.ts';
-import { openApi } from './openapi.ts';
 import { RUN_ENDPOINTS } from './run-endpoints.ts';
 import type { Site } from './site.ts';
 import { TEST_ENDPOINTS } from './test-endpoints.ts';
@@ -24,7 +23,7 @@ export function appOf(site: Site, token: string | undefined): Hono {
   });
   app.get('/', (context) => context.html(head + tail));
   if (token) app.use(bearer(token));
-  app.get('/api/openapi.json', (context) => context.json(openApi(ENDPOINTS)));
+  app.get('/api/openapi.json', async ({ json }) => json((await import('./openapi.ts')).openApi(ENDPOINTS)));
   for (const endpoint of ENDPOINTS) {
     app[endpoint.method](`/api${endpoint.path}`, (context) => respond(site, endpoint, context));
   }

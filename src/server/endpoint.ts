@@ -40,7 +40,7 @@ const sizes = `must be from 1 to ${MAX_PAGE}.`;
 
 export const PAGING = {
   limit: whole.min(1, sizes).max(MAX_PAGE, sizes).default(50),
-  offset: whole.min(0, 'must be 0 or more.').default(0),
+  offset: whole.min(0, 'must be 0 or more.').meta({ type: 'integer', minimum: 0 }).default(0),
 };
 
 type Paging = Record<keyof typeof PAGING, number>;

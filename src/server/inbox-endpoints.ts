@@ -78,7 +78,7 @@ export const INBOX_ENDPOINTS: Endpoint[] = [
     method: 'post',
     path: '/agents/:agent/conversations',
     summary: 'Import production conversations. An unknown agent is created',
-    query: { redact_personal: z.stringbool('must be true or false.').default(false) },
+    query: { redact_personal: z.stringbool('must be true or false.').meta({ type: 'boolean' }).default(false) },
     body: 'recorded',
     response: responses.imported,
     async answer({ project, db }, { param, query, bytes }) {
