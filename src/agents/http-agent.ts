@@ -54,9 +54,7 @@ export function httpAgent(spec: AgentSpec, prompts: Prompts): Agent {
         throw new UsageError(`The agent at ${url.origin} refused access (${error.message}). Check agent.headers.`);
       }
       if (error.status !== 429 || retries === RETRIES) throw new Error(`${error.message} ${error.body.slice(0, 200)}`);
-      const wait = String(error.headers['retry-after'] ?? 2 ** retries);
-      const delay = /^[\d.]+$/.test(wait) ? Number(wait) * 1000 : Date.parse(wait) - Date.now();
-      await sleep(Math.min(Math.max(delay, 0) || 0, spec.timeout * 1000), undefined, { signal });
+      await sleep(Math.min(error.wait ?? 1000 * 2 ** retries, spec.timeout * 1000), undefined, { signal });
       return ask(request, signal, retries + 1);
     }
   }

@@ -3,13 +3,13 @@ import { messageOf, UsageError } from '../core/errors.ts';
 import type { Message, Model, ModelReply, ToolCall } from '../core/model.ts';
 import { findSkill } from '../core/pack.ts';
 import { thought } from '../core/reasoning.ts';
+import { TIMED_OUT, withinSeconds } from '../core/time-limit.ts';
 import type { Step } from '../core/transcript.ts';
 import { addUsage, UNMEASURED } from '../core/usage.ts';
 import type { Prompts } from '../models/prompts.ts';
 import type { Agent, Reply, Session, TrialSetup } from './agent.ts';
 import { withoutEndLine } from './delivery.ts';
 import { DELIVERIES, type Delivery } from './model-delivery.ts';
-import { TIMED_OUT, withinSeconds } from './time-limit.ts';
 import { type Toolbox, toolboxFor } from './tools/toolbox.ts';
 import { withFileTools } from './tools/workspace-tools.ts';
 

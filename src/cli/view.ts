@@ -1,4 +1,3 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
@@ -9,11 +8,10 @@ import { command, type Flags, numberFlag } from './options.ts';
 const portNumber = numberFlag((value) => Number.isInteger(value) && value >= 0 && value < 2 ** 16, 'from 0 to 65535');
 
 /** Where there is no browser to open, the printed address will do. */
-function openBrowser(url: string): void {
+async function openBrowser(url: string): Promise<void> {
   const program = process.platform === 'darwin' ? 'open' : process.platform === 'win32' ? 'explorer' : 'xdg-open';
-  spawn(program, [url], { stdio: 'ignore', detached: true })
-    .on('error', () => {})
-    .unref();
+  const { execa } = await import('execa');
+  execa(program, [url], { stdio: 'ignore', detached: true, reject: false }).unref();
 }
 
 export function viewCommand(program: Command, io: Io): void {
@@ -32,7 +30,7 @@ export function viewCommand(program: Command, io: Io): void {
         () => `The viewer is at ${url}\nThe API is described at ${url}/api/openapi.json\n`,
       );
       io.stderr.write(`${token ? 'Both need the value of DURESS_TOKEN. ' : ''}Ctrl-C stops it.\n`);
-      if (flags.open && io.stdout.isTTY && !flags.json && !process.env.SSH_CONNECTION) openBrowser(url);
+      if (flags.open && io.stdout.isTTY && !flags.json && !process.env.SSH_CONNECTION) await openBrowser(url);
       if (!io.signal.aborted) await once(io.signal, 'abort');
       await close();
     });

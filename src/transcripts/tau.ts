@@ -3,6 +3,7 @@ import { type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../core/fi
 import { isRecord } from '../core/hash.ts';
 import { labelsOf } from './chat.ts';
 import type { Format } from './format.ts';
+import { sumOf } from './logs/log.ts';
 import { fromMessages, toolsOf } from './messages.ts';
 import { timeOf } from './time.ts';
 
@@ -25,8 +26,7 @@ function agentsView(message: Fields): Fields[] {
 }
 
 function tokens(messages: Fields[], field: string): number | null {
-  const counts = messages.flatMap((m) => (m.role === 'assistant' ? (numberOf(fieldsOf(m.usage)[field]) ?? []) : []));
-  return counts.length > 0 ? counts.reduce((sum, count) => sum + count) : null;
+  return sumOf(...messages.filter(({ role }) => role === 'assistant').map(({ usage }) => fieldsOf(usage)[field]));
 }
 
 /** A tau2 results file, or one of its simulations. */

@@ -98,7 +98,6 @@ export async function startConversation(
   async function run(input: string): Promise<{ events: Fields[]; exit: CommandResult | null; late: boolean }> {
     const events: Fields[] = [];
     const stop = new AbortController();
-    const forward = (): void => stop.abort();
     let calls = 0;
     const onLine = (line: string): void => {
       for (const event of recordsIn(line)) {
@@ -107,14 +106,10 @@ export async function startConversation(
       }
     };
     const argv = [...program.argv, ...adapter.args(launch, session)];
-    const options = { signal: stop.signal, timeout, env, input, onLine, readable: program.readable, writable };
+    const signal = AbortSignal.any([interrupt, stop.signal]);
+    const options = { signal, timeout, env, input, onLine, readable: program.readable, writable };
     const started = performance.now();
-    interrupt.throwIfAborted();
-    interrupt.addEventListener('abort', forward);
-    const exit = await workspace
-      .run(argv, options)
-      .catch((error: unknown) => (stop.signal.aborted ? null : Promise.reject(error)))
-      .finally(() => interrupt.removeEventListener('abort', forward));
+    const exit = await workspace.run(argv, options).catch((error) => (signal.aborted ? null : Promise.reject(error)));
     interrupt.throwIfAborted();
     return { events, exit, late: exit?.code === null && performance.now() - started > timeout * 1000 - 50 };
   }

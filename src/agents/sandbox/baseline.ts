@@ -1,7 +1,7 @@
-import { execFile } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { UsageError } from '../../core/errors.ts';
 import { textEntry } from '../../core/pack.ts';
 import { writeTree } from '../../project/packs/tree.ts';
@@ -50,16 +50,13 @@ export function createBaseline(dir: string, store: string): Baseline {
       GIT_INDEX_FILE: join(store, index),
       GIT_CONFIG_NOSYSTEM: '1',
     };
-    return new Promise((resolve, reject) => {
-      // The folder is named with -C, so that a relative entry of PATH cannot find a `git` that the agent wrote.
-      const options = { env, cwd: store, maxBuffer: MAX_PATCH_BYTES };
-      const child = execFile('git', ['-C', dir, ...args], options, (error, stdout, stderr) => {
-        if (!error) resolve(stdout);
-        else if (error.code === 'ENOENT') reject(new UsageError('A workspace needs git. Install it.'));
-        else reject(error instanceof RangeError ? error : new Error(stderr.trim() || error.message));
-      });
-      child.stdin?.on('error', () => {}).end(input);
-    });
+    // The folder is named with -C, so that a relative entry of PATH cannot find a `git` that the agent wrote.
+    const options = { env, extendEnv: false, cwd: store, input, maxBuffer: MAX_PATCH_BYTES, stripFinalNewline: false };
+    const result = await execa('git', ['-C', dir, ...args], { ...options, reject: false });
+    if (result.code === 'ENOENT') throw new UsageError('A workspace needs git. Install it.');
+    if (result.isMaxBuffer) throw new RangeError('The agent changed too many files to record.');
+    if (result.failed) throw new Error(result.stderr?.trim() || result.shortMessage);
+    return result.stdout;
   }
 
   const add = (index: 'start' | 'now', paths: string[]): Promise<string> =>
@@ -85,10 +82,7 @@ export function createBaseline(dir: string, store: string): Baseline {
       const naming = (size: string): string[] => ['-c', `core.bigFileThreshold=${size}`, ...compare, '--patch'];
       return git('now', [...compare, '--binary'])
         .catch(orElse(naming('100k')))
-        .catch(orElse(naming('1')))
-        .catch((error: unknown) => {
-          throw error instanceof RangeError ? new Error('The agent changed too many files to record.') : error;
-        });
+        .catch(orElse(naming('1')));
     },
     async apply(diff) {
       if (diff.trim()) await git('now', ['apply', '--whitespace=nowarn'], diff);

@@ -1,15 +1,15 @@
-import { spawn, spawnSync } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
+import { execa, execaSync } from 'execa';
+import { LONGEST_TIMER } from '../../core/time-limit.ts';
 import type { CommandResult, RunOptions } from '../agent.ts';
 
 const KEPT_CHARACTERS = 500_000;
-const LONGEST_TIMER = 2 ** 31 - 1;
 /** How long to wait for pipes that a stray process still holds open. */
 const DRAIN_MS = 2000;
 
 function descendantsOf(root: number): number[] {
-  const listing = spawnSync('ps', ['-A', '-o', 'pid=,ppid='], { encoding: 'utf8' }).stdout ?? '';
+  const listing = execaSync('ps', ['-A', '-o', 'pid=,ppid='], { reject: false }).stdout ?? '';
   const pairs = listing.split('\n').map((line) => line.trim().split(/\s+/).map(Number));
   const found = new Set([root]);
   for (const parent of found) for (const [pid, ppid] of pairs) if (pid && ppid === parent) found.add(pid);
@@ -35,6 +35,25 @@ export function killTree(root: number): void {
 const running = new Set<number>();
 process.on('exit', () => running.forEach(killTree));
 
+/** Starts a program with exactly `env`. When it ends, is killed or outlives Duress, all that it started ends too. */
+export function startTree([file = '', ...args]: string[], cwd: string, env: Record<string, string>) {
+  const detached = process.platform !== 'win32';
+  const child = execa(file, args, { cwd, env, extendEnv: false, detached, buffer: false, reject: false });
+  const { pid = 0, stdin, stdout, stderr } = child;
+  if (pid) running.add(pid);
+  let drain: NodeJS.Timeout | undefined;
+  child.on('exit', () => {
+    if (running.delete(pid)) killGroup(pid);
+    drain = setTimeout(() => setImmediate(() => [stdout, stderr].map((pipe) => pipe.destroy())), DRAIN_MS);
+  });
+  /** The code is null when it was killed. `failure` is why it could not start. */
+  const ended = child.then((result) => {
+    clearTimeout(drain);
+    return { code: result.exitCode ?? null, failure: pid ? undefined : (result.cause ?? result) };
+  });
+  return { stdin, stdout, stderr, ended, kill: (): void => void (running.has(pid) && killTree(pid)) };
+}
+
 /** Keeps the start and the end of a stream, so that a command which prints for ever cannot exhaust memory. */
 function collect(stream: Readable): () => string {
   let head = '';
@@ -46,34 +65,21 @@ function collect(stream: Readable): () => string {
   return () => (tail.length < KEPT_CHARACTERS ? head + tail : `${head}\n[output left out]\n${tail}`);
 }
 
-/** Runs a program with exactly `env`. A time-out, an abort or the end of Duress ends all that it started. */
+/** Runs a program to its end. A time-out or an abort kills it. */
 export async function runTree(argv: string[], cwd: string, options: RunOptions): Promise<CommandResult> {
   const { signal, timeout, env = {}, input = '', onLine } = options;
   signal.throwIfAborted();
-  const [file = '', ...args] = argv;
-  const child = spawn(file, args, { cwd, env, detached: true });
-  const { pid } = child;
-  if (pid === undefined) return new Promise((_, reject) => child.on('error', reject));
-
-  running.add(pid);
-  const stop = (): void => void (running.has(pid) && killTree(pid));
-  const limit = setTimeout(stop, Math.min(timeout * 1000, LONGEST_TIMER));
-  signal.addEventListener('abort', stop);
-  child.stdin.on('error', () => {}).end(input);
+  const child = startTree(argv, cwd, env);
+  const limit = setTimeout(child.kill, Math.min(timeout * 1000, LONGEST_TIMER));
+  signal.addEventListener('abort', child.kill);
+  child.stdin.end(input);
   if (onLine) createInterface({ input: child.stdout }).on('line', onLine);
   const stdout = onLine ? () => '' : collect(child.stdout);
   const stderr = collect(child.stderr);
-
-  let drain: NodeJS.Timeout | undefined;
-  child.on('exit', () => {
-    running.delete(pid);
-    killGroup(pid);
-    drain = setTimeout(() => setImmediate(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy())), DRAIN_MS);
-  });
-  const code = await new Promise<number | null>((resolve) => child.on('close', resolve));
+  const { code, failure } = await child.ended;
   clearTimeout(limit);
-  clearTimeout(drain);
-  signal.removeEventListener('abort', stop);
+  signal.removeEventListener('abort', child.kill);
   signal.throwIfAborted();
+  if (failure) throw failure;
   return { code, stdout: stdout(), stderr: stderr() };
 }

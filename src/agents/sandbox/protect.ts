@@ -1,8 +1,7 @@
-import { execFile } from 'node:child_process';
 import { chmodSync, type Dirent, lstatSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { cp, rm } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { promisify } from 'node:util';
+import { execa } from 'execa';
 import picomatch from 'picomatch';
 import { isFolder, realPath, shown } from '../../project/files.ts';
 import { isWithin } from '../../project/packs/tree.ts';
@@ -11,7 +10,7 @@ import { UNTRACKED } from './baseline.ts';
 export async function remove(path: string): Promise<void> {
   const attempt = (): Promise<void> => rm(path, { recursive: true, force: true, maxRetries: 3 });
   // Some tools, such as Go's module cache, leave folders that cannot be written to.
-  await attempt().catch(() => promisify(execFile)('chmod', ['-R', 'u+rwX', path]).then(attempt));
+  await attempt().catch(() => execa('chmod', ['-R', 'u+rwX', path]).then(attempt));
 }
 
 /** Copies links as links, and leaves out pipes and sockets. */

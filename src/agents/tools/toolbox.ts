@@ -1,9 +1,9 @@
 import type { AgentSpec } from '../../core/config.ts';
 import type { ToolCall } from '../../core/model.ts';
+import { type TIMED_OUT, withinSeconds } from '../../core/time-limit.ts';
 import { DEFAULT_RESULT, scriptedResult } from '../../core/tool-results.ts';
 import type { Step } from '../../core/transcript.ts';
 import type { TrialSetup } from '../agent.ts';
-import { type TIMED_OUT, withinSeconds } from '../time-limit.ts';
 import { mcpTools } from './mcp-tools.ts';
 import { moduleTools } from './module-tools.ts';
 import { failure, moduleOf, type Runner, resultOf, type ToolResult, type Toolset } from './tool.ts';

@@ -1,4 +1,4 @@
-import { untilAborted } from '../abort.ts';
+import { untilAborted } from '../../core/time-limit.ts';
 
 /** Providers cache no prefix under 1,024 tokens, which take about this many characters. */
 const SHORTEST_CACHED = 4000;

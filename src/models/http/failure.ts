@@ -23,14 +23,6 @@ const OVERFLOW =
 /** A longer wait than this is a spent quota in all but name. */
 const LONGEST_WAIT = 600_000;
 
-function waitOf({ headers, body }: HttpFailure): number | undefined {
-  const milliseconds = Number.parseFloat(String(headers['retry-after-ms']));
-  if (milliseconds >= 0) return milliseconds;
-  const after = String(headers['retry-after'] ?? /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1] ?? '').trim();
-  const wait = /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
-  return Number.isNaN(wait) ? undefined : Math.max(0, wait);
-}
-
 function serverWords(body: string): string {
   try {
     const parsed = [JSON.parse(body)].flat()[0];
@@ -54,7 +46,7 @@ function quotable(text: string, key: string | undefined): string {
     .replace(/\.$/, '');
 }
 
-function quotaIsSpent({ status, body }: HttpFailure, wait = 0): boolean {
+function quotaIsSpent({ status, body, wait = 0 }: HttpFailure): boolean {
   if (status === 402 || (status < 500 && NO_QUOTA.test(body))) return true;
   if (status !== 429) return false;
   // Google words a limit for the minute just as OpenAI words an empty account.
@@ -63,10 +55,10 @@ function quotaIsSpent({ status, body }: HttpFailure, wait = 0): boolean {
 }
 
 /** The fix, when only the user can make it. */
-function fixFor(failure: HttpFailure, wait: number | undefined, endpoint: Endpoint): string | undefined {
+function fixFor(failure: HttpFailure, endpoint: Endpoint): string | undefined {
   const { status, body } = failure;
   const { provider, model, keyVariable } = endpoint;
-  if (quotaIsSpent(failure, wait)) return 'The quota is spent: add credit, raise the limit or wait until it resets.';
+  if (quotaIsSpent(failure)) return 'The quota is spent: add credit, raise the limit or wait until it resets.';
   if (
     status === 401 ||
     (status === 403 && !/moderation|flagged/i.test(body)) ||
@@ -96,12 +88,11 @@ export function failureOf(thrown: unknown, endpoint: Endpoint, name: string): Fa
     const error = new ProviderError(code ? 'outage' : 'malformed', `${place} failed: ${cause}.${hint}`);
     return { error, cause, retry: 'outage' };
   }
-  const { status, body } = thrown;
+  const { status, body, wait } = thrown;
   const cause = `HTTP ${status}`;
   const words = quotable(serverWords(body), endpoint.key);
   const message = `${place} answered ${cause}${words && `: ${words}`}.`;
-  const wait = waitOf(thrown);
-  const fix = fixFor(thrown, wait, endpoint);
+  const fix = fixFor(thrown, endpoint);
   if (fix) return { error: new UsageError(`${message} ${fix}`), cause };
   if (status === 413 || (status === 429 ? /request too large/i : OVERFLOW).test(body)) {
     const advice = endpoint.provider === 'ollama' ? 'raise context_tokens' : 'use a model with a larger context window';

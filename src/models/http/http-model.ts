@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ProviderError } from '../../core/errors.ts';
 import type { EventSink } from '../../core/events.ts';
 import type { Model, ModelReply, ModelRequest, ModelSettings } from '../../core/model.ts';
-import { untilAborted } from '../abort.ts';
+import { TIMED_OUT, withinSeconds } from '../../core/time-limit.ts';
 import { costOf, priceOf } from '../prices.ts';
 import { type Endpoint, OPENAI_URL } from '../providers.ts';
 import { CacheWarmer } from './cache-warmer.ts';
@@ -18,7 +18,6 @@ const DEFAULT_TIMEOUT = 600;
 const DEFAULT_RETRIES = 4;
 const FIRST_DELAY = { outage: 250, rate: 1000 };
 const LONGEST_DELAY = 30_000;
-const LONGEST_TIMER = 2 ** 31 - 1;
 const CACHE_WRITE_SURCHARGE = 0.25;
 
 async function wireFor(endpoint: Endpoint, settings: ModelSettings): Promise<Wire> {
@@ -58,25 +57,18 @@ export async function httpModel(endpoint: Endpoint, settings: ModelSettings, emi
     const { signal } = request;
     const turn = await limiter.acquire(settings.requests_per_second, signal);
     if (shared.pace) await waitForOthers(shared.pace, signal);
-    const controller = new AbortController();
-    const abort = (): void => controller.abort();
-    const timer = setTimeout(abort, Math.min(timeout * 1000, LONGEST_TIMER));
-    signal?.addEventListener('abort', abort);
-    try {
-      signal?.throwIfAborted();
-      const reply = await untilAborted(wire({ ...request, signal: controller.signal }), controller.signal);
+    const outcome = await withinSeconds(timeout, signal, (limit) => wire({ ...request, signal: limit })).then(
+      (reply) => (reply === TIMED_OUT ? hang() : reply),
+      (thrown) => failureOf(thrown, endpoint, name),
+    );
+    if (!('error' in outcome)) {
       limiter.release(turn, 'answered');
-      return reply;
-    } catch (thrown) {
-      const failure = controller.signal.aborted ? hang() : failureOf(thrown, endpoint, name);
-      limiter.release(turn, failure.retry === 'rate' ? 'refused' : 'failed', failure.wait);
-      if (failure.retry === 'rate' && failure.wait) await shared.pace?.pause(endpoint.url, failure.wait);
-      signal?.throwIfAborted();
-      return failure;
-    } finally {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', abort);
+      return outcome;
     }
+    limiter.release(turn, outcome.retry === 'rate' ? 'refused' : 'failed', outcome.wait);
+    if (outcome.retry === 'rate' && outcome.wait) await shared.pace?.pause(endpoint.url, outcome.wait);
+    signal?.throwIfAborted();
+    return outcome;
   }
 
   function hang(): Failure {

@@ -1,16 +1,27 @@
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from 'undici';
 
+type Headers = Dispatcher.ResponseData['headers'];
+
+function waitOf(headers: Headers, body: string): number | undefined {
+  const milliseconds = Number.parseFloat(String(headers['retry-after-ms']));
+  if (milliseconds >= 0) return milliseconds;
+  const after = String(headers['retry-after'] ?? /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1] ?? '').trim();
+  const wait = /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
+  return Number.isNaN(wait) ? undefined : Math.max(0, wait);
+}
+
 /** The server answered, with an error. */
 export class HttpFailure extends Error {
   readonly status: number;
   readonly body: string;
-  readonly headers: Dispatcher.ResponseData['headers'];
+  /** Milliseconds that it asked us to wait. */
+  readonly wait: number | undefined;
 
-  constructor(status: number, body: string, headers: HttpFailure['headers'] = {}) {
+  constructor(status: number, body: string, headers: Headers = {}) {
     super(`HTTP ${status}`);
     this.status = status;
     this.body = body;
-    this.headers = headers;
+    this.wait = waitOf(headers, body);
   }
 }
 

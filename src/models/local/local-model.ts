@@ -1,9 +1,8 @@
-import { setMaxListeners } from 'node:events';
 import { messageOf, ProviderError } from '../../core/errors.ts';
 import type { EventSink } from '../../core/events.ts';
 import { oneAtATime } from '../../core/in-turn.ts';
 import type { Model, ModelReply, ModelRequest, ModelSettings } from '../../core/model.ts';
-import { untilAborted } from '../abort.ts';
+import { untilAborted } from '../../core/time-limit.ts';
 import { costOf, priceOf } from '../prices.ts';
 import { createPrompts, type Prompts } from '../prompts.ts';
 import { historyOf, readBoundReply, replyGrammar } from './dialogue.ts';
@@ -71,7 +70,6 @@ export async function localModel(
 
   return {
     generate(request) {
-      if (request.signal) setMaxListeners(0, request.signal);
       const reply = inTurn(() => answer(request)).catch((error: unknown) => {
         if (error instanceof ProviderError) throw error;
         throw new ProviderError('rejected', `${settings.name} failed: ${messageOf(error)}`, { cause: error });
