@@ -16,7 +16,7 @@ const REFUSED = {
   content: json(error),
 };
 
-function routeOf({ id, method, path, summary, query, body, status = 200, response }: Endpoint): RouteConfig {
+function routeOf({ id, method, path, summary, query, body, status, response }: Endpoint): RouteConfig {
   const params = [...path.matchAll(/:(\w+)/g)].map(([, name]) => [name, z.string()]);
   return {
     operationId: id,
@@ -28,7 +28,7 @@ function routeOf({ id, method, path, summary, query, body, status = 200, respons
       query: z.object(query),
       body: body === 'recorded' ? RECORDED : body && { required: !body.safeParse({}).success, content: json(body) },
     },
-    responses: { [status]: { description: summary, content: json(response) }, '4XX': REFUSED },
+    responses: { [status ?? 200]: { description: summary, content: json(response) }, '4XX': REFUSED },
   };
 }
 
