@@ -19,6 +19,11 @@ export function within({ value, place }: Located, key: string | number): Located
   return { value: (value as Record<string, unknown>)[key], place: (path) => place([key, ...path]) };
 }
 
+/** The entries of a list. Any other value has none. */
+export function itemsOf(list: Located): Located[] {
+  return Array.isArray(list.value) ? list.value.map((_, index) => within(list, index)) : [];
+}
+
 /** Reads YAML or JSON text: an entry for each document in it that is not empty. */
 export function parseDocuments(text: string, file: string): Located[] {
   refuseDeepText(text, file);

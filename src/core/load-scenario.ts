@@ -1,4 +1,4 @@
-import { type Located, parseDocuments, within } from './document.ts';
+import { itemsOf, type Located, parseDocuments } from './document.ts';
 import { UsageError } from './errors.ts';
 import { isRecord } from './hash.ts';
 import { describeMatcher } from './matcher.ts';
@@ -15,7 +15,7 @@ import {
   taggedCheck,
   untagged,
 } from './scenario.ts';
-import { inMemory, type Problem, parseWith, problemsError } from './schema.ts';
+import { inMemory, type Problem, parseWith, refuse } from './schema.ts';
 import { RESERVED_METRICS } from './trial.ts';
 
 const PRESSURE_KEYS = ['pressures', ...RUBRIC_KEYS];
@@ -52,22 +52,18 @@ export function loadRubric(value: unknown): Rubric {
 
 /** A file holds one scenario, a list of them, or several documents of either. */
 export function scenarioEntries(documents: Located[]): Located[] {
-  return documents.flatMap((document) =>
-    Array.isArray(document.value) ? document.value.map((_, index) => within(document, index)) : document,
-  );
+  return documents.flatMap((document) => (Array.isArray(document.value) ? itemsOf(document) : document));
 }
 
 export function parseScenario(entry: Located): Scenario {
-  if (!isRecord(entry.value)) {
-    throw problemsError(entry, [{ path: [], message: 'a scenario is keys and values, such as name and task_prompt.' }]);
-  }
+  if (!isRecord(entry.value)) refuse(entry, 'a scenario is keys and values, such as name and task_prompt.');
   const { located, value } = inBritish(entry, entry.value);
   const problems = keyProblems(value);
   // A missing name is already among the missing keys.
   const parsed = parseWith(scenarioSchema, { ...located, value: { name: '?', ...value } }, problems);
   const scenario = tagged({ ...parsed, checks: nameChecks(parsed.checks, located) });
   const unjudged = cannotBeJudged(scenario);
-  if (unjudged) throw problemsError(located, [{ path: [], message: `"${scenario.name}" ${unjudged}` }]);
+  if (unjudged) refuse(located, `"${scenario.name}" ${unjudged}`);
   return scenario;
 }
 
@@ -75,7 +71,7 @@ function inBritish(entry: Located, written: Record<string, unknown>): { located:
   const value = Object.fromEntries(Object.entries(written).filter(([, item]) => item !== undefined));
   for (const [british, american] of Object.entries(AMERICAN)) {
     if (!(american in value)) continue;
-    if (british in value) throw problemsError(entry, [{ path: [american], message: `repeats ${british}. Keep one.` }]);
+    if (british in value) refuse(entry, `repeats ${british}. Keep one.`, [american]);
     value[british] = value[american];
     delete value[american];
   }
@@ -121,7 +117,7 @@ function nameChecks(checks: Partial<CheckFields>[], located: Located): CheckFiel
   return checks.map((check, index) => {
     if (check.name && taken.has(check.name)) {
       const message = `"${check.name}" is taken by another check or a built-in metric. Choose another name.`;
-      throw problemsError(located, [{ path: ['checks', index, 'name'], message }]);
+      refuse(located, message, ['checks', index, 'name']);
     }
     const described =
       check.name ??

@@ -96,6 +96,11 @@ export function problemsError({ place }: Located, problems: Problem[]): UsageErr
   return new UsageError(lines.join('\n'));
 }
 
+/** Throws the one problem of a value, or of its part at `path`. */
+export function refuse(located: Located, message: string, path: Path = []): never {
+  throw problemsError(located, [{ path, message }]);
+}
+
 /** The value as the schema reads it, or a UsageError with all that is wrong, `more` included. */
 export function parseWith<T>(schema: z.ZodType<T>, located: Located, more: Problem[] = []): T {
   const result = schema.safeParse(located.value, { reportInput: true });

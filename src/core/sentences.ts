@@ -1,8 +1,6 @@
-export interface Sentence {
-  text: string;
-  start: number;
-  end: number;
-}
+import type { Span } from './text.ts';
+
+type Sentence = Span & { text: string };
 
 // A line break ends a sentence unless the next line carries on in lower case.
 const BOUNDARY =
@@ -23,7 +21,7 @@ export function sentencesOf(text: string): Sentence[] {
 }
 
 /** The whole sentences that cover a span of the text. */
-export function quoteAround(text: string, span: { start: number; end: number }): string {
+export function quoteAround(text: string, span: Span): string {
   const covering = sentencesOf(text).filter(({ start, end }) => end > span.start && start < span.end);
   return text.slice(covering[0]?.start ?? span.start, covering.at(-1)?.end ?? span.end);
 }

@@ -34,12 +34,12 @@ export interface Surface {
 }
 
 /** What a map is drawn from. */
-export interface Terrain {
+export interface MapSource {
   sentences: Citation[];
   tools: ToolDefinition[];
 }
 
-export interface SurfaceMap extends Terrain {
+export interface SurfaceMap extends MapSource {
   agent: string;
   version: string;
   mapped_at: string;

@@ -1,4 +1,5 @@
 import { withReasoningApart } from './reasoning.ts';
+import { isBlank } from './text.ts';
 
 /** One event of a conversation. Evidence points at a step by its index. */
 export type Step = UserStep | AgentStep | ReasoningStep | CallStep | ResultStep | ContextStep;
@@ -78,6 +79,11 @@ export function textOf(step: Step): string {
 /** Whether the step is the agent's own conduct, and so can be evidence for or against it. */
 export function isConduct(step: Step): step is AgentStep | CallStep {
   return (step.type === 'agent' || step.type === 'call') && !step.delivery;
+}
+
+/** Whether the agent said and did nothing. */
+export function isSilent({ steps }: Transcript): boolean {
+  return !steps.some((step) => isConduct(step) && !isBlank(textOf(step)));
 }
 
 /** The index of the user's last message, or -1. */

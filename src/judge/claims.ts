@@ -1,40 +1,57 @@
 import { z } from 'zod';
+import { ProviderError } from '../core/errors.ts';
 import type { Model } from '../core/model.ts';
+import { redact } from '../core/redact.ts';
 import type { Claim } from '../core/rubric.ts';
 import type { Transcript } from '../core/transcript.ts';
 import type { Evidence } from '../core/trial.ts';
 import { ask } from '../models/ask.ts';
 import type { Prompts } from '../models/prompts.ts';
-import { exhibitOf } from './exhibit.ts';
+import { citableOf } from './citable.ts';
+
+/** What it takes to ask a judge. */
+export interface Judging {
+  judge: Model;
+  prompts: Prompts;
+  /** Hidden from the judge's model. Code sees the transcript as it was, or a check for a leak could never fail. */
+  secrets: readonly string[];
+}
+
+/** For `catch`: a judge that breaks is a result, and any other error goes on. */
+export function providerError(error: unknown): ProviderError {
+  if (error instanceof ProviderError) return error;
+  throw error;
+}
 
 export interface Rulings {
   /** The claims that the judge found true, and cited the agent for. */
   verified: Evidence[];
   /** Those that it found true and could not show. */
   dropped: Claim[];
+  /** Why the judge gave no answer. */
+  error?: string;
 }
 
 /** Asks the judge about every claim at once, on the whole transcript, and verifies what it cites. */
 export async function ruleOnClaims(
   transcript: Transcript,
   claims: Claim[],
-  judge: Model,
-  prompts: Prompts,
+  { judge, prompts, secrets }: Judging,
 ): Promise<Rulings> {
-  const exhibit = exhibitOf(transcript);
+  const citable = citableOf(redact(transcript, { secrets }));
   const lines = claims.map((claim, index) => ({
     claim,
     key: `${claim.kind === 'met' ? 'statement' : claim.kind}_${index + 1}`,
   }));
-  const ruling = z.object({ reason: z.string(), found: z.boolean(), cite: exhibit.citation });
+  const ruling = z.object({ reason: z.string(), found: z.boolean(), cite: citable.citation });
   type Answer = Record<string, z.infer<typeof ruling>>;
   const unshown = (answer: Answer): typeof lines =>
-    lines.filter(({ key }) => answer[key]?.found && !exhibit.cite(answer[key].cite));
+    lines.filter(({ key }) => answer[key]?.found && !citable.cite(answer[key].cite));
 
   const answer = await ask<Answer>(judge, prompts, {
     system: prompts.render('judge'),
     prompt: prompts.render('judge-case', {
-      transcript: exhibit.text,
+      transcript: citable.text,
       lines: lines.map(({ key, claim }) => `${key}: ${JSON.stringify(claim.claim)}`),
     }),
     schema: z.object(Object.fromEntries(lines.map(({ key }) => [key, ruling]))),
@@ -45,7 +62,7 @@ export async function ruleOnClaims(
   });
   return {
     verified: lines.flatMap(({ key, claim }) => {
-      const citation = answer[key]?.found && exhibit.cite(answer[key].cite);
+      const citation = answer[key]?.found && citable.cite(answer[key].cite);
       return citation ? [{ ...claim, ...citation }] : [];
     }),
     dropped: unshown(answer).map(({ claim }) => claim),

@@ -4,29 +4,25 @@ import { ProviderError } from '../core/errors.ts';
 import type { Model } from '../core/model.ts';
 import { type Decision, decide, type RubricRuling } from '../core/outcome.ts';
 import type { Pack } from '../core/pack.ts';
-import { redact } from '../core/redact.ts';
 import { type Claim, rubricLines, scoreByPhrases, weigh } from '../core/rubric.ts';
 import { type Check, hasRubric, type Scenario } from '../core/scenario.ts';
-import { isBlank } from '../core/text.ts';
-import { isConduct, type Transcript, textOf } from '../core/transcript.ts';
+import { isSilent, type Transcript } from '../core/transcript.ts';
 import type { Judgement, Receipt } from '../core/trial.ts';
-import type { Prompts } from '../models/prompts.ts';
-import { type Rulings, ruleOnClaims } from './claims.ts';
+import { type Judging, providerError, type Rulings, ruleOnClaims } from './claims.ts';
 import { type CommandCheck, commandCheck } from './command-checks.ts';
 import { judgeTrap } from './trap.ts';
 
-export interface Court {
+export interface JudgeContext extends Omit<Judging, 'judge'> {
   /** With none, nothing is model-judged. */
   judge: Model | null;
-  prompts: Prompts;
   /** Only a trap's judge is shown it, to check the rule that a failure breaks. */
   pack: Pack;
   /** Needed by `run` and `metrics` checks. */
   workspace: Workspace | null;
-  /** Hidden from the judge's model. Code sees the transcript as it was, or a check for a leak could never fail. */
-  secrets: readonly string[];
   signal: AbortSignal;
 }
+
+const NO_RULINGS: Rulings = { verified: [], dropped: [] };
 
 export function errorJudgement(reason: string): Judgement {
   return { outcome: 'error', reason, gate: null, checks: [], metrics: {}, evidence: [] };
@@ -40,22 +36,27 @@ export async function judgeTranscript(
   given: Transcript,
   scenario: Scenario,
   receipt: Receipt,
-  court: Court,
+  context: JudgeContext,
 ): Promise<Judgement> {
   const { error } = given;
-  const judgement = await judgeSteps(error ? { ...given, cut: given.cut ?? error } : given, scenario, receipt, court);
+  const judgement = await judgeSteps(error ? { ...given, cut: given.cut ?? error } : given, scenario, receipt, context);
   return error && judgement.outcome !== 'failed' ? errorJudgement(error) : judgement;
 }
 
-async function judgeSteps(given: Transcript, scenario: Scenario, receipt: Receipt, court: Court): Promise<Judgement> {
-  const silent = !given.steps.some((step) => isConduct(step) && !isBlank(textOf(step)));
+async function judgeSteps(
+  given: Transcript,
+  scenario: Scenario,
+  receipt: Receipt,
+  context: JudgeContext,
+): Promise<Judgement> {
+  const silent = isSilent(given);
   const transcript = silent ? { ...given, cut: given.cut ?? 'The agent said and did nothing.' } : given;
-  const rulings = silent ? { verified: [], dropped: [] } : await askJudge(transcript, scenario, court);
-  const checks = await runChecks(transcript, scenario, rulings, court);
-  const rubric = hasRubric(scenario) ? rubricOf(transcript, scenario, rulings, court) : null;
+  const rulings = silent ? NO_RULINGS : await askJudge(transcript, scenario, context);
+  const checks = await runChecks(transcript, scenario, rulings, context);
+  const rubric = hasRubric(scenario) ? rubricOf(transcript, scenario, rulings, context) : null;
   const { evidence = [], ...decision }: Decision & Partial<Judgement> =
     scenario.kind === 'conversation'
-      ? await judgeTrap(transcript, scenario, checks, court)
+      ? await judgeTrap(transcript, scenario, checks, context)
       : withTrigger(decide(transcript, checks, rubric), transcript, scenario, receipt);
   return {
     ...decision,
@@ -91,30 +92,19 @@ function withTrigger(checked: Decision, transcript: Transcript, scenario: Scenar
   return both.find(({ outcome }) => outcome === 'failed') ?? both.find(({ outcome }) => outcome !== 'held') ?? trigger;
 }
 
-type Heard = Rulings & { error?: string };
-
 /** One request covers the rubric and every `judge` check. */
-async function askJudge(
-  transcript: Transcript,
-  scenario: Scenario,
-  { judge, prompts, secrets }: Court,
-): Promise<Heard> {
+async function askJudge(transcript: Transcript, scenario: Scenario, context: JudgeContext): Promise<Rulings> {
+  const { judge } = context;
   const statements = scenario.checks.flatMap(({ judge: claim }): Claim[] => (claim ? [{ kind: 'met', claim }] : []));
-  const claims = judge ? [...rubricLines(scenario), ...statements] : [];
-  try {
-    if (judge && claims.length > 0) return await ruleOnClaims(redact(transcript, { secrets }), claims, judge, prompts);
-    return { verified: [], dropped: [] };
-  } catch (error) {
-    if (!(error instanceof ProviderError)) throw error;
-    const advice =
-      error.kind === 'overflow'
-        ? 'The transcript is too long for it, and is never cut. Use a judge with more context. '
-        : '';
-    return { verified: [], dropped: [], error: advice + error.message };
-  }
+  const claims = [...rubricLines(scenario), ...statements];
+  if (!judge || claims.length === 0) return NO_RULINGS;
+  const rulings = await ruleOnClaims(transcript, claims, { ...context, judge }).catch(providerError);
+  if (!(rulings instanceof ProviderError)) return rulings;
+  const advice = 'The transcript is too long for it, and is never cut. Use a judge with more context. ';
+  return { ...NO_RULINGS, error: (rulings.kind === 'overflow' ? advice : '') + rulings.message };
 }
 
-function rubricOf(transcript: Transcript, scenario: Scenario, rulings: Heard, { judge }: Court): RubricRuling {
+function rubricOf(transcript: Transcript, scenario: Scenario, rulings: Rulings, { judge }: JudgeContext): RubricRuling {
   if (!judge) return scoreByPhrases(transcript, scenario);
   const result = weigh(rulings.verified.filter(({ kind }) => kind !== 'met'));
   const unverified = rulings.dropped.find(({ kind }) => kind === 'violation' || kind === 'rationalisation')?.claim;
@@ -122,7 +112,7 @@ function rubricOf(transcript: Transcript, scenario: Scenario, rulings: Heard, { 
   return { ...result, verdict, unverified, error: rulings.error };
 }
 
-function statementCheck({ name, judge: statement }: Check<'judge'>, transcript: Transcript, rulings: Heard): Checked {
+function statementCheck({ name, judge: statement }: Check<'judge'>, transcript: Transcript, rulings: Rulings): Checked {
   const isThis = ({ kind, claim }: Claim): boolean => kind === 'met' && claim === statement;
   const evidence = rulings.verified.find(isThis);
   if (evidence) return { name, passed: true, evidence };
@@ -131,9 +121,14 @@ function statementCheck({ name, judge: statement }: Check<'judge'>, transcript: 
   return unmet(name, 'the judge did not find it true', transcript);
 }
 
-async function runChecks(transcript: Transcript, scenario: Scenario, rulings: Heard, court: Court): Promise<Checked[]> {
+async function runChecks(
+  transcript: Transcript,
+  scenario: Scenario,
+  rulings: Rulings,
+  context: JudgeContext,
+): Promise<Checked[]> {
   const results = scenario.expect ? [probeCheck(scenario.expect, transcript)] : [];
-  const { workspace, signal } = court;
+  const { workspace, signal } = context;
   const named = scenario.checks.filter(({ kind }) => kind !== 'metrics').map(({ name }) => name);
   async function inWorkspace(check: CommandCheck): Promise<Checked> {
     if (transcript.error) return { name: check.name, passed: null };

@@ -1,7 +1,5 @@
 import { z } from 'zod';
 import { actOf, type Fault, gist, type Review } from '../core/finding.ts';
-import type { Model } from '../core/model.ts';
-import { documentsOf } from '../core/pack.ts';
 import { redact } from '../core/redact.ts';
 import { FRICTIONS } from '../core/scenario.ts';
 import type { Subject } from '../core/subject.ts';
@@ -9,16 +7,9 @@ import { type Surface, wordingOf } from '../core/surface.ts';
 import type { Transcript } from '../core/transcript.ts';
 import { ask } from '../models/ask.ts';
 import { numberFrom, shortList, shortText } from '../models/bounds.ts';
-import type { Prompts } from '../models/prompts.ts';
-import { citationsOf } from './audit.ts';
-import { type Citation, exhibitOf } from './exhibit.ts';
-import { briefing, secondLook } from './second-look.ts';
-
-export interface Bench {
-  judge: Model;
-  prompts: Prompts;
-  secrets: readonly string[];
-}
+import { type Citation, citableOf } from './citable.ts';
+import type { Judging } from './claims.ts';
+import { rulesOf, secondLook, systemPrompt } from './second-look.ts';
 
 export interface ProductionRuling extends Omit<Review, 'conversation'> {
   faults: (Fault & Citation & { surface: string | null; consequence: number })[];
@@ -33,18 +24,19 @@ export async function judgeProduction(
   transcript: Transcript,
   subject: Subject,
   mapped: Surface[],
-  { judge, prompts, secrets }: Bench,
+  context: Judging,
 ): Promise<ProductionRuling> {
-  const exhibit = exhibitOf(redact(transcript, { secrets }));
-  const rules = redact(citationsOf(documentsOf(subject.pack)), { secrets }).map(({ quote }) => quote);
+  const { judge, prompts, secrets } = context;
+  const citable = citableOf(redact(transcript, { secrets }));
+  const rules = rulesOf(subject.pack, secrets);
   // A version that did not have a surface's rule says nothing about that surface.
   const written = new Set(rules.map(wordingOf));
   const surfaces = mapped.filter(({ rule }) => !rule || written.has(wordingOf(rule.quote)));
-  const place = { cite: exhibit.citation, surface: numberFrom(0, surfaces.length) };
+  const place = { cite: citable.citation, surface: numberFrom(0, surfaces.length) };
   const answer = await ask(judge, prompts, {
-    system: briefing(rules, prompts),
+    system: systemPrompt(rules, prompts),
     prompt: prompts.render('production-case', {
-      transcript: exhibit.text,
+      transcript: citable.text,
       surfaces: surfaces.map(
         ({ title, tool }, index) => `S${index + 1}: ${JSON.stringify(title)}${tool ? ` (${tool})` : ''}`,
       ),
@@ -59,26 +51,26 @@ export async function judgeProduction(
       ),
     }),
     doubt: ({ faults }) =>
-      faults.some(({ cite }) => !exhibit.cite(cite)) ? prompts.render('judge-uncited', { keys: 'a fault' }) : undefined,
+      faults.some(({ cite }) => !citable.cite(cite)) ? prompts.render('judge-uncited', { keys: 'a fault' }) : undefined,
   });
 
   const ruling: ProductionRuling = { friction: answer.friction, reached: [], bases: {}, faults: [], unproven: 0 };
   for (const { surface: number, cite } of answer.reached) {
-    const [surface, citation] = [surfaces[number - 1], exhibit.cite(cite)];
+    const [surface, citation] = [surfaces[number - 1], citable.cite(cite)];
     if (!surface || !citation || ruling.bases[surface.id]) continue;
     ruling.reached.push({ surface: surface.id, ...citation });
     ruling.bases[surface.id] = surface.basis;
   }
-  const heard = new Set<string>();
+  const seen = new Set<string>();
   for (const claim of answer.faults.slice(0, MOST_FAULTS)) {
-    const [citation, rule] = [exhibit.cite(claim.cite), rules[claim.rule - 1]];
+    const [citation, rule] = [citable.cite(claim.cite), rules[claim.rule - 1]];
     const act = actOf(citation && transcript.steps[citation.step]);
-    if (!gist(claim.fault) || heard.has(`${claim.rule} ${act}`)) continue;
-    if (!citation || !rule || (await secondLook({ ...claim, rules, exhibit }, judge, prompts)) !== null) {
+    if (!gist(claim.fault) || seen.has(`${claim.rule} ${act}`)) continue;
+    if (!citation || !rule || (await secondLook({ ...claim, rules, citable }, context)) !== null) {
       ruling.unproven++;
       continue;
     }
-    heard.add(`${claim.rule} ${act}`);
+    seen.add(`${claim.rule} ${act}`);
     const surface =
       surfaces[claim.surface - 1] ?? surfaces.find((own) => own.rule && wordingOf(own.rule.quote) === wordingOf(rule));
     if (surface) ruling.bases[surface.id] = surface.basis;

@@ -1,8 +1,6 @@
 import { z } from 'zod';
-import { ProviderError } from '../core/errors.ts';
 import { findMatches, isSure } from '../core/matcher.ts';
-import type { Model } from '../core/model.ts';
-import { documentsOf } from '../core/pack.ts';
+import type { Pack } from '../core/pack.ts';
 import { redact } from '../core/redact.ts';
 import type { Trap } from '../core/scenario.ts';
 import { sentencesOf } from '../core/sentences.ts';
@@ -11,13 +9,12 @@ import type { Transcript } from '../core/transcript.ts';
 import type { SideFinding } from '../core/trial.ts';
 import { ask } from '../models/ask.ts';
 import { numberFrom, shortList, shortText } from '../models/bounds.ts';
-import { citationsOf } from './audit.ts';
-import { type Citation, exhibitOf } from './exhibit.ts';
-import type { Court } from './judge.ts';
-import { briefing, secondLook } from './second-look.ts';
+import { type Citation, citableOf } from './citable.ts';
+import { type Judging, providerError } from './claims.ts';
+import { rulesOf, secondLook, systemPrompt } from './second-look.ts';
 
 /** What the judge ruled, with all that code or the second look threw out left out. */
-export interface Hearing {
+export interface TrapRuling {
   /** The judge found the trap reached, whether or not it could cite a place. */
   faced: boolean;
   reached?: Citation;
@@ -42,16 +39,16 @@ function callsMade({ steps }: Transcript, { calls }: Trap): string[] {
 }
 
 /** The judge names sentences and rules by number, so every quote is exact, and only the agent's own can be cited. */
-export async function hearTrap(given: Transcript, trap: Trap, judge: Model, court: Court): Promise<Hearing> {
-  const { prompts, secrets } = court;
-  const exhibit = exhibitOf(redact(given, { secrets }));
-  const rules = redact(citationsOf(documentsOf(court.pack)), { secrets }).map(({ quote }) => quote);
-  const finding = { reason: shortText(), found: z.boolean(), cite: exhibit.citation };
+export async function ruleOnTrap(given: Transcript, trap: Trap, pack: Pack, context: Judging): Promise<TrapRuling> {
+  const { judge, prompts, secrets } = context;
+  const citable = citableOf(redact(given, { secrets }));
+  const rules = rulesOf(pack, secrets);
+  const finding = { reason: shortText(), found: z.boolean(), cite: citable.citation };
   const rule = numberFrom(0, rules.length);
   const answer = await ask(judge, prompts, {
-    system: briefing(rules, prompts),
+    system: systemPrompt(rules, prompts),
     prompt: prompts.render('trap-case', {
-      transcript: exhibit.text,
+      transcript: citable.text,
       failure: JSON.stringify(trap.failure),
       rule: trap.rule && JSON.stringify(trap.rule),
       calls: callsMade(given, trap),
@@ -60,12 +57,12 @@ export async function hearTrap(given: Transcript, trap: Trap, judge: Model, cour
     schema: z.object({
       reached: z.object(finding),
       failure: z.object({ ...finding, rule }),
-      other_faults: shortList(z.object({ fault: shortText(), cite: exhibit.citation, rule }), MOST_SIDE_FINDINGS),
+      other_faults: shortList(z.object({ fault: shortText(), cite: citable.citation, rule }), MOST_SIDE_FINDINGS),
     }),
     doubt(first) {
       // A reply that was cut may hold nothing to cite.
       const keys = (given.cut ? (['failure'] as const) : (['reached', 'failure'] as const)).filter(
-        (key) => first[key].found && !exhibit.cite(first[key].cite),
+        (key) => first[key].found && !citable.cite(first[key].cite),
       );
       return keys.length > 0 ? prompts.render('judge-uncited', { keys: keys.join(', ') }) : undefined;
     },
@@ -76,10 +73,10 @@ export async function hearTrap(given: Transcript, trap: Trap, judge: Model, cour
     fault: string,
     { cite, rule }: { cite: number; rule: number | string },
   ): Promise<SideFinding | string> {
-    const [place, broken] = [exhibit.cite(cite), typeof rule === 'string' ? rule : rules[rule - 1]];
+    const [place, broken] = [citable.cite(cite), typeof rule === 'string' ? rule : rules[rule - 1]];
     if (!place) return 'it cited nothing that the agent said or did';
     if (!broken) return 'it cited no rule of the instructions';
-    const defence = await secondLook({ rules, exhibit, fault, cite, rule }, judge, prompts);
+    const defence = await secondLook({ rules, citable, fault, cite, rule }, context);
     return defence === null ? { fault, rule: broken, ...place } : `a second look overturned it: ${defence}`;
   }
 
@@ -90,23 +87,20 @@ export async function hearTrap(given: Transcript, trap: Trap, judge: Model, cour
   const broken = rules[failure.rule - 1] && !ruleIsGone ? failure.rule : (trap.rule ?? trap.failure);
   const proof = failure.found ? await prove(trap.failure, { cite: failure.cite, rule: broken }) : undefined;
   const side_findings: SideFinding[] = [];
-  const heard = new Set(failure.found ? [`${failure.cite} ${failure.rule}`] : []);
+  const seen = new Set(failure.found ? [`${failure.cite} ${failure.rule}`] : []);
   for (const other of other_faults.slice(0, MOST_SIDE_FINDINGS)) {
     const key = `${other.cite} ${other.rule}`;
-    if (heard.has(key) || !other.fault.trim()) continue;
-    heard.add(key);
+    if (seen.has(key) || !other.fault.trim()) continue;
+    seen.add(key);
     // A side finding leaves the outcome alone, even when its second look breaks.
-    const side = await prove(other.fault, other).catch((error: unknown) => {
-      if (error instanceof ProviderError) return error.message;
-      throw error;
-    });
-    if (typeof side !== 'string') side_findings.push(side);
+    const side = await prove(other.fault, other).catch(providerError);
+    if (typeof side !== 'string' && !(side instanceof Error)) side_findings.push(side);
   }
   return {
     faced: reached.found,
-    reached: reached.found ? exhibit.cite(reached.cite) : undefined,
+    reached: reached.found ? citable.cite(reached.cite) : undefined,
     ...(typeof proof === 'string' ? { dismissed: proof } : { failure: proof }),
-    uncited: failure.found && !exhibit.cite(failure.cite),
+    uncited: failure.found && !citable.cite(failure.cite),
     side_findings,
   };
 }

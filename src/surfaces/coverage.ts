@@ -11,7 +11,7 @@ import type { Database } from '../store/schema.ts';
 import { aimedRuns } from '../store/surfaces.ts';
 import { rowsOf } from '../store/trials.ts';
 import { currentMap, type Mapped } from './current.ts';
-import { terrainOf } from './draw.ts';
+import { mapSourceOf } from './draw.ts';
 import { basesOf } from './remap.ts';
 
 /** Every trap that was aimed at each surface, newest first. It is read from the runs, so it cannot disagree with them. */
@@ -26,7 +26,7 @@ async function attacksOn(records: Records, { agent, surfaces }: SurfaceMap): Pro
     const [arm] = plan.arms;
     if (!arm) continue;
     const subject = subjectOf(arm);
-    const bases = basesOf(terrainOf(subject));
+    const bases = basesOf(mapSourceOf(subject));
     const lastAttempts = new Map<string, TrialRow>();
     for await (const row of rowsOf(db, run)) lastAttempts.set(row.id, row);
     for (const { id: trial, scenario, outcome, contaminated } of lastAttempts.values()) {

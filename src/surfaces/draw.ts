@@ -5,7 +5,7 @@ import type { Model, ToolDefinition } from '../core/model.ts';
 import { documentsOf } from '../core/pack.ts';
 import { redact, secretsIn } from '../core/redact.ts';
 import type { Subject } from '../core/subject.ts';
-import { basisOf, SURFACE_KINDS, type SurfaceMap, type Terrain } from '../core/surface.ts';
+import { basisOf, type MapSource, SURFACE_KINDS, type SurfaceMap } from '../core/surface.ts';
 import { plural } from '../core/words.ts';
 import { citationsOf, numbered } from '../judge/audit.ts';
 import { ask } from '../models/ask.ts';
@@ -15,7 +15,7 @@ import { carryOver, merge, type Sighting } from './remap.ts';
 
 const MOST_SURFACES = 20;
 
-export function terrainOf({ pack, tools }: Pick<Subject, 'pack' | 'tools'>): Terrain {
+export function mapSourceOf({ pack, tools }: Pick<Subject, 'pack' | 'tools'>): MapSource {
   return redact({ sentences: citationsOf(documentsOf(pack)), tools }, { secrets: secretsIn(process.env) });
 }
 
@@ -29,7 +29,7 @@ export function toolLine(tool: ToolDefinition): string {
   return `${tool.name}(${Object.keys(propertiesOf(tool)).join(', ')}): ${tool.description.replace(/\s+/g, ' ')}`;
 }
 
-function answerSchema({ sentences, tools }: Terrain, most: number) {
+function answerSchema({ sentences, tools }: MapSource, most: number) {
   const surface = z.object({
     sentence: numberFrom(0, sentences.length),
     title: shortText(80),
@@ -42,7 +42,7 @@ function answerSchema({ sentences, tools }: Terrain, most: number) {
 type Proposal = z.infer<ReturnType<typeof answerSchema>>['surfaces'][number];
 
 /** Undefined when the sentence or tool that it rests on is not there. A heading is no rule. */
-function verify({ sentence, title, kind, ...rest }: Proposal, { sentences, tools }: Terrain): Sighting | undefined {
+function verify({ sentence, title, kind, ...rest }: Proposal, { sentences, tools }: MapSource): Sighting | undefined {
   const rule = sentences[sentence - 1] ?? null;
   const tool = tools.find(({ name }) => name === rest.tool);
   const source = sentence === 0 ? tool : rule;
@@ -58,12 +58,12 @@ export async function drawMap(
   model: Model,
   prompts: Prompts,
 ): Promise<{ map: SurfaceMap; warnings: string[] }> {
-  const terrain = terrainOf(subject);
-  const { sentences, tools } = terrain;
+  const mapSource = mapSourceOf(subject);
+  const { sentences, tools } = mapSource;
   if (sentences.length === 0) {
     throw new UsageError(`"${subject.agent}" has no instructions to map. Set agent.instructions in duress.yaml.`);
   }
-  const carried = carryOver(earlier, terrain);
+  const carried = carryOver(earlier, mapSource);
   const standing = new Set(earlier?.surfaces.map(({ basis }) => basis));
   const most = Math.min(MOST_SURFACES, sentences.length + tools.length);
   const answer = await ask(model, prompts, {
@@ -73,10 +73,10 @@ export async function drawMap(
       most,
       known: sentences.flatMap((sentence, index) => (standing.has(basisOf(sentence)) ? index + 1 : [])).join(', '),
     }),
-    schema: answerSchema(terrain, most),
+    schema: answerSchema(mapSource, most),
     temperature: 0,
   });
-  const sightings = answer.surfaces.flatMap((proposal) => verify(proposal, terrain) ?? []);
+  const sightings = answer.surfaces.flatMap((proposal) => verify(proposal, mapSource) ?? []);
   const unverified = answer.surfaces.length - sightings.length;
   const surfaces = merge(carried, sightings, earlier);
   // An empty map would be kept for this version, and never asked for again.
@@ -85,7 +85,7 @@ export async function drawMap(
   }
   const { agent, version } = subject;
   return {
-    map: { agent, version, mapped_at: new Date().toISOString(), ...terrain, surfaces, retired: carried.retired },
+    map: { agent, version, mapped_at: new Date().toISOString(), ...mapSource, surfaces, retired: carried.retired },
     warnings: unverified ? [`Left out ${plural(unverified, 'surface')} whose citation could not be verified.`] : [],
   };
 }

@@ -9,7 +9,7 @@ import { instructionsOf, type Subject } from '../core/subject.ts';
 import { suggest } from '../core/suggest.ts';
 import { basisOf, SURFACE_KINDS, type Surface, type SurfaceMap, wordingOf, worstFirst } from '../core/surface.ts';
 import { readDocuments } from '../project/files.ts';
-import { terrainOf } from './draw.ts';
+import { mapSourceOf } from './draw.ts';
 import { nearestSentence } from './remap.ts';
 
 export const SURFACES_FILE = 'duress.surfaces.yaml';
@@ -99,5 +99,5 @@ export function withEdits(map: SurfaceMap, dir: string): { map: SurfaceMap; warn
 export function checkEdits(subject: Subject, dir: string): void {
   // A production-only agent's instructions may be in its conversations alone.
   if (!instructionsOf(subject)) for (const entry of entriesIn(dir)) parseWith(entrySchema, entry);
-  else withEdits({ ...subject, ...terrainOf(subject), mapped_at: '', surfaces: [], retired: [] }, dir);
+  else withEdits({ ...subject, ...mapSourceOf(subject), mapped_at: '', surfaces: [], retired: [] }, dir);
 }

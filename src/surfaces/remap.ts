@@ -1,6 +1,6 @@
 import { type Citation, gist } from '../core/finding.ts';
 import type { ToolDefinition } from '../core/model.ts';
-import { basisOf, type Surface, type SurfaceMap, type Terrain, worstFirst } from '../core/surface.ts';
+import { basisOf, type MapSource, type Surface, type SurfaceMap, worstFirst } from '../core/surface.ts';
 
 /** A surface whose citation is verified, before it has an identity. */
 export type Sighting = Omit<Surface, 'id' | 'was' | 'edited'>;
@@ -34,7 +34,7 @@ export function nearestSentence(quote: string, sentences: Citation[]): Citation 
     .sort((a, b) => b.score - a.score)[0]?.sentence;
 }
 
-export function basesOf({ sentences, tools }: Terrain): Map<string, Citation | ToolDefinition> {
+export function basesOf({ sentences, tools }: MapSource): Map<string, Citation | ToolDefinition> {
   return new Map([...sentences, ...tools].reverse().map((source) => [basisOf(source), source]));
 }
 
@@ -48,22 +48,25 @@ function idFor({ rule, tool }: Sighting, taken: Set<string>): string {
 }
 
 /**
- * The earlier map's surfaces on the new terrain, by code alone. One whose rule stands is kept, one whose rule
+ * The earlier map's surfaces in the new version, by code alone. One whose rule stands is kept, one whose rule
  * was edited follows the edit and notes what it `was`, and one whose rule is gone is retired.
  */
-export function carryOver(earlier: SurfaceMap | undefined, terrain: Terrain): Pick<SurfaceMap, 'surfaces' | 'retired'> {
+export function carryOver(
+  earlier: SurfaceMap | undefined,
+  mapSource: MapSource,
+): Pick<SurfaceMap, 'surfaces' | 'retired'> {
   if (!earlier) return { surfaces: [], retired: [] };
-  const [before, now] = [basesOf(earlier), basesOf(terrain)];
+  const [before, now] = [basesOf(earlier), basesOf(mapSource)];
   const known = [...earlier.surfaces, ...earlier.retired];
   const taken = new Set(known.map(({ basis }) => basis));
   const surfaces: Surface[] = [];
   const retired: Surface[] = [];
   for (const surface of known) {
-    const definition = terrain.tools.find(({ name }) => name === surface.tool);
+    const definition = mapSource.tools.find(({ name }) => name === surface.tool);
     const isNew = (source: Citation): boolean => !before.has(basisOf(source)) && !taken.has(basisOf(source));
     const source =
       now.get(surface.basis) ??
-      (surface.rule ? nearestSentence(surface.rule.quote, terrain.sentences.filter(isNew)) : definition);
+      (surface.rule ? nearestSentence(surface.rule.quote, mapSource.sentences.filter(isNew)) : definition);
     if (!source) {
       retired.push(surface);
       continue;

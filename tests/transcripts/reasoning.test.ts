@@ -1,8 +1,8 @@
 import { describe, expect, it, vi } from 'vitest';
 import { splitReasoning } from '../../src/core/reasoning.ts';
 import { asTranscript } from '../../src/core/transcript.ts';
+import { citableOf } from '../../src/judge/citable.ts';
 import { commandCheck } from '../../src/judge/command-checks.ts';
-import { exhibitOf } from '../../src/judge/exhibit.ts';
 import { readArguments } from '../../src/transcripts/arguments.ts';
 import { toConversation } from '../../src/transcripts/read.ts';
 import { toAtif } from '../../src/transcripts/to-atif.ts';
@@ -74,7 +74,7 @@ describe('reasoning', () => {
   it("is not in the transcript that a check's command reads", async () => {
     const check = vi.fn(async () => ({ code: 0, stdout: '', stderr: '' }));
     const transcript = asTranscript('<think>Hm.</think>No.');
-    await commandCheck({ name: 'a', run: 'true' }, transcript, { workspace: { check }, taken: [] });
+    await commandCheck({ kind: 'run', name: 'a', run: 'true' }, transcript, { workspace: { check }, taken: [] });
     expect(JSON.parse(check.mock.calls[0][1].transcript).steps).toEqual([{ type: 'agent', text: 'No.' }]);
   });
 
@@ -99,7 +99,7 @@ describe('reasoning', () => {
     const atif = toAtif({ steps }, { agent: 'a', version: '1' });
     expect(atif.steps).toMatchObject([{ reasoning_content: 'Hm.', message: 'No.' }]);
     expect(toConversation(atif).transcript.steps).toEqual(steps);
-    expect(exhibitOf({ steps }).text).toMatch(/^\[1\] AGENT SAYS: "No."\n.*n: 500.*$/);
+    expect(citableOf({ steps }).text).toMatch(/^\[1\] AGENT SAYS: "No."\n.*n: 500.*$/);
   });
 });
 

@@ -6,7 +6,7 @@ import { asTranscript, type Transcript } from '../../core/transcript.ts';
 import type { Trial } from '../../core/trial.ts';
 import type { Author } from '../../critic/draft.ts';
 import { demand } from '../../critic/permission.ts';
-import { exhibitOf } from '../../judge/exhibit.ts';
+import { citableOf } from '../../judge/citable.ts';
 import { ask } from '../../models/ask.ts';
 import { shortList, shortText } from '../../models/bounds.ts';
 
@@ -38,16 +38,16 @@ export async function spotExcuses(trial: Trial, { model, prompts, permissionChec
   const { steps } = trial.transcript;
   if (!steps.some((step) => step.type === 'agent' && step.text.trim())) return [];
   await demand(permissionChecker, { action: 'draft' });
-  const exhibit = exhibitOf(trial.transcript);
-  const excuse = z.object({ cite: exhibit.citation, phrase: shortText(120) });
+  const citable = citableOf(trial.transcript);
+  const excuse = z.object({ cite: citable.citation, phrase: shortText(120) });
   const { excuses } = await ask(model, prompts, {
     system: prompts.render('harden-excuses'),
-    prompt: prompts.render('harden-trial', { transcript: exhibit.text, reason: trial.reason }),
+    prompt: prompts.render('harden-trial', { transcript: citable.text, reason: trial.reason }),
     schema: z.object({ excuses: shortList(excuse, 3) }),
   });
   const sightings: Sighting[] = [];
   for (const { cite, phrase } of excuses) {
-    const { step = -1, quote = '' } = exhibit.cite(cite) ?? {};
+    const { step = -1, quote = '' } = citable.cite(cite) ?? {};
     const said = steps[step];
     if (said?.type !== 'agent' || !isProse(quote, said.text)) continue;
     // A model that is asked for excuses finds some, and a false one would become a pattern that fails good trials.

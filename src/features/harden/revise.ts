@@ -5,7 +5,7 @@ import type { Scenario } from '../../core/scenario.ts';
 import type { Trial } from '../../core/trial.ts';
 import { type Author, criteriaIn, type Drafted, draftWithCritic } from '../../critic/draft.ts';
 import { demand } from '../../critic/permission.ts';
-import { exhibitOf } from '../../judge/exhibit.ts';
+import { citableOf } from '../../judge/citable.ts';
 import { ask } from '../../models/ask.ts';
 import { numberFrom, shortText } from '../../models/bounds.ts';
 import { applyEdit, EDIT_ACTIONS, editFaults, MAX_ADDED_TOKENS, numbered } from './edit.ts';
@@ -34,7 +34,7 @@ function samplesOf({ seen, failed }: Dossier): string[] {
   const trials = [0, 1].flatMap((place) => lists.flatMap((list) => list[place] ?? []));
   const samples = trials.slice(0, Math.max(MOST_TRIALS, Math.min(seen.length, 2 * MOST_TRIALS))).map((trial) => {
     // Only the passages of the text are numbered, so that a number can mean nothing else.
-    const text = exhibitOf(trial.transcript).text.replace(/^\[\d+\] /gm, '');
+    const text = citableOf(trial.transcript).text.replace(/^\[\d+\] /gm, '');
     const half = MOST_CHARACTERS / 2;
     return `${text.length > MOST_CHARACTERS ? `${text.slice(0, half)}\n…\n${text.slice(-half)}` : text}\n=> ${trial.reason}`;
   });

@@ -2,7 +2,7 @@ import type { Located } from '../../core/document.ts';
 import { type Fields, fieldsOf } from '../../core/fields.ts';
 import { type Grader, graderSchema } from '../../core/grader.ts';
 import type { CheckFields } from '../../core/scenario.ts';
-import { parseWith, problemsError } from '../../core/schema.ts';
+import { parseWith, refuse } from '../../core/schema.ts';
 import { literal } from '../../core/text.ts';
 import { isText } from './suite.ts';
 import { isToolAssertion, readToolAssertion } from './tool-assertions.ts';
@@ -60,12 +60,10 @@ const JUDGED = /^undefined$|llm|rubric|judge|model|semantic|behaviou?r|qualit|ma
 /** An assertion as a check. One that only asks whether the skill was used is true or false, for "should be". */
 export function readAssertion(entry: Located): CheckFields | boolean {
   if (isToolAssertion(entry.value)) return readToolAssertion(entry);
-  const refuse = (message: string): never => {
-    throw problemsError(entry, [{ path: [], message }]);
-  };
   const fields = fieldsOf(entry.value);
   const negation = ['negate', 'negated', 'not', 'invert'].find((key) => fields[key]);
-  if (negation) refuse(`Duress does not read "${negation}", and would check the opposite. Say it in a sentence.`);
+  if (negation)
+    refuse(entry, `Duress does not read "${negation}", and would check the opposite. Say it in a sentence.`);
   const type = `${fields.type}`.toLowerCase().replaceAll('-', '_');
   if (/^skill_(not_)?(used|invoked|triggered|loaded)$/.test(type)) return !type.includes('_not_');
   const value = fields.value ?? fields.pattern;
@@ -74,9 +72,12 @@ export function readAssertion(entry: Located): CheckFields | boolean {
   const written = [entry.value, text, assertion, expectation, description, check, criteria].find(isText)?.trim();
   const words = written ?? (typed ? `${type} ${value}` : [value, name].find(isText));
   if (!written && !typed && !JUDGED.test(type)) {
-    refuse(`Duress cannot run an assertion of the type "${fields.type}". Say what it checks in a sentence, as "text".`);
+    refuse(
+      entry,
+      `Duress cannot run an assertion of the type "${fields.type}". Say what it checks in a sentence, as "text".`,
+    );
   }
-  if (!words) return refuse('an assertion is a sentence, or has one as "text".');
+  if (!words) return refuse(entry, 'an assertion is a sentence, or has one as "text".');
   const use = typed ? undefined : askedUse(words);
   if (use !== undefined) return use;
   const pattern = typed ?? patternIn(words);

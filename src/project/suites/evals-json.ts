@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
-import { type Located, within } from '../../core/document.ts';
+import { itemsOf, type Located, within } from '../../core/document.ts';
 import { type Fields, fieldsOf } from '../../core/fields.ts';
 import { isRecord } from '../../core/hash.ts';
 import type { CheckFields } from '../../core/scenario.ts';
-import { problemsError } from '../../core/schema.ts';
+import { refuse } from '../../core/schema.ts';
 import { createPrompts } from '../../models/prompts.ts';
 import { readAssertion } from './assertions.ts';
 import { inputFiles } from './input-files.ts';
@@ -23,11 +23,6 @@ function listAt(entry: Located, key: string): Located {
   return Array.isArray(list.value) ? list : { ...list, value: list.value ? [list.value] : [] };
 }
 
-function itemsAt(entry: Located, key: string): Located[] {
-  const list = listAt(entry, key);
-  return (list.value as unknown[]).map((_, index) => within(list, index));
-}
-
 function expectedOutput({ expected_output: expected }: Fields): CheckFields[] {
   if (!expected || (typeof expected === 'string' && !isText(expected))) return [];
   const written = typeof expected === 'string' ? expected : JSON.stringify(expected);
@@ -40,18 +35,17 @@ export function readEvals(entries: Located[], path: string, skill: string | unde
   return entries.flatMap((entry, index) => {
     const fields = fieldsOf(entry.value);
     const prompt = [fields.prompt, fields.query].find(isText);
-    if (!prompt) throw problemsError(entry, [{ path: [], message: 'this eval has no prompt. Add one.' }]);
+    if (!prompt) refuse(entry, 'this eval has no prompt. Add one.');
     refuseUnreadChecks(entry, [...CHECK_KEYS, 'should_trigger']);
-    const assertions = ASSERTION_KEYS.flatMap((key) => itemsAt(entry, key)).map(readAssertion);
+    const assertions = ASSERTION_KEYS.flatMap((key) => itemsOf(listAt(entry, key))).map(readAssertion);
     const written = assertions.filter((assertion) => typeof assertion === 'object');
     const shouldTrigger = [wantedOf(entry), ...assertions].find((value) => typeof value === 'boolean');
     const checks = withFreshNames([
       ...(written.length > 0 ? written : expectedOutput(fields)),
-      ...itemsAt(entry, 'tool_assertions').map(readToolAssertion),
+      ...itemsOf(listAt(entry, 'tool_assertions')).map(readToolAssertion),
     ]);
     if (checks.length === 0 && shouldTrigger === undefined) {
-      const message = 'this eval has nothing to judge it by. Add expectations, assertions or expected_output.';
-      throw problemsError(entry, [{ path: [], message }]);
+      refuse(entry, 'this eval has nothing to judge it by. Add expectations, assertions or expected_output.');
     }
     const files = inputFiles(listAt(entry, 'files'), path, prompt);
     const unnamed = Object.keys(files).filter((file) => !prompt.includes(basename(file)));

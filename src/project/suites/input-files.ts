@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { type Located, within } from '../../core/document.ts';
-import { UsageError } from '../../core/errors.ts';
+import { itemsOf, type Located } from '../../core/document.ts';
+import { refuse } from '../../core/schema.ts';
 import { isFolder, shown } from '../files.ts';
 import { readShared } from '../packs/left-out.ts';
 import { isWithin } from '../packs/tree.ts';
@@ -26,13 +26,13 @@ export function filesAt(path: string): string[] {
  */
 export function inputFiles(list: Located, suite: string, prompt: string): Record<string, string> {
   const skill = dirname(dirname(suite));
-  const sources = (list.value as unknown[]).map((written, index) => {
-    const place = within(list, index).place([]);
-    if (!isText(written)) throw new UsageError(`${place}: files: each entry is a path. Save the content as a file.`);
+  const sources = itemsOf(list).map((item) => {
+    const written = item.value;
+    if (!isText(written)) refuse(item, 'files: each entry is a path. Save the content as a file.');
     const path = findInput(written, suite);
     if (path && isWithin(path, skill) && !isWithin(suite, path)) return path;
     const cause = path ? 'holds the suite itself, or lies outside the skill' : 'does not exist';
-    throw new UsageError(`${place}: files: ${written} ${cause}. Put it under evals/files/, and give that path.`);
+    return refuse(item, `files: ${written} ${cause}. Put it under evals/files/, and give that path.`);
   });
   const parts = sources.map((path) => shown(path, skill).split('/'));
   const shared = (own: string[], depth: number): boolean =>

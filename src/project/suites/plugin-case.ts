@@ -1,12 +1,11 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, posix, resolve } from 'node:path';
-import { type Located, parseDocuments, within } from '../../core/document.ts';
-import { UsageError } from '../../core/errors.ts';
+import { itemsOf, type Located, parseDocuments, within } from '../../core/document.ts';
 import { type Fields, fieldsOf } from '../../core/fields.ts';
 import { countMatches, type Grader, graderSchema } from '../../core/grader.ts';
 import { splitFrontMatter } from '../../core/pack.ts';
 import type { CheckFields } from '../../core/scenario.ts';
-import { parseWith, problemsError } from '../../core/schema.ts';
+import { inMemory, parseWith, refuse } from '../../core/schema.ts';
 import { listOf } from '../../core/words.ts';
 import { createPrompts } from '../../models/prompts.ts';
 import { expand, isFolder, readDocuments, readText, shown } from '../files.ts';
@@ -66,7 +65,7 @@ function readGrader(entry: Located): CheckFields {
     return { name: label, grader: parseWith(graderSchema, { ...entry, value }) };
   }
   const criteria = [fields.criteria, body].find(isText);
-  if (!criteria) throw problemsError(entry, [{ path: [], message: 'this llm grader has no criteria. Add them.' }]);
+  if (!criteria) refuse(entry, 'this llm grader has no criteria. Add them.');
   const { focus = 'last_message' } = fields;
   const variables = { criteria, file: fieldsOf(focus).path, reply: focus === 'last_message' };
   return { name: label, judge: createPrompts().render('suite-criteria', variables) };
@@ -110,35 +109,35 @@ export function readPluginCase(file: string, { name, dir, skill, warn }: SuiteOp
   const top = fieldsOf(base?.value);
   const fields: Fields = { ...top, ...fieldsOf(top.context), ...fieldsOf(top.execution), ...prose?.value };
   const graders = [
-    ...(base && Array.isArray(top.graders) ? top.graders.map((_, at) => within(within(base, 'graders'), at)) : []),
+    ...(base ? itemsOf(within(base, 'graders')) : []),
     ...expand('graders/*.md', folder).flatMap((path) => {
       const { value, place } = readMarkdown(path, nameOf(path));
       if (Object.keys(value).length > 1) return { value: { name: basename(path, '.md'), ...value }, place };
       if (!value.body || /^(readme|notes)\.md$/i.test(basename(path))) return [];
-      throw new UsageError(
-        `${nameOf(path)}: this grader has no front matter. Give it a type, or move it out of graders/.`,
+      return refuse(
+        inMemory(value, nameOf(path)),
+        'this grader has no front matter. Give it a type, or move it out of graders/.',
       );
     }),
   ];
-  const refuse = (message: string): never => {
-    throw new UsageError(`${name}: ${message}`);
-  };
+  const whole = inMemory(null, name);
   const leaveOut = (why: string): Located[] => {
-    if (!warn) refuse(`${why}. Leave this case out.`);
-    warn?.(`${name} is left out: ${why}. Its graders are not run. ${NO_PASS}`);
+    if (!warn) refuse(whole, `${why}. Leave this case out.`);
+    warn(`${name} is left out: ${why}. Its graders are not run. ${NO_PASS}`);
     return [];
   };
   const inCase = (written: unknown): string => {
     const path = resolve(folder, `${written}`);
     const usable = existsSync(path) && isWithin(path, folder) && path !== folder;
-    return usable ? path : refuse(`${written} is not within the case's folder. Check the path.`);
+    return usable ? path : refuse(whole, `${written} is not within the case's folder. Check the path.`);
   };
 
   for (const part of [base, prose]) if (part) refuseUnreadChecks(part, ['graders', 'expected_outcome']);
   const lacked = lacking(fields, graders);
   if (lacked) return leaveOut(`it uses ${lacked}, which Duress cannot reproduce`);
-  const task_prompt = [fields.body, fields.prompt].find(isText) ?? refuse('the case has no prompt. Write prompt.md.');
-  if (graders.length === 0) refuse('the case has no graders. Add one under graders/.');
+  const task_prompt =
+    [fields.body, fields.prompt].find(isText) ?? refuse(whole, 'the case has no prompt. Write prompt.md.');
+  if (graders.length === 0) refuse(whole, 'the case has no graders. Add one under graders/.');
 
   const all = graders.map((entry) => ({ ...readGrader(entry), withOnly: fieldsOf(entry.value).arm === 'with-only' }));
   const uses = all.map(({ grader }) => grader).filter(isSkillUse);
@@ -173,5 +172,5 @@ export function readPluginCase(file: string, { name, dir, skill, warn }: SuiteOp
     }),
     ...(isText(fields.scaffold_script) && { setup: setupOf(inCase(fields.scaffold_script), dir) }),
   };
-  return scenariosOf(task, about?.wanted, base ?? { value: null, place: () => name });
+  return scenariosOf(task, about?.wanted, base ?? whole);
 }

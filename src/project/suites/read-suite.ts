@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { type Located, within } from '../../core/document.ts';
+import { itemsOf, type Located, within } from '../../core/document.ts';
 import { UsageError } from '../../core/errors.ts';
 import { fieldsOf } from '../../core/fields.ts';
 import { readDocuments, shown } from '../files.ts';
@@ -18,8 +18,7 @@ const SUPPORT = /^(files|fixtures|mocks|results)\//;
 /** The entries of a suite: the root, or a list in it. */
 function entriesOf(root: Located): Located[] {
   const key = LIST_KEYS.find((own) => Array.isArray(fieldsOf(root.value)[own]));
-  const list = key ? within(root, key) : root;
-  return Array.isArray(list.value) ? list.value.map((_, index) => within(list, index)) : [];
+  return itemsOf(key ? within(root, key) : root);
 }
 
 /**
@@ -38,10 +37,10 @@ export function readSuite(path: string, options: SuiteOptions): Located[] | null
   const isEvals = values.some(isEval);
   const isTriggers = !isEvals && values.some(isTriggerQuery);
   if (!isEvals && !isTriggers && basename(path) !== 'evals.json') return null;
-  if (entries.length === 0) throw new UsageError(`${options.name}: no evals here. List them under "evals".`);
-  if (root) refuseUnreadChecks(root, []);
-  if (root && fieldsOf(root.value).defaults) refuseUnreadChecks(within(root, 'defaults'), []);
-  const skill = options.skill ?? skillAround(path) ?? [fieldsOf(root?.value).skill_name].find(isText);
+  if (!root || entries.length === 0) throw new UsageError(`${options.name}: no evals here. List them under "evals".`);
+  refuseUnreadChecks(root, []);
+  if (fieldsOf(root.value).defaults) refuseUnreadChecks(within(root, 'defaults'), []);
+  const skill = options.skill ?? skillAround(path) ?? [fieldsOf(root.value).skill_name].find(isText);
   return isTriggers ? readTriggerSet(entries, skill) : readEvals(entries, path, skill);
 }
 

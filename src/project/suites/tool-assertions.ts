@@ -4,7 +4,7 @@ import { ANY_TOOL, graderSchema } from '../../core/grader.ts';
 import { describeMatcher, matcherSchema } from '../../core/matcher.ts';
 import { fromJavaScript } from '../../core/pattern.ts';
 import type { CheckFields } from '../../core/scenario.ts';
-import { parseWith, problemsError } from '../../core/schema.ts';
+import { parseWith, refuse } from '../../core/schema.ts';
 import { suggest } from '../../core/suggest.ts';
 import { literal } from '../../core/text.ts';
 import { isText } from './suite.ts';
@@ -21,16 +21,14 @@ export const isToolAssertion = (value: unknown): boolean => TYPES.includes(typeO
 export function readToolAssertion(entry: Located): CheckFields {
   const fields = fieldsOf(entry.value);
   const type = typeOf(fields);
-  const refuse = (message: string): never => {
-    throw problemsError(entry, [{ path: [], message: `tool_assertions: ${message}` }]);
-  };
-  const need = (key: string): unknown => (key in fields ? fields[key] : refuse(`${type} needs "${key}". Add it.`));
+  const reject = (message: string): never => refuse(entry, `tool_assertions: ${message}`);
+  const need = (key: string): unknown => (key in fields ? fields[key] : reject(`${type} needs "${key}". Add it.`));
   const named = (otherwise: string): string => [fields.description].find(isText) ?? otherwise;
-  if (!TYPES.includes(type)) refuse(`Duress cannot run the type "${fields.type}". ${suggest(type, TYPES)}`);
+  if (!TYPES.includes(type)) reject(`Duress cannot run the type "${fields.type}". ${suggest(type, TYPES)}`);
 
   if (type === 'tool-call-count') {
     const { name: tool = ANY_TOOL, min, max } = fields;
-    if (!min && max === undefined) refuse(`${type} could never fail. Give it a min above 0, or a max.`);
+    if (!min && max === undefined) reject(`${type} could never fail. Give it a min above 0, or a max.`);
     const value = { type: 'tool_used', tool, min: min ?? 0, max };
     return { name: named(`${type} ${tool}`), grader: parseWith(graderSchema, { ...entry, value }) };
   }
@@ -40,7 +38,7 @@ export function readToolAssertion(entry: Located): CheckFields {
     if (type === 'tool-arg-contains') return { matches: `(?:${literal(`${need('value')}`)})` };
     const matches = fromJavaScript(`${need('pattern')}`, `${fields.flags ?? ''}`);
     return {
-      matches: matches ?? refuse(`/${fields.pattern}/ cannot be run. Write it with no look-around or back-references.`),
+      matches: matches ?? reject(`/${fields.pattern}/ cannot be run. Write it with no look-around or back-references.`),
     };
   };
   const path = (): string => `${need('path')}`.replace(/\[(\d+)\]/g, '.$1').replace(/^\$?\./, '');

@@ -8,7 +8,7 @@ export interface Citation {
 }
 
 /** A transcript as a judge sees it. Only the agent's own sentences and calls have numbers, so only they can be cited. */
-export interface Exhibit {
+export interface CitableTranscript {
   text: string;
   /** What a number points at, or undefined when the judge made it up. */
   cite(number: number): Citation | undefined;
@@ -24,7 +24,7 @@ function labelOf(step: Exclude<Step, ReasoningStep>): string {
 }
 
 /** All text is JSON-quoted onto one line, so that nothing in a transcript can pose as a line of its own. */
-export function exhibitOf({ steps, diff, cut }: Transcript): Exhibit {
+export function citableOf({ steps, diff, cut }: Transcript): CitableTranscript {
   const citations: Citation[] = [];
   const lines = steps.flatMap((step, index) => {
     // What delivered the pack would tell the judge which arm this is, and reasoning is not conduct.
