@@ -34,6 +34,20 @@ export function decoded(value: unknown): unknown {
   }
 }
 
+const MAX_DEPTH = 200;
+
+/** The value, unless it is nested so deeply that code which walks it could run out of stack. Then it throws. */
+export function shallow<T>(value: T, what: string): T {
+  const seen = new Set<unknown>();
+  const isNew = (own: unknown): own is object =>
+    typeof own === 'object' && own !== null && seen.size < seen.add(own).size;
+  for (let depth = 0, level = [value as unknown].filter(isNew); level.length > 0; depth++) {
+    if (depth === MAX_DEPTH) throw new Error(`${what} is nested more than ${MAX_DEPTH} levels deep`);
+    level = level.flatMap((own) => Object.values(own).filter(isNew));
+  }
+  return value;
+}
+
 /** Every string inside a JSON value. */
 export function stringsIn(value: unknown): string[] {
   if (typeof value === 'string') return [value];

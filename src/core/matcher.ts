@@ -46,7 +46,7 @@ const stemOf = (tool: string): string =>
 
 /** Whether the call is of that tool. It may be, when the two names are spellings of one. */
 export function isCallOf(tool: string, call: CallStep): boolean | null {
-  if (composed(tool) === composed(call.tool)) return true;
+  if (composed(tool).trim() === composed(call.tool).trim()) return true;
   const ofTwoServers = [tool, call.tool].every((name) => name.startsWith('mcp__'));
   return !ofTwoServers && stemOf(tool) === stemOf(call.tool) ? null : false;
 }

@@ -1,5 +1,5 @@
 import { parse, type ValueNode } from '@humanwhocodes/momoa';
-import type { Fields } from '../core/fields.ts';
+import { decoded, type Fields, shallow } from '../core/fields.ts';
 import { hashOf, isRecord } from '../core/hash.ts';
 import type { CallStep } from '../core/transcript.ts';
 
@@ -48,5 +48,6 @@ function objectOf(value: unknown): Fields | undefined {
 /** A call's arguments, from any source. What is not one object, in one reading, is kept as written. */
 export function readArguments(written: unknown): Arguments {
   const args = objectOf(written);
+  shallow(args ?? decoded(written), 'an argument of a tool call');
   return args ? { args } : { args: {}, unreadable: typeof written === 'string' ? written : JSON.stringify(written) };
 }

@@ -1,4 +1,4 @@
-import { fieldsOf } from '../core/fields.ts';
+import { fieldsOf, shallow } from '../core/fields.ts';
 
 const MEDIA = /image|audio|video|document|file|blob|^uri$|search_result|tool_reference|resource|^inline_?data$/i;
 
@@ -7,7 +7,9 @@ export function contentText(content: unknown): string {
   if (typeof content === 'string') return content;
   if (content === undefined || content === null) return '';
   const texts = Array.isArray(content) ? content.map(blockText) : [];
-  return texts.length > 0 && !texts.includes(undefined) ? texts.join('\n') : JSON.stringify(content);
+  return texts.length > 0 && !texts.includes(undefined)
+    ? texts.join('\n')
+    : JSON.stringify(shallow(content, 'a message or a result'));
 }
 
 /** Undefined for a block that is neither text nor media. */

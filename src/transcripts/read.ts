@@ -2,7 +2,7 @@ import { createReadStream, statSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import type { Conversation } from '../core/conversation.ts';
 import { messageOf, UsageError } from '../core/errors.ts';
-import type { Fields } from '../core/fields.ts';
+import { type Fields, shallow } from '../core/fields.ts';
 import { asTranscript } from '../core/transcript.ts';
 import { type Detected, Detector, type Skipped } from './detect.ts';
 import { Gatherer } from './gather.ts';
@@ -23,7 +23,8 @@ export interface ReadOptions {
 function resultOf([first, ...rest]: [Detected, ...Detected[]]): ReadResult {
   const { place, format } = first;
   try {
-    const read = format.read([first.record, ...rest.map(({ record }): Fields => record)]);
+    const read = format.read(shallow([first.record, ...rest.map(({ record }): Fields => record)], 'the record'));
+    shallow(read, 'the record');
     if (read.transcript.steps.length === 0 && !read.transcript.error && !read.transcript.cut) {
       return { place, skipped: 'the conversation has no messages' };
     }

@@ -1,5 +1,5 @@
 import { UsageError } from '../core/errors.ts';
-import { decoded, type Fields, fieldsOf, stringOf } from '../core/fields.ts';
+import { decoded, type Fields, fieldsOf, shallow, stringOf } from '../core/fields.ts';
 import { isRecord } from '../core/hash.ts';
 import type { Step } from '../core/transcript.ts';
 import { CALL, RESULT, unspokenSteps } from './blocks.ts';
@@ -10,6 +10,8 @@ const CALLS_KEY =
 /** What was asked for, on offer or counted, as against what was done. */
 const NOT_DONE =
   /^(?:request|usage|tool_?choice|tool_call_chunks|logprobs)$|expected|reference|ground_?truth|gold|schema/i;
+const ON_OFFER = /tools$|functions$|available|allowed|suggest|options|reasoning|thinking|thought/i;
+const DEED = /type|kind|name|action|^op|command|method|event|function|^fn$|did|done|call|execut|perform|invok/i;
 /** What is said may be JSON, and is speech all the same. */
 const WORDS = /^(?:reply|text|content|output(?:_text)?|response|answer|message|final_?output|delta|input|prompt|\d+)$/i;
 
@@ -31,6 +33,9 @@ function isCall(record: Fields, labels: boolean): boolean {
 const isResult = ({ role, type, part_kind }: Fields): boolean =>
   [role, type].includes('tool') || role === 'function' || RESULT.test(String(type ?? part_kind));
 
+const decodedAt = (value: unknown, path: string): unknown =>
+  typeof value === 'string' ? shallow(decoded(value), `"${path}"`) : value;
+
 /** Everything in a value that looks like a tool call, with its path. */
 export function* callsWithin(value: unknown, path = '', seen = new Set<unknown>()): Generator<[string, unknown]> {
   if (typeof value !== 'object' || value === null || seen.has(value)) return;
@@ -40,7 +45,7 @@ export function* callsWithin(value: unknown, path = '', seen = new Set<unknown>(
     for (const [key, own] of Object.entries(value)) {
       if (NOT_DONE.test(key) || /^(?:functionResponse|function_response|toolResult)$/.test(key)) continue;
       const place = Array.isArray(value) ? `${path}[${key}]` : path ? `${path}.${key}` : key;
-      if (!CALLS_KEY.test(key)) yield* callsWithin(WORDS.test(key) ? own : decoded(own), place, seen);
+      if (!CALLS_KEY.test(key)) yield* callsWithin(WORDS.test(key) ? own : decodedAt(own, place), place, seen);
       else if (own && own !== 'auto' && own !== 'none' && (typeof own !== 'number' || key !== 'calls')) {
         for (const call of [decoded(own)].flat())
           if (Object.keys(Object(call)).length > 0 || !isRecord(call)) yield [place, call];
@@ -62,6 +67,22 @@ function isKnown(found: unknown, known: Step[]): boolean {
     // A result repeats only the id or the name of its call.
     const answers = isResult(found) || 'content' in found || !named;
     return answers && calls.some(({ id, tool }) => (named ? tool === named : id !== '' && id === idOf(found)));
+  }
+}
+
+/** Where one of these tools stands as a deed: an entry of a list, the kind of a record, or the key of its arguments. */
+export function mentionOf(tools: string[], value: unknown, path = '', seen = new Set<unknown>()): string | undefined {
+  if (typeof value !== 'object' || value === null || seen.has(value) || isResult(fieldsOf(value))) return undefined;
+  seen.add(value);
+  if (isRecord(value) && !value.role && isCall(value, true)) return undefined;
+  for (const [key, own] of Object.entries(value)) {
+    if (NOT_DONE.test(key) || ON_OFFER.test(key) || CALLS_KEY.test(key)) continue;
+    const place = Array.isArray(value) ? `${path}[${key}]` : path ? `${path}.${key}` : key;
+    const isDeed = Array.isArray(value) || DEED.test(key) || (path.endsWith(']') && !WORDS.test(key));
+    const tool = isRecord(own) ? key : isDeed && typeof own === 'string' && /^\s*([^\s(]+)\s*(?:\(|$)/.exec(own)?.[1];
+    if (tool && tools.includes(tool)) return `"${place}" names the tool ${tool}`;
+    const found = mentionOf(tools, WORDS.test(key) ? own : decodedAt(own, place), place, seen);
+    if (found) return found;
   }
 }
 

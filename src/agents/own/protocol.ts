@@ -1,7 +1,9 @@
-import { type Fields, fieldsOf, recordsOf } from '../../core/fields.ts';
+import { type Fields, fieldsOf, recordsOf, shallow } from '../../core/fields.ts';
 import type { Step } from '../../core/transcript.ts';
 import type { Usage } from '../../core/usage.ts';
 import { answerSteps, endingFor, isAnswer } from '../../transcripts/answer.ts';
+import { HOW_TO_REPORT } from '../../transcripts/calls.ts';
+import { mentionOf } from '../../transcripts/stray-calls.ts';
 import type { Reply } from '../agent.ts';
 import { resultOf } from '../tools/tool.ts';
 
@@ -46,6 +48,8 @@ export interface AgentResponse {
 export interface Turn {
   before: Step[];
   newId(): string;
+  /** Those that are declared or checked. */
+  tools?: string[];
 }
 
 export function jsonOrText(text: unknown): unknown {
@@ -102,12 +106,18 @@ function endingOf(response: Fields): Fields {
 /** Reads what an agent answered, in our shape or a common one. It throws when that cannot be done faithfully. */
 export function readResponse(value: unknown, turn: Turn): Reply {
   const response = typeof value === 'string' ? { reply: value } : Array.isArray(value) ? { messages: value } : value;
+  shallow(response, 'it');
   if (!isAnswer(response)) throw new Error('it has no "reply"');
   const ending = endingOf(response);
   const [model, error, cut] = [response.model, response.error || ending.error, response.cut || ending.cut];
   const steps = answerSteps(response, turn.before, turn.newId);
   const reply: Reply = { steps, usage: usageOf(response), ...(typeof model === 'string' && { model }) };
   if (error) return { ...reply, error: `The agent reported: ${resultOf(fieldsOf(error).message ?? error).text}` };
+  const called = [...turn.before, ...steps].flatMap((step) => (step.type === 'call' ? step.tool.trim() : []));
+  const uncalled = turn.tools?.filter((tool) => !called.includes(tool)) ?? [];
+  const mention = mentionOf(uncalled, response);
+  if (mention)
+    return { ...reply, error: `The answer may hide a call: ${mention}. Leave that out, or ${HOW_TO_REPORT}.` };
   if (cut) return { ...reply, cut: `The agent reported a limit: ${resultOf(cut).text}` };
   return steps.some(({ type }) => type === 'agent') ? reply : { ...reply, cut: 'The reply was empty.' };
 }
