@@ -9,7 +9,7 @@ import { isFolder, shown } from './files.ts';
 import { fixtureFiles } from './fixtures.ts';
 import { holdsScenarios } from './packs/answer-key.ts';
 import { readShared } from './packs/left-out.ts';
-import { isWithin } from './packs/tree.ts';
+import { isWithin, refuseLarge } from './packs/tree.ts';
 import type { Project } from './project.ts';
 import { pathsFor, skillFolder, type Written } from './scenarios.ts';
 
@@ -31,6 +31,9 @@ function leftOutOf(whole: string, leftOut: LeftOut[], fix: (why: LeftOut['why'])
     return `${whole} is copied without ${REASONS[why]}: ${listOf(paths, 10)}. ${fix(why)}`;
   });
 }
+
+const bytesOf = (tree: Tree): number =>
+  tree.reduce((sum, entry) => sum + ('base64' in entry ? Buffer.byteLength(entry.base64, 'base64') : 0), 0);
 
 /** A misspelt glob would protect nothing. What `setup` makes cannot be known here. */
 function unprotected({ scenario: { protect = [], setup }, source }: Written, tree: Tree): string[] {
@@ -109,14 +112,20 @@ export function workspaceReader(
       throw new UsageError(`${source}: ${key}: there is no ${noun} "${path}". It is relative to ${basename(file)}.`);
     };
     const base = scenario.workspace ? snapshot(find('workspace', scenario.workspace, isFolder, 'folder')) : null;
+    let bytes = bytesOf(base ?? []);
     const added = Object.entries(scenario.files ?? {}).flatMap(([to, from]): Tree => {
       const target = posix.normalize(to);
       if (/^(\.\.(\/|$)|\/)/.test(target)) {
         throw new UsageError(`${source}: files: "${to}" is outside the workspace. Give a path within it.`);
       }
       const path = find('files', from, existsSync, 'file');
-      if (isFolder(path)) return snapshot(path).map((entry) => ({ ...entry, path: posix.join(target, entry.path) }));
-      const mode = statSync(path).mode & 0o100 ? { executable: true as const } : {};
+      const stats = statSync(path);
+      bytes += stats.isDirectory() ? bytesOf(snapshot(path)) : stats.size;
+      refuseLarge(bytes, `${source}: files: the workspace with "${from}"`);
+      if (stats.isDirectory())
+        return snapshot(path).map((entry) => ({ ...entry, path: posix.join(target, entry.path) }));
+      if (!stats.isFile()) throw new UsageError(`${source}: files: "${from}" is a pipe or a device. Name a file.`);
+      const mode = stats.mode & 0o100 ? { executable: true as const } : {};
       return [{ path: target, base64: readFileSync(path, 'base64'), ...mode }];
     });
     const tree = added.length > 0 ? [...(base ?? []), ...added] : base;

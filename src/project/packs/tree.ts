@@ -15,6 +15,13 @@ export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
+export function refuseLarge(bytes: number, place: string): void {
+  if (bytes <= MAX_TREE_BYTES) return;
+  throw new UsageError(
+    `${place}: larger than the limit of ${MAX_TREE_BYTES / 1e6} MB. Install what is large with \`setup\`.`,
+  );
+}
+
 /** A snapshot of a folder. `skip` gets each real path, so a link cannot bring back what it leaves out. */
 export function readTree(folder: string, skip: (realPath: string, path: string) => boolean = () => false): Tree {
   const root = realpathSync(folder);
@@ -32,11 +39,7 @@ export function readTree(folder: string, skip: (realPath: string, path: string) 
       else if (stats.isDirectory()) walk(file, [...parents, real]);
       else if (stats.isFile()) {
         bytes += stats.size;
-        if (bytes > MAX_TREE_BYTES) {
-          throw new UsageError(
-            `${folder}: larger than the limit of ${MAX_TREE_BYTES / 1e6} MB. Install what is large with \`setup\`.`,
-          );
-        }
+        refuseLarge(bytes, folder);
         tree.push({ path, base64: readFileSync(real, 'base64'), ...(stats.mode & 0o100 && { executable: true }) });
       }
     }
