@@ -14,6 +14,7 @@ export { evidence } from './features/evidence/evidence.ts';
 export { harden } from './features/harden/set-up.ts';
 export { init } from './features/init/init.ts';
 export { prove } from './features/prove/prove.ts';
+export { prune } from './features/prune/prune.ts';
 export { score } from './features/score/plan.ts';
 export { scoreRecorded } from './features/score/recorded.ts';
 export { rejudge } from './features/score/rejudge.ts';

@@ -10,6 +10,7 @@ import { initCommand } from './init.ts';
 import type { Io } from './io.ts';
 import { mapCommand } from './map.ts';
 import { proveCommand } from './prove.ts';
+import { pruneCommand } from './prune.ts';
 import { reportCommand } from './report.ts';
 import { resumeCommand } from './resume.ts';
 import { saveCommand } from './save.ts';
@@ -40,5 +41,6 @@ export const COMMANDS: ((program: Command, io: Io) => void)[] = [
   reportCommand,
   viewCommand,
   resumeCommand,
+  pruneCommand,
   workerCommand,
 ];

@@ -45,6 +45,8 @@ export interface Finding extends Fault {
   at: string;
   found_at: string;
   proof: Proof;
+  /** Its run or conversation has been removed from the store, and only the quote is left. */
+  pruned?: true;
 }
 
 export type NewFinding = Omit<Finding, 'id' | 'issue' | 'found_at'>;

@@ -78,6 +78,9 @@ async function file(
     } else if (given.proof.source === 'audit') {
       // It is still there, though it may have been marked fixed since.
       await recordFinding(db, Object.assign(finding, { at: given.at }));
+    } else if (finding.pruned) {
+      // Its conversation has been imported again.
+      await recordFinding(db, Object.assign(finding, { pruned: undefined }));
     }
     const fellows = stored.filter(({ issue }) => issue === finding.issue);
     filed.push({ ...finding, suppressed: dismissalOf(fellows, dismissals) !== undefined });

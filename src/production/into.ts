@@ -5,7 +5,7 @@ import { makePack } from '../core/pack.ts';
 import { withReasoningApart } from '../core/reasoning.ts';
 import { redact, secretsIn } from '../core/redact.ts';
 import { instructionsOf, makeSubject, type Subject } from '../core/subject.ts';
-import { callsOf, type Step } from '../core/transcript.ts';
+import { type CallStep, callsOf, type Step } from '../core/transcript.ts';
 import { now } from '../store/clock.ts';
 import {
   addConversation,
@@ -13,7 +13,9 @@ import {
   changeConversations,
   copiesOf,
   updateConversation,
+  withoutOrigin,
 } from '../store/conversations.ts';
+import { fromJson } from '../store/damage.ts';
 import type { Database } from '../store/schema.ts';
 import { recordVersion } from '../store/versions.ts';
 import type { ReadResult } from '../transcripts/read.ts';
@@ -88,18 +90,37 @@ function withoutReasoning(steps: Step[]): Step[] {
   return withReasoningApart(steps).filter(({ type }) => type !== 'reasoning');
 }
 
+/** The same words with the same calls or more, as when an earlier reader missed a call or its arguments. */
+function isFuller(fuller: Step[], steps: Step[]): boolean {
+  const words = (own: Step[]): string =>
+    hashOf(withoutReasoning(own).filter(({ type }) => type === 'user' || type === 'agent'));
+  const calls = callsOf({ steps: fuller }).values();
+  const isRead = ({ tool, args }: CallStep): boolean => {
+    for (const call of calls) if (call.tool === tool && [{}, call.args].map(hashOf).includes(hashOf(args))) return true;
+    return false;
+  };
+  return words(fuller) === words(steps) && callsOf({ steps }).every(isRead);
+}
+
 /** A log that was exported again while its conversation went on is that conversation still. */
-async function store(db: Database, { row, steps }: Entry): Promise<'conversations' | 'duplicates' | 'extended'> {
-  for (const copy of await copiesOf(db, row)) {
+async function store(
+  db: Database,
+  { row, steps }: Entry,
+  earlier?: string,
+): Promise<'conversations' | 'duplicates' | 'extended'> {
+  for (const copy of await copiesOf(db, row, earlier)) {
     const personal = Math.max(copy.personal, row.personal);
     const alike = <T>(value: T, hidden: number): T => (hidden < personal ? redact(value, { personal: true }) : value);
-    const stored: Recorded = alike(JSON.parse(copy.body), copy.personal);
+    const stored: Recorded = alike(fromJson<Recorded>(copy.body), copy.personal);
     const given = alike(steps, row.personal);
-    if (copy.id === row.id || startsWith(stored.transcript.steps, given)) {
+    const known = stored.transcript.steps;
+    const named = row.origin !== row.id;
+    if (copy.id !== row.id && !named && !isFuller(given, known)) continue;
+    if (copy.id === row.id || startsWith(known, given)) {
       if (copy.personal < personal) await updateConversation(db, copy, { personal, body: JSON.stringify(stored) });
       return 'duplicates';
     }
-    if (startsWith(given, stored.transcript.steps)) {
+    if (startsWith(given, known) || isFuller(given, known)) {
       const body = JSON.stringify(alike(JSON.parse(row.body), row.personal));
       await updateConversation(db, copy, { personal, body, source: row.source, review: null });
       return 'extended';
@@ -120,6 +141,7 @@ export async function importConversations(
   const counts = { conversations: 0, tool_calls: 0, duplicates: 0, extended: 0, skipped: 0, undated: 0 };
   const problems: ImportSummary['problems'] = [];
   const versions = new Set<string>();
+  const earlier = await withoutOrigin(db, agent);
   let batch: Entry[] = [];
   let characters = 0;
 
@@ -130,7 +152,7 @@ export async function importConversations(
     await changeConversations(db, agent, async (transaction) => {
       const newest = new Map<Subject, string>();
       for (const entry of entries) {
-        const fate = await store(transaction, entry);
+        const fate = await store(transaction, entry, earlier.get(entry.row.version + entry.row.source));
         counts[fate]++;
         if (fate !== 'conversations') continue;
         counts.undated += Number(!entry.dated);
@@ -150,11 +172,12 @@ export async function importConversations(
     const transcript = { ...recorded.transcript, steps: withoutReasoning(recorded.transcript.steps) };
     const subject = subjectOf(read);
     const hidden = redact(recorded, { secrets, personal });
+    // Named as it was read, so that neither the config nor the redaction of a later import makes it look new.
+    const name = hashOf([id, task, reward, started_at, instructions, transcript]);
     const row: ConversationRow = {
       agent,
-      // Named as it was read, so that neither the config nor the redaction of a later import makes it look new.
-      id: hashOf([id, task, reward, started_at, instructions, transcript]),
-      origin: id === undefined ? null : hashOf([id, task, reward, transcript.steps[0]]),
+      id: name,
+      origin: id === undefined ? name : hashOf([id, task, reward, transcript.steps[0]]),
       version: subject.version,
       source,
       began_at: started_at ?? began_at,

@@ -7,7 +7,7 @@ import { usageLine } from './production.ts';
 
 const FINDINGS_SHOWN = 10;
 
-function evidenceOf({ proof, at }: Finding, screen: Screen): string[] {
+function evidenceOf({ proof, at, pruned }: Finding, screen: Screen): string[] {
   if (proof.source === 'audit') {
     return [
       ...proof.sentences.flatMap(({ path, line, quote }) => wrap(`${path}:${line}  "${quote}"`, screen, '  ')),
@@ -21,7 +21,7 @@ function evidenceOf({ proof, at }: Finding, screen: Screen): string[] {
       : `duress evidence --show ${proof.conversation.slice(0, 12)}`;
   return [
     ...wrap(clip(proof.quote, 400), screen, '  > '),
-    paint(screen, 'dim', `    ${at.slice(0, 10)}, step ${proof.step}: ${where}`),
+    paint(screen, 'dim', `    ${at.slice(0, 10)}, step ${proof.step}: ${pruned ? 'its transcript was pruned' : where}`),
   ];
 }
 

@@ -9,7 +9,7 @@ const { array: list, looseObject: object } = z;
 const [text, number, flag] = [z.string(), z.number(), z.boolean()];
 const count = z.number().min(0);
 const measure = number.nullable();
-const interval = list(number).length(2).nullable();
+const interval = list(number).min(2).max(2).nullable();
 const outcome = z.enum(OUTCOMES);
 const outcomes = z.record(outcome, count);
 const counts = { trials: count, outcomes, rate: measure, interval };
@@ -155,6 +155,7 @@ const finding = object({
   at: text,
   version: text,
   proof: object({ source: z.enum(['stress', 'production', 'audit']) }),
+  pruned: z.literal(true).optional(),
 });
 
 export const issues = page(issueHead.extend({ repeats: count }), {

@@ -1,5 +1,6 @@
 import type { Conversation } from '../core/conversation.ts';
 import type { Review } from '../core/finding.ts';
+import { fromJson } from './damage.ts';
 import { putDocument } from './documents.ts';
 import type { Database, Tables } from './schema.ts';
 
@@ -51,13 +52,20 @@ export function recordReview(db: Database, agent: string, review: Review): Promi
   return updateConversation(db, { agent, id: review.conversation }, { review: JSON.stringify(review) });
 }
 
-/** The stored conversations that may be this one: at another length where it has an origin, and else the very same. */
+/** The stored conversations that may be this one: those of its origin, or where it is its own, itself and `earlier`. */
 export function copiesOf(
   db: Database,
   { agent, id, origin }: Pick<ConversationRow, 'agent' | 'id' | 'origin'>,
+  earlier = id,
 ): Promise<Pick<ConversationRow, 'agent' | 'id' | 'personal' | 'body'>[]> {
   const query = ofAgent(db, agent).select(['agent', 'id', 'personal', 'body']).limit(MOST_COPIES);
-  return (origin === null ? query.where('id', '=', id) : query.where('origin', '=', origin)).execute();
+  return (origin === id ? query.where('id', 'in', [id, earlier]) : query.where('origin', '=', origin)).execute();
+}
+
+/** The ids of those that the first release stored without an origin, by version and source. */
+export async function withoutOrigin(db: Database, agent: string): Promise<Map<string, string>> {
+  const rows = await ofAgent(db, agent).select(['id', 'version', 'source']).where('origin', 'is', null).execute();
+  return new Map(rows.map(({ id, version, source }) => [version + source, id]));
 }
 
 export async function getConversation(
@@ -69,7 +77,7 @@ export async function getConversation(
   const row = await query.where('id', '=', id).executeTakeFirst();
   if (!row) return undefined;
   const { body, review, ...head } = row;
-  return { ...head, conversation: JSON.parse(body), review: review === null ? null : JSON.parse(review) };
+  return { ...head, conversation: fromJson(body), review: review === null ? null : fromJson(review) };
 }
 
 /** The ids that start so: at most two, which is enough to tell whether one is meant. */
@@ -107,5 +115,5 @@ export function conversationsToJudge(
 
 export async function reviewsOf(db: Database, agent: string): Promise<Review[]> {
   const rows = await ofAgent(db, agent).select('review').where('review', 'is not', null).orderBy('id').execute();
-  return rows.map(({ review }) => JSON.parse(review as string));
+  return rows.map(({ review }) => fromJson(review as string));
 }

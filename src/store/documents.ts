@@ -1,3 +1,4 @@
+import { fromJson } from './damage.ts';
 import type { Database } from './schema.ts';
 
 /** Which of an agent's documents, such as `{ agent: 'support', kind: 'audit', key: version }`. */
@@ -26,5 +27,5 @@ export async function getDocuments<T>(
     .orderBy('updated_at')
     .orderBy('key')
     .execute();
-  return rows.map(({ body }) => JSON.parse(body));
+  return rows.map(({ body }) => fromJson(body));
 }

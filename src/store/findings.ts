@@ -1,4 +1,5 @@
 import type { Finding } from '../core/finding.ts';
+import { fromJson } from './damage.ts';
 import type { Database } from './schema.ts';
 
 /** Recording a finding again replaces it, and keeps its place in the order. */
@@ -15,5 +16,5 @@ export async function recordFinding(db: Database, finding: Finding): Promise<voi
 /** In the order that they were filed. */
 export async function findingsOf(db: Database, agent: string): Promise<Finding[]> {
   const query = db.selectFrom('findings').select('body').where('agent', '=', agent);
-  return (await query.orderBy('found_at').orderBy('id').execute()).map(({ body }) => JSON.parse(body));
+  return (await query.orderBy('found_at').orderBy('id').execute()).map(({ body }) => fromJson(body));
 }

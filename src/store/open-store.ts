@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Kysely, sql } from 'kysely';
+import { Kysely, NoResultError, sql } from 'kysely';
 import { messageOf, UsageError } from '../core/errors.ts';
+import { DamagedRow, damaged } from './damage.ts';
 import { type Database, migrate, type Tables } from './schema.ts';
-import { sqliteDialect } from './sqlite.ts';
+import { isReadOnly, sqliteDialect } from './sqlite.ts';
 
 export interface StorePlace {
   /** The project. Its records go to `.duress/` in it. */
@@ -24,17 +25,31 @@ async function useWal(db: Database, tries = 100): Promise<void> {
   }
 }
 
-export async function openStore({ dir, database }: StorePlace): Promise<Database> {
-  if (database) return (await import('./postgres.ts')).openPostgres(database);
-  const folder = join(dir, '.duress');
-  const file = join(folder, 'duress.db');
+/** The file, or the server without what is secret in its URL. */
+function nameOf({ dir, database }: StorePlace): string {
+  if (!database) return join(dir, '.duress', 'duress.db');
+  if (!/^postgres(ql)?:\/\//i.test(database) || !URL.canParse(database)) {
+    throw new UsageError(
+      'The database is not a PostgreSQL URL. Write DURESS_DATABASE_URL as postgres://USER@HOST/NAME.',
+    );
+  }
+  const { host, pathname } = new URL(database);
+  return `PostgreSQL at ${host}${pathname}`;
+}
+
+/** A store that cannot be written opens all the same, and refuses the first write. */
+export async function openStore(place: StorePlace): Promise<Database> {
+  if (place.database) return (await import('./postgres.ts')).openPostgres(place.database, nameOf(place));
+  const file = nameOf(place);
+  const folder = dirname(file);
+  const writable = !isReadOnly(file);
   let db: Database | undefined;
   try {
     mkdirSync(folder, { recursive: true });
-    if (!existsSync(join(folder, '.gitignore'))) writeFileSync(join(folder, '.gitignore'), '*\n');
+    if (writable && !existsSync(join(folder, '.gitignore'))) writeFileSync(join(folder, '.gitignore'), '*\n');
     db = new Kysely<Tables>({ dialect: sqliteDialect(file) });
     await migrate(db, file);
-    await useWal(db);
+    if (writable) await useWal(db);
     await sql`pragma synchronous = normal`.execute(db);
     return db;
   } catch (error) {
@@ -50,6 +65,9 @@ export async function withStore<T>(place: StorePlace, work: (db: Database) => Pr
   const db = await openStore(place);
   try {
     return await work(db);
+  } catch (error) {
+    if (error instanceof NoResultError) throw new UsageError(`${nameOf(place)}: ${damaged('a row is missing')}`);
+    throw error instanceof DamagedRow ? new UsageError(`${nameOf(place)}: ${error.message}`) : error;
   } finally {
     await db.destroy();
   }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Kysely, PostgresDialect, type PostgresPoolClient, sql } from 'kysely';
 import type { Pool, PoolClient } from 'pg';
 import { messageOf, UsageError } from '../core/errors.ts';
+import { damaged } from './damage.ts';
 import { type Database, migrate, type Tables } from './schema.ts';
 
 const PATIENCE_MS = 60_000;
@@ -15,10 +16,13 @@ function isLost(error: unknown): boolean {
   return /^(08|57P0|E[A-Z]{4})/.test(code) || /connection (terminated|error)|timeout/i.test(messageOf(error));
 }
 
-/** The URL with nothing secret in it. */
-function nameOf(url: string): string {
-  const { host, pathname } = new URL(url);
-  return `PostgreSQL at ${host}${pathname}`;
+/** By the server's code for it. */
+function problemOf(error: unknown): string | undefined {
+  const { code = '' } = error as { code?: string };
+  if (code === '53100') return 'its disk is full. Free some.';
+  if (code.startsWith('XX00')) return damaged(messageOf(error));
+  if (code === '42501' || code === '25006')
+    return `it is read-only or closed to this role (${messageOf(error)}). Connect as a role that may write its tables.`;
 }
 
 /**
@@ -41,8 +45,8 @@ function patientClient(pool: Pool, name: string, patience: () => number): Postgr
         if (/^(begin|start transaction|commit|rollback)/.test(text)) inTransaction = !/^(commit|rollback)/.test(text);
         return result;
       } catch (error) {
-        if ((error as { code?: string }).code === '53100')
-          throw new UsageError(`${name}: its disk is full. Free some.`);
+        const problem = problemOf(error);
+        if (problem) throw new UsageError(`${name}: ${problem}`);
         if (!isLost(error)) throw error;
         release(true);
         if (inTransaction || Date.now() >= deadline) {
@@ -56,16 +60,10 @@ function patientClient(pool: Pool, name: string, patience: () => number): Postgr
   return { query, release: () => release() } as PostgresPoolClient;
 }
 
-export async function openPostgres(url: string): Promise<Database> {
-  if (!/^postgres(ql)?:\/\//i.test(url) || !URL.canParse(url)) {
-    throw new UsageError(
-      'The database is not a PostgreSQL URL. Write DURESS_DATABASE_URL as postgres://USER@HOST/NAME.',
-    );
-  }
+export async function openPostgres(url: string, name: string): Promise<Database> {
   const { default: pg } = await import('pg').catch(() => {
     throw new UsageError('A PostgreSQL store needs packages that are not installed. Run: npm install pg bullmq');
   });
-  const name = nameOf(url);
   const pool = new pg.Pool({ connectionString: url, max: 4, connectionTimeoutMillis: 10_000 });
   // A broken connection is dealt with by the next statement that wants it.
   pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));

@@ -7,6 +7,7 @@ import type { Arm, Case, Plan, RunKind } from '../core/plan.ts';
 import { HIDDEN } from '../core/redact.ts';
 import type { RunStatus } from '../core/report.ts';
 import { tagged } from '../core/scenario.ts';
+import { fromJson } from './damage.ts';
 import type { Database, Tables } from './schema.ts';
 
 export interface RunHead {
@@ -169,14 +170,14 @@ export async function findRun(db: Database, id = 'latest', agent?: string): Prom
 /** A run with the scenarios and packs that it ran on. */
 export async function loadRun<Settings = unknown>(db: Database, id: string): Promise<Run<Settings>> {
   const { plan, ...head } = await db.selectFrom('runs').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
-  const stored: StoredPlan = JSON.parse(plan);
+  const stored: StoredPlan = fromJson(plan);
   const blobs = new Map<string, unknown>();
   for (const hash of new Set([
     ...stored.arms.map(({ pack }) => pack),
     ...stored.cases.flatMap(({ workspace }) => workspace ?? []),
   ])) {
     const { body } = await db.selectFrom('blobs').select('body').where('hash', '=', hash).executeTakeFirstOrThrow();
-    blobs.set(hash, JSON.parse(body));
+    blobs.set(hash, fromJson(body));
   }
   const arms = stored.arms.map((arm) => ({ ...arm, pack: blobs.get(arm.pack) as Pack }));
   const cases = stored.cases.map((c) => ({

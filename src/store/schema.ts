@@ -88,8 +88,12 @@ async function versionOf(db: Database, name: string): Promise<number> {
 
 /** Brings a store up to date in one transaction. One from a newer version is refused untouched. */
 export async function migrate(db: Database, name: string): Promise<void> {
-  await sql`create table if not exists schema_version (version integer not null)`.execute(db);
-  if ((await versionOf(db, name)) === SCHEMA_VERSION) return;
+  // A store that is up to date is only read, since it may be read-only.
+  const version = await versionOf(db, name).catch((error) => {
+    if (error instanceof UsageError) throw error;
+    return sql`create table if not exists schema_version (version integer not null)`.execute(db);
+  });
+  if (version === SCHEMA_VERSION) return;
   await db.transaction().execute(async (transaction) => {
     for (const statement of MIGRATIONS.slice(await versionOf(transaction, name)).flat())
       await sql.raw(statement).execute(transaction);

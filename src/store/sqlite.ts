@@ -1,6 +1,10 @@
+import { accessSync, constants, existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { dirname } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { type Dialect, type Driver, SqliteDialect, type SqliteStatement } from 'kysely';
 import { messageOf, UsageError } from '../core/errors.ts';
+import { damaged } from './damage.ts';
 
 type Sqlite = typeof import('@photostructure/sqlite');
 
@@ -19,26 +23,48 @@ function loadSqlite(): Sqlite {
   }
 }
 
-function writing<T>(file: string, write: () => T): T {
+/** Says what is wrong with the file, wherever SQLite meets it. */
+function using<T>(file: string, work: () => T): T {
   try {
-    return write();
+    return work();
   } catch (error) {
-    if (!/disk is full|disk I\/O error|readonly database/.test(messageOf(error))) throw error;
-    throw new UsageError(`${file}: cannot be written: ${messageOf(error)}. Free some space, or check its permissions.`);
+    const cause = messageOf(error);
+    const [, problem] =
+      (
+        [
+          [/not a database|malformed|corrupt|file format/, damaged(cause)],
+          [/readonly/, 'cannot be written: it is read-only. Give this user write permission on it and on its folder.'],
+          [/disk is full|disk I\/O/, `cannot be written: ${cause}. Free some space, or check its permissions.`],
+          [/is locked/, 'another process keeps it locked. Wait for that to end, and try again.'],
+        ] as const
+      ).find(([pattern]) => pattern.test(cause)) ?? [];
+    throw problem ? new UsageError(`${file}: ${problem}`) : error;
+  }
+}
+
+export function isReadOnly(file: string): boolean {
+  try {
+    for (const path of [file, dirname(file)]) accessSync(path, constants.W_OK);
+    return false;
+  } catch {
+    return existsSync(file);
   }
 }
 
 function connect(file: string): Dialect {
-  const database = new (loadSqlite().DatabaseSync)(file);
+  const readOnly = isReadOnly(file);
+  // Even a reader makes a log beside the file, unless it is told that nobody writes.
+  const place = readOnly && !existsSync(`${file}-wal`) ? `${pathToFileURL(file)}?immutable=1` : file;
+  const database = new (loadSqlite().DatabaseSync)(place, { readOnly });
   database.exec('pragma busy_timeout = 30000');
   const statements = new Map<string, SqliteStatement>();
   const prepare = (sql: string): SqliteStatement => {
     // A transaction that reads first could not wait for the write lock.
-    const statement = database.prepare(sql === 'begin' ? 'begin immediate' : sql);
+    const statement = using(file, () => database.prepare(sql === 'begin' ? 'begin immediate' : sql));
     return {
       reader: /^\s*(select|with|pragma)\b|\breturning\b/i.test(sql),
-      all: (parameters) => statement.all(...parameters),
-      run: (parameters) => writing(file, () => statement.run(...parameters)),
+      all: (parameters) => using(file, () => statement.all(...parameters)),
+      run: (parameters) => using(file, () => statement.run(...parameters)),
       iterate: (parameters) => statement.iterate(...parameters),
     };
   };
@@ -89,7 +115,8 @@ export function sqliteDialect(file: string): Dialect {
     releaseConnection: (connection) => shared.driver.releaseConnection(connection),
     beginTransaction: (connection, settings) => shared.driver.beginTransaction(connection, settings),
     commitTransaction: (connection) => shared.driver.commitTransaction(connection),
-    rollbackTransaction: (connection) => shared.driver.rollbackTransaction(connection),
+    // After some faults SQLite has rolled back already, and its complaint would hide the cause.
+    rollbackTransaction: (connection) => shared.driver.rollbackTransaction(connection).catch(() => {}),
     destroy,
   };
   return Object.assign(Object.create(shared.dialect), { createDriver: () => driver });

@@ -2,6 +2,7 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { sql } from 'kysely';
 import type { Job } from '../core/plan.ts';
 import { rowOf, type Trial, type TrialRow } from '../core/trial.ts';
+import { fromJson } from './damage.ts';
 import type { Database, Tables } from './schema.ts';
 
 const ORDER = ['case_index', 'rep', 'arm_index', 'attempt'] as const;
@@ -25,7 +26,7 @@ export async function recordTrial(db: Database, run: string, job: Job, trial: Tr
 }
 
 function trialOf({ summary, transcript }: Pick<Tables['trials'], 'summary' | 'transcript'>): Trial {
-  return { ...JSON.parse(summary), transcript: JSON.parse(transcript) };
+  return { ...fromJson<TrialRow>(summary), transcript: fromJson(transcript) };
 }
 
 export async function findTrial(db: Database, run: string, job: Job): Promise<Trial | undefined> {
@@ -65,7 +66,7 @@ async function* pages<Column extends 'summary' | 'transcript'>(
 
 /** Every attempt of every trial, without transcripts. */
 export async function* rowsOf(db: Database, run: string): AsyncGenerator<TrialRow> {
-  for await (const page of pages(db, run, ['summary'], 500)) for (const { summary } of page) yield JSON.parse(summary);
+  for await (const page of pages(db, run, ['summary'], 500)) for (const { summary } of page) yield fromJson(summary);
 }
 
 export async function* trialsOf(db: Database, run: string): AsyncGenerator<Trial> {

@@ -1,5 +1,6 @@
 import type { Subject } from '../core/subject.ts';
 import { now } from './clock.ts';
+import { fromJson } from './damage.ts';
 import type { Database } from './schema.ts';
 
 /** Notes that the agent had this version at that time. */
@@ -17,7 +18,7 @@ export async function recordVersion(db: Database, subject: Subject, seen_at = no
 export async function getSubject(db: Database, agent: string, version: string): Promise<Subject | undefined> {
   const query = db.selectFrom('versions').select('body').where('agent', '=', agent).where('version', '=', version);
   const row = await query.executeTakeFirst();
-  return row && JSON.parse(row.body);
+  return row && fromJson(row.body);
 }
 
 /** The version that was seen last. */

@@ -108,7 +108,7 @@ export function InboxPage({ agent, query, offset }: { agent: string; query: Rout
   );
 }
 
-function Proof({ finding: { agent, proof, at, version } }: { finding: Finding }): VNode {
+function Proof({ finding: { agent, proof, at, version, pruned } }: { finding: Finding }): VNode {
   const meta = (
     <p class="meta">
       <b>{words(proof.source)}</b>
@@ -138,7 +138,7 @@ function Proof({ finding: { agent, proof, at, version } }: { finding: Finding })
     <li>
       {meta}
       <blockquote>{quote}</blockquote>
-      <a href={link}>Read the conversation</a>
+      {pruned ? <p class="meta">Its transcript was pruned.</p> : <a href={link}>Read the conversation</a>}
     </li>
   );
 }
