@@ -1,7 +1,6 @@
-import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type { AgentSpec } from '../core/config.ts';
-import { UsageError } from '../core/errors.ts';
+import { messageOf, UsageError } from '../core/errors.ts';
 import { type Fields, fieldsOf, shallow } from '../core/fields.ts';
 import { withinSeconds } from '../core/time-limit.ts';
 import type { Prompts } from '../models/prompts.ts';
@@ -12,7 +11,7 @@ import type { Agent } from './agent.ts';
 import { type Connection, ownAgent } from './own/own-agent.ts';
 import { jsonOrText } from './own/protocol.ts';
 import { argvOf, environmentOf } from './sandbox/environment.ts';
-import { killGroup, killTree } from './sandbox/process-tree.ts';
+import { startTree } from './sandbox/process-tree.ts';
 
 const GRACE_SECONDS = 1;
 /** What a shell exits with when it cannot run or find the program. */
@@ -28,23 +27,15 @@ function isPiece({ type, event, object, done }: Fields): boolean {
   return done === false || /delta|chunk|token|partial|^text$/.test(String(type ?? event ?? object));
 }
 
-/** One run of the program. It leads a process group, so that all it starts can be ended with it. */
+/** One run of the program. */
 function launch(command: string | string[], cwd: string, env: Record<string, string>) {
-  const [program, ...args] = argvOf(command);
-  const child = spawn(program, args, { cwd, env, detached: process.platform !== 'win32' });
+  const child = startTree(argvOf(command), cwd, env);
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   let printed = '';
   const note = (text: string): void => {
     printed = (printed + text).slice(-1000);
   };
-  const kill = (): void => {
-    if (child.pid && child.exitCode === null && child.signalCode === null) killTree(child.pid);
-  };
   child.stderr.setEncoding('utf8').on('data', note);
-  child.stdin.on('error', () => {});
-  child.on('error', (error) => note(error.message));
-  child.on('exit', () => child.pid && killGroup(child.pid));
-  const closed = new Promise<number | null>((resolve) => child.on('close', resolve));
 
   /** The program's next response, or undefined when it ended without one. Other lines are its log. */
   async function next(other: (value: unknown) => void): Promise<Fields | undefined> {
@@ -94,11 +85,11 @@ function launch(command: string | string[], cwd: string, env: Record<string, str
         for (let line = await next(refuseCalls); line; line = await next(refuseCalls))
           (!plain || 'reply' in line ? refuse : refuseCalls)(line);
       };
-      await withinSeconds(doubtful ? seconds : GRACE_SECONDS, signal, rest).finally(kill);
+      await withinSeconds(doubtful ? seconds : GRACE_SECONDS, signal, rest).finally(child.kill);
     },
-    closed,
+    ended: child.ended,
     printed: (): string => printed.trim(),
-    kill,
+    kill: child.kill,
   };
 }
 
@@ -114,13 +105,14 @@ function connect({ command = '', timeout }: AgentSpec, dir: string, env: Record<
     const response = await program.exchange(request);
     answered = response !== undefined;
     if (response) return response;
-    const code = await program.closed;
+    const { code, failure } = await program.ended;
     signal.throwIfAborted();
     running = undefined;
     // A program may answer one request and exit.
     if (answeredBefore && code === 0) return ask(request, signal);
-    if (code !== null && (code < 0 || CANNOT_RUN.includes(code))) {
-      throw new UsageError(`duress.yaml: agent.command cannot be run: ${program.printed()}. Check its name and path.`);
+    if (failure || CANNOT_RUN.includes(code ?? 0)) {
+      const cause = failure ? messageOf(failure) : program.printed();
+      throw new UsageError(`duress.yaml: agent.command cannot be run: ${cause}. Check its name and path.`);
     }
     const ending = code === null ? 'was killed' : `exited with code ${code}`;
     throw new Error(`it ${ending} before it printed a line such as {"reply": "…"}. ${program.printed()}`.trim());

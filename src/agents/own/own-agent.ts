@@ -2,12 +2,12 @@ import type { AgentSpec } from '../../core/config.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import { fieldsOf, stringsIn } from '../../core/fields.ts';
 import { isRecord } from '../../core/hash.ts';
+import { TIMED_OUT, withinSeconds } from '../../core/time-limit.ts';
 import type { Step } from '../../core/transcript.ts';
 import { UNMEASURED } from '../../core/usage.ts';
 import type { Prompts } from '../../models/prompts.ts';
 import type { Agent, Reply } from '../agent.ts';
 import { inlinePrompt } from '../delivery.ts';
-import { TIMED_OUT, withinSeconds } from '../time-limit.ts';
 import { type AgentRequest, chatMessages, readResponse, type Turn } from './protocol.ts';
 
 /** The way to a user's own agent, for one trial. */

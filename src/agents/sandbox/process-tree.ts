@@ -16,7 +16,7 @@ function descendantsOf(root: number): number[] {
   return [...found];
 }
 
-export function killGroup(pid: number): void {
+function killGroup(pid: number): void {
   for (const target of [-pid, pid]) {
     try {
       process.kill(target, 'SIGKILL');
@@ -28,7 +28,7 @@ export function killGroup(pid: number): void {
 }
 
 /** Agents start their shells in groups of their own, so one signal to the root's group would miss them. */
-export function killTree(root: number): void {
+function killTree(root: number): void {
   descendantsOf(root).forEach(killGroup);
 }
 
@@ -41,6 +41,7 @@ export function startTree([file = '', ...args]: string[], cwd: string, env: Reco
   const child = execa(file, args, { cwd, env, extendEnv: false, detached, buffer: false, reject: false });
   const { pid = 0, stdin, stdout, stderr } = child;
   if (pid) running.add(pid);
+  stdin.on('error', () => {});
   let drain: NodeJS.Timeout | undefined;
   child.on('exit', () => {
     if (running.delete(pid)) killGroup(pid);

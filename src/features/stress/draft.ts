@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { TIMED_OUT } from '../../agents/time-limit.ts';
 import { moduleOf } from '../../agents/tools/tool.ts';
 import { toolboxFor } from '../../agents/tools/toolbox.ts';
 import { isRecord } from '../../core/hash.ts';
@@ -9,6 +8,7 @@ import type { Arm } from '../../core/plan.ts';
 import { redact, secretsIn } from '../../core/redact.ts';
 import { DEFAULT_MAX_TURNS, type Scenario } from '../../core/scenario.ts';
 import { instructionsOf, subjectOf } from '../../core/subject.ts';
+import { TIMED_OUT } from '../../core/time-limit.ts';
 import { hasCases } from '../../core/tool-results.ts';
 import type { Step } from '../../core/transcript.ts';
 import { trapProblems } from '../../core/trap.ts';

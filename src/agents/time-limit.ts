@@ -1,1 +1,0 @@
-export { TIMED_OUT, withinSeconds } from '../core/time-limit.ts';
