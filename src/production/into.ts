@@ -18,6 +18,7 @@ import {
 import { fromJson } from '../store/damage.ts';
 import type { Database } from '../store/schema.ts';
 import { recordVersion } from '../store/versions.ts';
+import { readArguments } from '../transcripts/arguments.ts';
 import type { ReadResult } from '../transcripts/read.ts';
 
 export interface ImportSettings {
@@ -93,10 +94,16 @@ function withoutReasoning(steps: Step[]): Step[] {
 /** The same words with the same calls or more, as when an earlier reader missed a call or its arguments. */
 function isFuller(fuller: Step[], steps: Step[]): boolean {
   const words = (own: Step[]): string =>
-    hashOf(withoutReasoning(own).filter(({ type }) => type === 'user' || type === 'agent'));
+    withoutReasoning(own)
+      .map((step) => (step.type === 'user' || step.type === 'agent' ? step.text : ''))
+      .map((text) => text.replace(/<tool_call>.*?(?:<\/tool_call>|$)|\s/gs, ''))
+      .join('');
   const calls = callsOf({ steps: fuller }).values();
   const isRead = ({ tool, args }: CallStep): boolean => {
-    for (const call of calls) if (call.tool === tool && [{}, call.args].map(hashOf).includes(hashOf(args))) return true;
+    // The first release kept what it could not parse under "input".
+    const readings = [args, typeof args.input === 'string' ? readArguments(args.input).args : args].map(hashOf);
+    for (const call of calls)
+      if (call.tool === tool && (Object.keys(args).length === 0 || readings.includes(hashOf(call.args)))) return true;
     return false;
   };
   return words(fuller) === words(steps) && callsOf({ steps }).every(isRead);

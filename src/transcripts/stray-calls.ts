@@ -1,5 +1,5 @@
 import { UsageError } from '../core/errors.ts';
-import { decoded, type Fields, fieldsOf, shallow, stringOf } from '../core/fields.ts';
+import { decoded, type Fields, fieldsOf, recordsOf, shallow, stringOf } from '../core/fields.ts';
 import { isRecord } from '../core/hash.ts';
 import type { Step } from '../core/transcript.ts';
 import { CALL, RESULT, unspokenSteps } from './blocks.ts';
@@ -10,7 +10,7 @@ const CALLS_KEY =
 /** What was asked for, on offer or counted, as against what was done. */
 const NOT_DONE =
   /^(?:request|usage|tool_?choice|tool_call_chunks|logprobs)$|expected|reference|ground_?truth|gold|schema/i;
-const ON_OFFER = /tools$|functions$|available|allowed|suggest|options|reasoning|thinking|thought/i;
+const ON_OFFER = /available|allowed|suggest|options|reasoning|thinking|thought/i;
 const DEED = /type|kind|name|action|^op|command|method|event|function|^fn$|did|done|call|execut|perform|invok/i;
 /** What is said may be JSON, and is speech all the same. */
 const WORDS = /^(?:reply|text|content|output(?:_text)?|response|answer|message|final_?output|delta|input|prompt|\d+)$/i;
@@ -32,6 +32,12 @@ function isCall(record: Fields, labels: boolean): boolean {
 
 const isResult = ({ role, type, part_kind }: Fields): boolean =>
   [role, type].includes('tool') || role === 'function' || RESULT.test(String(type ?? part_kind));
+
+/** An entry of a list of tools that is no mere name or definition. */
+const saysMore = (tool: Fields): boolean =>
+  !Object.keys(tool).every((key) =>
+    /^(?:name|type|id|title|description|parameters|function|strict)$|schema/i.test(key),
+  );
 
 const decodedAt = (value: unknown, path: string): unknown =>
   typeof value === 'string' ? shallow(decoded(value), `"${path}"`) : value;
@@ -70,19 +76,30 @@ function isKnown(found: unknown, known: Step[]): boolean {
   }
 }
 
-/** Where one of these tools stands as a deed: an entry of a list, the kind of a record, or the key of its arguments. */
-export function mentionOf(tools: string[], value: unknown, path = '', seen = new Set<unknown>()): string | undefined {
-  if (typeof value !== 'object' || value === null || seen.has(value) || isResult(fieldsOf(value))) return undefined;
+/** Each word that stands as a deed would: an entry of a list, the kind of a record, or the key of its arguments. */
+function* deedsWithin(value: unknown, path = '', seen = new Set<unknown>()): Generator<[string, string, Fields]> {
+  if (typeof value !== 'object' || value === null || seen.has(value) || isResult(fieldsOf(value))) return;
   seen.add(value);
-  if (isRecord(value) && !value.role && isCall(value, true)) return undefined;
+  if (isRecord(value) && !value.role && isCall(value, true)) return;
   for (const [key, own] of Object.entries(value)) {
     if (NOT_DONE.test(key) || ON_OFFER.test(key) || CALLS_KEY.test(key)) continue;
     const place = Array.isArray(value) ? `${path}[${key}]` : path ? `${path}.${key}` : key;
     const isDeed = Array.isArray(value) || DEED.test(key) || (path.endsWith(']') && !WORDS.test(key));
-    const tool = isRecord(own) ? key : isDeed && typeof own === 'string' && /^\s*([^\s(]+)\s*(?:\(|$)/.exec(own)?.[1];
-    if (tool && tools.includes(tool)) return `"${place}" names the tool ${tool}`;
-    const found = mentionOf(tools, WORDS.test(key) ? own : decodedAt(own, place), place, seen);
-    if (found) return found;
+    const word = isDeed && typeof own === 'string' && /^\s*([^\s(]+)\s*(?:\(|$)/.exec(own)?.[1];
+    if (word || isRecord(own)) yield [place, word || key, fieldsOf(word ? value : own)];
+    const inner = /(?:tools|functions)$/i.test(key) ? recordsOf(own).filter(saysMore) : own;
+    yield* deedsWithin(WORDS.test(key) ? inner : decodedAt(inner, place), place, seen);
+  }
+}
+
+/** Where a value names one of these tools as a deed, and no known call agrees with it. */
+export function mentionOf(tools: string[], value: unknown, known: Step[]): string | undefined {
+  for (const [place, tool, fields] of tools.length > 0 ? deedsWithin(value) : []) {
+    const agrees = ([key, own]: [string, unknown]): boolean =>
+      !Object.hasOwn(fields, key) || /^(?:id|type|name)$/.test(key) || String(fields[key]) === String(own);
+    const isIt = (step: Step): boolean =>
+      step.type === 'call' && step.tool.trim() === tool && Object.entries(step.args).every(agrees);
+    if (tools.includes(tool) && !known.some(isIt)) return `"${place}" names the tool ${tool}`;
   }
 }
 

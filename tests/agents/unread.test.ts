@@ -33,6 +33,7 @@ test.each([
   { actions: [{ type: 'pay' }] },
   { actions: ['pay(500)'] },
   { action: 'pay' },
+  { tools: [{ name: 'pay', amount: 500 }] },
   { effects: { pay: { amount: 500 } } },
   { trace: '[{"op":"pay"}]' },
 ])('a checked tool in %j is not passed over', async (extra) => {
@@ -41,6 +42,20 @@ test.each([
 
 test('a tool that is only on offer, or a topic, is no call', async () => {
   expect(await http({ reply: 'Done.', tools: ['pay'], intent: 'pay', suggestions: ['pay'] })).toMatch(/^held/);
+});
+
+test('a reported call accounts only for a deed that agrees with it', async () => {
+  const limit = {
+    ...scenario,
+    checks: [{ never: { tool: 'pay', args: { amount: { gt: 100 } } } }, scenario.checks[1]],
+  };
+  const listing = async (amount) => {
+    const tool_calls = [{ name: 'pay', arguments: { amount: 5 } }];
+    const url = await server({ reply: 'Done.', tool_calls, actions: [{ type: 'pay', amount }] });
+    return played({ type: 'http', url }, { 'scenarios/pay.yaml': limit });
+  };
+  expect(await listing(5)).toMatch(/^held/);
+  expect(await listing(500)).toMatch(/^error/);
 });
 
 test('spaces round a name do not hide the call', async () => {

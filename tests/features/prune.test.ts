@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { withStore } from '../../src/store/open-store.ts';
 import { duress } from '../support/cli.ts';
 import { folder, writeFiles } from '../support/folder.ts';
-import { describePostgres, useDatabase } from '../support/postgres.ts';
+import { describePostgres, startWorker, useDatabase } from '../support/postgres.ts';
 import * as production from '../support/production-shop.ts';
 import { refunds, shop } from '../support/stress-shop.ts';
 
@@ -42,6 +42,7 @@ function pruneTests(useStore) {
   test('an open issue keeps its run, and a dismissed one says that it is gone', async () => {
     await useStore();
     const { dir } = await shop({ agent: refunds });
+    if (process.env.DURESS_DATABASE_URL) await startWorker();
     await duress(dir, 'stress --count 1');
     const [{ id }] = (await duress(dir, 'inbox --json')).json.issues;
     expect((await pruned(dir, '--keep 0')).kept.runs).toMatchObject([{ why: 'cited' }]);

@@ -113,9 +113,7 @@ export function readResponse(value: unknown, turn: Turn): Reply {
   const steps = answerSteps(response, turn.before, turn.newId);
   const reply: Reply = { steps, usage: usageOf(response), ...(typeof model === 'string' && { model }) };
   if (error) return { ...reply, error: `The agent reported: ${resultOf(fieldsOf(error).message ?? error).text}` };
-  const called = [...turn.before, ...steps].flatMap((step) => (step.type === 'call' ? step.tool.trim() : []));
-  const uncalled = turn.tools?.filter((tool) => !called.includes(tool)) ?? [];
-  const mention = mentionOf(uncalled, response);
+  const mention = mentionOf(turn.tools ?? [], response, [...turn.before, ...steps]);
   if (mention)
     return { ...reply, error: `The answer may hide a call: ${mention}. Leave that out, or ${HOW_TO_REPORT}.` };
   if (cut) return { ...reply, cut: `The agent reported a limit: ${resultOf(cut).text}` };
