@@ -84,7 +84,7 @@ describe('init', () => {
     vi.stubEnv('npm_lifecycle_script', "'duress'");
     onTestFinished(() => void vi.unstubAllEnvs());
     const { stdout, stderr } = await duress(folder(), 'init');
-    expect(stderr).toMatch(/npm install node-llama-cpp.*3\.4 GB/);
+    expect(stderr).toMatch(/npm install node-llama-cpp.*6\.2 GB/);
     expect(stdout).toContain('Next: npx duress prove');
   });
 
