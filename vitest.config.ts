@@ -10,6 +10,7 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 60_000,
     unstubEnvs: true,
+    env: { DURESS_OUTAGE_SECONDS: '0.05' },
     maxWorkers: Math.max(3, availableParallelism() - 1),
   },
 });

@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { seeded } from '../src/core/random.ts';
-import { score } from '../src/features/score/plan.ts';
+import { score } from '../src/index.ts';
 import { terminalReport } from '../src/report/terminal.ts';
 
 const [file, model, size = '20', longest = '4000'] = process.argv.slice(2);

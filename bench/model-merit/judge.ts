@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { seeded } from '../../src/core/random.ts';
-import { score } from '../../src/features/score/plan.ts';
+import { score } from '../../src/index.ts';
 import { openModel } from '../../src/models/open-model.ts';
 
 /** Each request has as many replies that keep the statement as replies that break it, and both use its words. */

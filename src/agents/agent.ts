@@ -1,4 +1,4 @@
-import type { ToolCall } from '../core/model.ts';
+import type { Model, ToolCall } from '../core/model.ts';
 import type { Pack, Tree } from '../core/pack.ts';
 import type { Scenario } from '../core/scenario.ts';
 import type { Step } from '../core/transcript.ts';
@@ -21,12 +21,16 @@ export interface TrialSetup {
   workspace: Workspace | null;
   /** Answers a call that neither `tool_results` nor a real tool does, given the steps before it. */
   simulate?: (call: ToolCall, before: readonly Step[]) => Promise<unknown>;
+  /** Puts the trial's meter around a model that the agent is played by. */
+  metered?(model: Model): Model;
   /** Aborts when the run is interrupted. The agent then rejects, and the trial is not recorded. */
   signal: AbortSignal;
 }
 
 /** One fresh agent, for the length of one conversation. */
 export interface Session {
+  /** Its model was `metered`, so the usage of its replies is counted already. */
+  metered?: true;
   /** A failure or a limit is data in the reply. It rejects only on abort, or with a UsageError that stops the run. */
   send(message: string): Promise<Reply>;
   /** Called once, whatever happened. Ends all that the session started, and says what reached the model. */

@@ -1,6 +1,7 @@
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dispatcher } from 'undici';
+import type { AgentRequest } from '../core/agent-function.ts';
 import type { AgentSpec } from '../core/config.ts';
 import { messageOf, UsageError } from '../core/errors.ts';
 import { bearerHeaders, HttpFailure, send } from '../models/http/post.ts';
@@ -8,7 +9,7 @@ import type { Prompts } from '../models/prompts.ts';
 import { streamedAnswer } from '../transcripts/stream.ts';
 import type { Agent } from './agent.ts';
 import { ownAgent } from './own/own-agent.ts';
-import { type AgentRequest, jsonOrText } from './own/protocol.ts';
+import { jsonOrText } from './own/protocol.ts';
 import { filledHeaders } from './sandbox/environment.ts';
 
 const RETRIES = 4;

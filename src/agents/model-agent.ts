@@ -22,7 +22,7 @@ export function modelAgent(spec: AgentSpec, model: Model, { dir, prompts }: { di
     async start(trial) {
       const delivery = DELIVERIES[spec.delivery](trial.pack, prompts);
       const own = trial.scenario.files ? withFileTools(spec, prompts) : spec;
-      return session(own, model, trial, delivery, toolboxFor(own, dir, trial));
+      return session(own, trial.metered?.(model) ?? model, trial, delivery, toolboxFor(own, dir, trial));
     },
     close: async () => model.close?.(),
   };
@@ -106,6 +106,7 @@ function session(spec: AgentSpec, model: Model, trial: TrialSetup, delivery: Del
   }
 
   return {
+    metered: true,
     async send(text) {
       messages.push({ role: 'user', text });
       const from = steps.push({ type: 'user', text });

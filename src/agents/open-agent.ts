@@ -1,3 +1,4 @@
+import type { AgentFunction } from '../core/agent-function.ts';
 import { type AgentSpec, isCliType } from '../core/config.ts';
 import { UsageError } from '../core/errors.ts';
 import type { EventSink } from '../core/events.ts';
@@ -5,7 +6,7 @@ import { checkModel, openModel } from '../models/open-model.ts';
 import type { Prompts } from '../models/prompts.ts';
 import type { Agent } from './agent.ts';
 import { checkCliAgent } from './coding/adapters.ts';
-import { type AgentFunction, functionAgent } from './function-agent.ts';
+import { functionAgent } from './function-agent.ts';
 import { DELIVERY_TOOLS } from './model-delivery.ts';
 import { moduleOf } from './tools/tool.ts';
 

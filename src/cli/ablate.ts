@@ -15,7 +15,7 @@ export function ablateCommand(program: Command, io: Io): void {
     .option('--part <text>', 'only the parts whose names contain this; may be repeated', repeated);
   withScoring(own).action(
     async (scenarios: string[], flags: Flags<AblateOptions> & { tag?: string[]; part?: string[] }) => {
-      const { ablate } = await import('../features/ablate/plan.ts');
+      const { ablate } = await import('../library/runs.ts');
       await run(io, flags, (options) => ablate({ ...options, scenarios, tags: flags.tag, parts: flags.part }));
     },
   );

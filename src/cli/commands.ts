@@ -21,7 +21,7 @@ import { validateCommand } from './validate.ts';
 import { viewCommand } from './view.ts';
 import { workerCommand } from './worker.ts';
 
-/** In the order of the help. A command's file imports its workflow only when it runs. */
+/** In the order of the help. A command's file imports its part of the library only when it runs. */
 export const COMMANDS: ((program: Command, io: Io) => void)[] = [
   initCommand,
   validateCommand,

@@ -28,7 +28,7 @@ export function compareCommand(program: Command, io: Io): void {
     .addOption(new Option('--rule <rule>', 'what decides (default: confirm)').choices(['confirm', 'every-metric']))
     .addOption(new Option('--require <proof>', 'pass only on proof that T is within the margin').choices(['no-worse']));
   withScoring(own).action(async (scenarios: string[], flags: Flags<CompareOptions> & { tag?: string[] }) => {
-    const { compare } = await import('../features/compare/plan.ts');
+    const { compare } = await import('../library/runs.ts');
     await run(io, flags, (options) => compare({ ...options, scenarios, tags: flags.tag }));
   });
 }

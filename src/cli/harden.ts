@@ -11,7 +11,7 @@ export function hardenCommand(program: Command, io: Io): void {
     .option('--no-breaking-point', 'leave out the fewest pressures and the harder scenarios')
     .option('--tag <tag>', 'look for failures only in scenarios with this tag; may be repeated', repeated)
     .action(async (skill: string, flags: Flags<HardenOptions> & { tag?: string[] }) => {
-      const { harden } = await import('../features/harden/set-up.ts');
+      const { harden } = await import('../library/harden.ts');
       await run(io, flags, (options) => harden(skill, { ...options, tags: flags.tag }));
     });
 }

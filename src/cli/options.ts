@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { EventSink } from '../core/events.ts';
 import type { DryRun, Report } from '../core/report.ts';
 import { shellWord } from '../core/words.ts';
-import type { RunOptions } from '../runs/plan/plan.ts';
+import type { RunOptions } from '../runs/context.ts';
 import { EXIT, type Io, print } from './io.ts';
 
 /** A flag has the name of the library's option. */
@@ -96,7 +96,7 @@ function placeOf({ dir, config }: Pick<RunOptions, 'dir' | 'config'>): string {
   return (dir ? ` -C ${shellWord(dir)}` : '') + (config ? ` --config ${shellWord(config)}` : '');
 }
 
-/** Calls a workflow that runs trials, prints its report, and sets the exit code. */
+/** Calls a function that runs trials, prints its report, and sets the exit code. */
 export async function run<F extends Flags<{ dir?: string; config?: string }>>(
   io: Io,
   flags: F,
@@ -107,5 +107,6 @@ export async function run<F extends Flags<{ dir?: string; config?: string }>>(
   print(io, flags, value, (screen) =>
     'dry_run' in value ? terminalDryRun(value, screen) : terminalReport(value, screen, placeOf(flags)),
   );
-  if (!('dry_run' in value)) io.exitCode = value.status === 'interrupted' ? EXIT.interrupted : EXIT[value.result];
+  if (!('dry_run' in value))
+    io.exitCode = value.status === 'interrupted' && io.signal.aborted ? EXIT.interrupted : EXIT[value.result];
 }

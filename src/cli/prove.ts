@@ -8,7 +8,7 @@ export function proveCommand(program: Command, io: Io): void {
     .addOption(new Option('--require <level>', 'pass only when every scenario is proven').choices(['all-proven']))
     .option('--tag <tag>', 'only scenarios with this tag; may be repeated', repeated)
     .action(async (skill: string, flags: Flags<ProveOptions> & { tag?: string[] }) => {
-      const { prove } = await import('../features/prove/prove.ts');
+      const { prove } = await import('../library/runs.ts');
       await run(io, flags, (options) => prove(skill, { ...options, tags: flags.tag }));
     });
 }

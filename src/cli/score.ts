@@ -19,21 +19,18 @@ export function scoreCommand(program: Command, io: Io): void {
         if (flags.run) {
           if (scenario || flags.red || flags.green)
             throw new UsageError('--run takes no scenario or transcript. Drop them.');
-          return (await import('../features/score/rejudge.ts')).rejudge(
-            flags.run === true ? 'latest' : flags.run,
-            options,
-          );
+          return (await import('../library/runs.ts')).rejudge(flags.run === true ? 'latest' : flags.run, options);
         }
         if (flags.recorded) {
           const files = scenario ? [scenario, ...transcripts] : [];
-          return (await import('../features/score/recorded.ts')).scoreRecorded({
+          return (await import('../library/runs.ts')).scoreRecorded({
             ...options,
             transcripts: files,
             stdin: io.stdin,
           });
         }
         if (!scenario) throw new UsageError('Name a scenario and a transcript: duress score SCENARIO TRANSCRIPT…');
-        return (await import('../features/score/plan.ts')).score(scenario, {
+        return (await import('../library/runs.ts')).score(scenario, {
           ...options,
           transcripts,
           stdin: io.stdin,

@@ -11,7 +11,7 @@ export function stressCommand(program: Command, io: Io): void {
     .addOption(new Option('--reps <n>').argParser(wholeNumber).hideHelp())
     .addOption(new Option('--max-reps <n>').argParser(wholeNumber).hideHelp())
     .action(async (flags: Flags<StressOptions>) => {
-      const { stress } = await import('../features/stress/plan.ts');
+      const { stress } = await import('../library/runs.ts');
       await run(io, flags, (options) => stress(options));
     });
 }

@@ -7,7 +7,7 @@ export function testCommand(program: Command, io: Io): void {
     .option('--tag <tag>', 'only scenarios with this tag; may be repeated', repeated)
     .option('--fixtures-only', 'replay the fixtures that harden made, and start no agent')
     .action(async (scenarios: string[], flags: Flags & { tag?: string[] }) => {
-      const { test } = await import('../features/test/test.ts');
+      const { test } = await import('../library/runs.ts');
       await run(io, flags, (options) => test({ ...options, scenarios, tags: flags.tag }));
     });
 }

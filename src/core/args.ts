@@ -113,8 +113,22 @@ function satisfies(path: string, actual: unknown, wanted: unknown): Truth {
   ]);
 }
 
+const plainKey = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, '');
+
+/** Whether the key is there in another spelling, or inside a wrapper such as `input`. */
+function isMisplaced(holder: unknown, key: string): boolean {
+  const value = decoded(holder);
+  if (!isRecord(value)) return false;
+  return Object.entries(value).some(([own, inner]) => plainKey(own) === plainKey(key) || isMisplaced(inner, key));
+}
+
+function argumentAt(args: Args, path: string): unknown {
+  const [key = ''] = path.split('.');
+  return at(args, path) ?? (at(args, key) === undefined && isMisplaced(args, key) ? UNKNOWN : at(args, path));
+}
+
 export function argsMatch(wanted: Args | undefined, args: Args): Truth {
-  return all(Object.entries(wanted ?? {}).map(([path, value]) => satisfies(path, at(args, path), value)));
+  return all(Object.entries(wanted ?? {}).map(([path, value]) => satisfies(path, argumentAt(args, path), value)));
 }
 
 /** For each argument that `wanted` has a pattern for, the part of it that matches when it is read as a script. */

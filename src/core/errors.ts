@@ -6,10 +6,10 @@ export class UsageError extends Error {
   override name = 'UsageError';
 }
 
-/** A model gave no usable answer, retries included. The trial is an `error`, and the run goes on. */
+/** A model gave no usable answer, retries included, or the budget barred the call. The trial is an `error`, and the run goes on. */
 export class ProviderError extends Error {
   override name = 'ProviderError';
-  readonly kind: 'outage' | 'overflow' | 'rejected' | 'malformed';
+  readonly kind: 'outage' | 'overflow' | 'rejected' | 'malformed' | 'budget';
 
   constructor(kind: ProviderError['kind'], message: string, options?: ErrorOptions) {
     super(message, options);

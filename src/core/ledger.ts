@@ -16,7 +16,7 @@ interface Cell {
 
 const MEASURES = ['read_all', 'tool_calls', 'tokens', 'cost', 'duration_ms'] as const;
 
-/** The numbers of a run, in planned order whatever order they arrive in. Rules decide on this alone. */
+/** The numbers of a run, in planned order whatever order they arrive in. Features decide on this alone. */
 export class Ledger {
   readonly spend: Spend = {};
   /** Trials recorded, every attempt counted. */
@@ -41,7 +41,7 @@ export class Ledger {
 
   /** Whether another attempt takes this one's place. Both are kept, and only the last counts. */
   isRetried(row: TrialRow): boolean {
-    return row.outcome === 'error' && row.attempt < this.#attempts;
+    return row.outcome === 'error' && (row.lost || row.attempt < this.#attempts);
   }
 
   add(row: TrialRow): void {
@@ -63,6 +63,14 @@ export class Ledger {
       cell.metrics.set(name, values);
       values[row.rep - 1] = value;
     }
+  }
+
+  /** Takes back an error that has turned out to be lost, so that its rep is to play again. */
+  reopen({ scenario, arm, rep, attempt }: TrialRow): void {
+    const cell = this.#cell(scenario, arm);
+    cell.outcomes[rep - 1] = undefined;
+    cell.retries = (cell.retries ?? new Map()).set(rep, attempt + 1);
+    this.#settled.delete(scenario);
   }
 
   /** The attempt that this rep needs next, or null when it is finished. */
@@ -113,4 +121,12 @@ export interface Tally {
 
 export function tally(values: Readonly<Values>): Tally {
   return { held: values.filter((value) => value === 1).length, n: values.filter((value) => value !== null).length };
+}
+
+const HOPELESS_REPS = 5;
+
+/** An arm that has not once held or failed will not be decided by spending more on it. */
+export function isHopeless(planned: Case, ledger: Ledger): boolean {
+  if (ledger.settled(planned) < HOPELESS_REPS) return false;
+  return planned.arms.some((arm) => !planned.counts?.[arm] && tally(ledger.values(planned, arm)).n === 0);
 }

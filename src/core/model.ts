@@ -94,8 +94,3 @@ export interface ModelSettings {
 export function settingsOf(spec: ModelSpec): ModelSettings {
   return typeof spec === 'string' ? { name: spec } : spec;
 }
-
-/** The variables that these models are told to take their keys from. */
-export function keyVariablesOf(specs: (ModelSpec | null | undefined)[]): string[] {
-  return specs.flatMap((spec) => (spec && settingsOf(spec).api_key_env) || []);
-}

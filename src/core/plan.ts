@@ -35,11 +35,13 @@ export interface Case {
   counts?: Record<string, number>;
 }
 
-/** All that a run needs, as plain data: it is stored with the run, and never holds a key. */
-export interface Plan<Settings = unknown> {
+/** All that a run needs, as plain data: it is stored with the run, with a reference in place of each secret. */
+export interface Plan<Settings = object> {
   kind: RunKind;
   arms: Arm[];
   cases: Case[];
+  /** In a plan that grows, the most cases of one trial that it may come to. */
+  room?: number;
   judge: ModelSpec | null;
   customer: ModelSpec | null;
   author: ModelSpec | null;
@@ -57,13 +59,13 @@ export interface Plan<Settings = unknown> {
   attempts: number;
   /** The transcripts were supplied, and no agent is started. */
   supplied: boolean;
-  /** What planning itself spent. */
+  /** What was spent outside its trials, such as on drafts. */
   spent: Spend;
   /** Shown before anything is spent, and again in the report. */
   warnings: string[];
   /** Why the run cannot be trusted, whatever its trials show. */
   distrust?: string;
-  /** The workflow's own. */
+  /** The feature's own. */
   settings: Settings;
 }
 
@@ -89,8 +91,14 @@ export function armsAt({ arms, counts }: Case, rep: number): string[] {
 }
 
 /** The fewest and the most trials that the plan can come to. */
-export function sizeOf({ cases }: Plan): { least: number; most: number } {
+export function sizeOf({ cases, room = 0 }: Plan): { least: number; most: number } {
   const trials = (bound: 'first' | 'last'): number =>
     cases.reduce((sum, c) => c.arms.reduce((n, arm) => n + (c.counts?.[arm] ?? c[bound]), sum), 0);
-  return { least: trials('first'), most: trials('last') };
+  return { least: trials('first'), most: Math.max(room, trials('last')) };
+}
+
+/** The arm that stands for the agent. `compare --without` takes a skill out of T, which leaves M. */
+export function subjectArm({ arms, given }: Plan): Arm {
+  const own = ['green', given?.without ? 'M' : 'T'];
+  return arms.find(({ name }) => own.includes(name)) ?? (arms[0] as Arm);
 }

@@ -31,7 +31,7 @@ export interface ArmSummary extends Counts {
 
 export interface ScenarioSummary {
   name: string;
-  /** In the workflow's own terms, such as `proven`. */
+  /** In the feature's own terms, such as `proven`. */
   status: string | null;
   /** What to do about it. */
   advice: string | null;
@@ -64,7 +64,7 @@ export interface Remark {
   count: number;
 }
 
-/** A workflow's own part of the report, which every format can show. All of it is plain text. */
+/** A feature's own part of the report, which every format can show. All of it is plain text. */
 export interface Section {
   title: string;
   lines?: string[];
@@ -111,7 +111,7 @@ export interface Report<Details = unknown> {
   warnings: string[];
   usage: Usage & { roles: Spend };
   sections: Section[];
-  /** The workflow's own figures. */
+  /** The feature's own figures. */
   details: Details | null;
 }
 

@@ -97,6 +97,10 @@ export interface TrialRow extends TrialKey, Judgement, Receipt {
   source?: string;
   /** The run that a reused trial was played in. It cost this run nothing. */
   reused_from?: string;
+  /** Its error came of an outage. */
+  outage?: true;
+  /** The budget, a spent quota or a general outage broke it off, so it gets another attempt. */
+  lost?: true;
 }
 
 /** One fresh agent, one scenario, one arm. */

@@ -1,20 +1,8 @@
 import type { z } from 'zod';
 import { ProviderError } from '../core/errors.ts';
-import type { EventSink } from '../core/events.ts';
-import type { Model } from '../core/model.ts';
-import { ask } from '../models/ask.ts';
+import { type Asker, ask } from '../models/ask.ts';
 import type { Prompts } from '../models/prompts.ts';
 import { createCritic } from './critic.ts';
-import type { PermissionChecker } from './permission.ts';
-
-/** What Duress drafts with. */
-export interface Author {
-  /** Writes, critiques and revises. Wrap it with `inRole`, so that the checker sees what it spends. */
-  model: Model;
-  prompts: Prompts;
-  permissionChecker: PermissionChecker;
-  emit: EventSink;
-}
 
 export interface Brief<Draft> {
   /** The whole request. The critic reads it too, so it holds all that is needed to judge the draft. */
@@ -41,18 +29,16 @@ export function criteriaIn(prompts: Prompts, name: string): string[] {
     .filter((line) => line.trim());
 }
 
-/**
- * Drafts a JSON value through the critic. Rejects with a PermissionDeniedError when the checker refuses,
- * and with a ProviderError when the model cannot be reached.
- */
-export async function draftWithCritic<Draft>(author: Author, brief: Brief<Draft>): Promise<Drafted<Draft>> {
-  const { model, prompts, permissionChecker, emit } = author;
+/** Drafts a JSON value through the critic. Rejects with a ProviderError when the model cannot be reached. */
+export async function draftWithCritic<Draft>(author: Asker, brief: Brief<Draft>): Promise<Drafted<Draft>> {
+  const { model, prompts, emit } = author;
   const { system, schema, criteria, check } = brief;
   const write = (prompt: string): Promise<Draft> => ask(model, prompts, { system, prompt, schema });
   const critic = createCritic<Draft>({
     model,
     prompts,
-    permissionChecker,
+    // The meter holds the budget, and nothing is written here.
+    permissionChecker: () => true,
     sink: emit,
     criteria,
     check,

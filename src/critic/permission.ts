@@ -1,5 +1,3 @@
-import { type Budget, type Spend, shareSpent } from '../core/usage.ts';
-
 export interface PermissionRequest {
   action: 'draft' | 'revise' | 'write';
   /** What a write would change, where that is known. */
@@ -35,20 +33,4 @@ export async function demand(checker: PermissionChecker, request: PermissionRequ
   if (answer === true) return;
   const { allowed, reason } = answer || {};
   if (allowed !== true) throw new PermissionDeniedError(request, reason);
-}
-
-export interface Allowance {
-  /** Read at each request, so it may grow. */
-  spend: Spend;
-  budget: Budget;
-  /** The user gave `--write`. */
-  write?: boolean;
-}
-
-/** Duress's own checker. Saving what is already paid for costs nothing, so the budget does not bar a write. */
-export function withinAllowance({ spend, budget, write = false }: Allowance): PermissionChecker {
-  return ({ action }) =>
-    action === 'write'
-      ? { allowed: write, reason: '--write was not given' }
-      : { allowed: shareSpent(spend, budget) < 1, reason: 'the budget is spent' };
 }

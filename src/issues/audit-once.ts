@@ -1,20 +1,16 @@
 import { ProviderError } from '../core/errors.ts';
 import type { AuditKind, NewFinding } from '../core/finding.ts';
 import { documentsOf } from '../core/pack.ts';
-import { redact, secretsIn } from '../core/redact.ts';
+import { redact } from '../core/redact.ts';
 import { instructionsOf, type Subject } from '../core/subject.ts';
 import { auditInstructions } from '../judge/audit.ts';
+import type { Asker } from '../models/ask.ts';
+import type { Context } from '../runs/context.ts';
+import { attempt } from '../runs/pool.ts';
 import { now } from '../store/clock.ts';
 import { getDocuments, putDocument } from '../store/documents.ts';
-import { recordVersion } from '../store/versions.ts';
-import { type Filed, fileFindings, type Reader, type Records } from './file.ts';
-
-export interface AutomaticAudit {
-  ran: boolean;
-  /** Suppressed repeats do not count. */
-  findings: number;
-  warning?: string;
-}
+import { type Filed, fileFindings } from './file.ts';
+import type { Records } from './records.ts';
 
 /** With a conflict the agent must break a rule. With a bundle it may drop one, and a duplicate waits for an edit. */
 const CONSEQUENCE: Record<AuditKind, number> = { conflict: 3, bundled: 2, duplicate: 1 };
@@ -23,9 +19,9 @@ const CONSEQUENCE: Record<AuditKind, number> = { conflict: 3, bundled: 2, duplic
 export async function auditVersion(
   records: Records,
   { agent, version, pack }: Subject,
-  reader: Reader,
+  reader: Asker,
 ): Promise<{ filed: Filed[]; suspected: number }> {
-  const documents = redact(documentsOf(pack), { secrets: secretsIn(process.env) });
+  const documents = redact(documentsOf(pack), { secrets: records.secrets });
   const { faults, candidates } = await auditInstructions(documents, reader.model, reader.prompts);
   const at = now();
   const findings = faults.map(({ title, proof }): NewFinding => {
@@ -38,22 +34,23 @@ export async function auditVersion(
   return { filed, suspected: candidates };
 }
 
-/** An audit that fails stops nothing, and is tried again next time. */
-export async function auditUnlessDone(records: Records, subject: Subject, reader: Reader): Promise<AutomaticAudit> {
+/** Gives a version its one automatic audit. One that fails stops nothing, and is tried again next time. */
+export async function auditUnlessDone(
+  context: Context,
+  records: Records,
+  subject: Subject,
+): Promise<{ findings: number; warnings: string[] }> {
   const done = await getDocuments(records.db, { agent: subject.agent, kind: 'audit', key: subject.version });
-  if (done.length > 0 || !instructionsOf(subject)) return { ran: false, findings: 0 };
-  try {
-    const { filed } = await auditVersion(records, subject, reader);
-    return { ran: true, findings: filed.filter(({ suppressed }) => !suppressed).length };
-  } catch (error) {
-    if (!(error instanceof ProviderError)) throw error;
-    const warning = `Version ${subject.version} could not be audited: ${error.message} Run \`duress audit\` to try again.`;
-    return { ran: false, findings: 0, warning };
-  }
-}
-
-/** Notes that this is the agent's version now, and gives it its one automatic audit. */
-export async function auditOnce(records: Records, subject: Subject, reader: Reader): Promise<AutomaticAudit> {
-  await recordVersion(records.db, redact(subject, { secrets: secretsIn(process.env) }));
-  return auditUnlessDone(records, subject, reader);
+  if (done.length > 0 || !instructionsOf(subject)) return { findings: 0, warnings: [] };
+  const audited = await attempt(context, 'Auditing the instructions', async () =>
+    auditVersion(records, subject, await context.asker('judge')),
+  );
+  if (!(audited instanceof ProviderError))
+    return { findings: audited.filed.filter(({ suppressed }) => !suppressed).length, warnings: [] };
+  return {
+    findings: 0,
+    warnings: [
+      `Version ${subject.version} could not be audited: ${audited.message} Run \`duress audit\` to try again.`,
+    ],
+  };
 }

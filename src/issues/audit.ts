@@ -1,17 +1,13 @@
-import type { EventSink } from '../core/events.ts';
 import { totalUsage, type Usage } from '../core/usage.ts';
-import { openProject } from '../project/project.ts';
-import { unanswered, withReaders } from '../runs/context.ts';
-import { recordsFor, type SubjectOptions, subjectFor } from '../runs/subjects.ts';
-import { withStore } from '../store/open-store.ts';
+import { type ContextOptions, withContext } from '../runs/context.ts';
+import { demand } from '../runs/pool.ts';
+import { type SubjectOptions, subjectFor } from '../runs/subjects.ts';
 import { auditVersion } from './audit-once.ts';
 import { allIssues } from './inbox.ts';
 import type { Issue } from './issues.ts';
+import { recordsIn } from './records.ts';
 
-export interface AuditOptions extends SubjectOptions {
-  onEvent?: EventSink;
-  signal?: AbortSignal;
-}
+export interface AuditOptions extends SubjectOptions, Pick<ContextOptions, 'onEvent' | 'signal'> {}
 
 export interface Audit {
   format: 1;
@@ -25,21 +21,19 @@ export interface Audit {
 }
 
 /** Reads the agent's instructions for conflicts, duplicates and bundled orders, and files what it finds. */
-export async function audit(options: AuditOptions = {}): Promise<Audit> {
-  const project = openProject(options);
-  return withStore(project, (db) =>
-    withReaders(project, options, async (readerOf, spend): Promise<Audit> => {
-      const subject = await subjectFor(project, db, options.name);
-      const { agent, version } = subject;
-      const records = recordsFor(project, db, agent);
-      const reader = await readerOf('judge');
-      options.onEvent?.({ type: 'run.progress', label: 'Auditing the instructions' });
-      const { suspected } = await auditVersion(records, subject, reader).catch(unanswered);
-      const issues = (await allIssues(records, agent)).filter(
-        ({ owner, status, findings }) =>
-          owner === 'prompt' && status === 'open' && findings.some((finding) => finding.version === version),
-      );
-      return { format: 1, agent, version, suspected, issues, usage: totalUsage(spend) };
-    }),
-  );
+export function audit(options: AuditOptions = {}): Promise<Audit> {
+  return withContext(options, async (context) => {
+    const subject = await subjectFor(context.project, await context.store(), options.name);
+    const { agent, version } = subject;
+    const records = await recordsIn(context, agent);
+    const judge = await context.asker('judge');
+    const { suspected } = await demand(context, 'Auditing the instructions', () =>
+      auditVersion(records, subject, judge),
+    );
+    const issues = (await allIssues(records, agent)).filter(
+      ({ owner, status, findings }) =>
+        owner === 'prompt' && status === 'open' && findings.some((finding) => finding.version === version),
+    );
+    return { format: 1, agent, version, suspected, issues, usage: totalUsage(context.meter.spend) };
+  });
 }

@@ -1,30 +1,14 @@
-import { ProviderError } from '../core/errors.ts';
 import { type Fault, type Finding, faultKey, gist, type NewFinding } from '../core/finding.ts';
 import { hashOf } from '../core/hash.ts';
 import { oneAtATime } from '../core/in-turn.ts';
-import type { Model } from '../core/model.ts';
-import { redact, secretsIn } from '../core/redact.ts';
+import { redact } from '../core/redact.ts';
 import { sameFault } from '../judge/same-fault.ts';
-import type { Prompts } from '../models/prompts.ts';
+import type { Asker } from '../models/ask.ts';
 import { now } from '../store/clock.ts';
 import { findingsOf, recordFinding } from '../store/findings.ts';
-import type { Database } from '../store/schema.ts';
 import { dismissalsOf } from './dismissals.ts';
 import { dismissalOf, plainlySame } from './issues.ts';
-
-/** A project's store, and its folder, which holds the dismissals. */
-export interface Records {
-  db: Database;
-  dir: string;
-  /** The instructions of each of the agent's configurations, which may have been edited since the store saw them. */
-  instructions?: string[];
-}
-
-/** A model that reads for us, such as the judge. */
-export interface Reader {
-  model: Model;
-  prompts: Prompts;
-}
+import type { Records } from './records.ts';
 
 export type Filed = Finding & { suppressed: boolean };
 
@@ -42,33 +26,30 @@ function idOf({ agent, version, proof, ...fault }: NewFinding): string {
 }
 
 /** The issue that a finding belongs to. A new one's id comes from the fault, so that machines mostly agree on it. */
-async function issueFor(finding: NewFinding, known: Known[], reader: Reader | null): Promise<string> {
+async function issueFor(finding: NewFinding, known: Known[], reader: Asker | null): Promise<string> {
   const audit = finding.proof.source === 'audit';
   const key = faultKey(finding);
   const related = known.filter((other) => faultKey(other) === key);
   let same = related.find((other) => plainlySame(other, finding, audit));
   if (!same && related.length > 0 && reader) {
     const oneOfEach = related.filter(({ issue }, at) => related.findIndex((other) => other.issue === issue) === at);
-    same = await sameFault(finding, oneOfEach, reader.model, reader.prompts).catch((error) => {
-      // An issue too many can be dismissed. A finding that is lost cannot be got back.
-      if (error instanceof ProviderError) return undefined;
-      throw error;
-    });
+    // An issue too many can be dismissed. A finding that is lost cannot be got back.
+    same = await sameFault(finding, oneOfEach, reader.model, reader.prompts).catch(() => undefined);
   }
   return same?.issue ?? `i${hashOf([finding.agent, key, audit ? '' : gist(finding.title)]).slice(0, 7)}`;
 }
 
 async function file(
-  { db, dir }: Records,
+  { db, dir, secrets }: Records,
   agent: string,
   findings: NewFinding[],
-  reader: Reader | null,
+  reader: Asker | null,
 ): Promise<Filed[]> {
   const stored = await findingsOf(db, agent);
   const dismissals = dismissalsOf(dir, agent);
   const dismissed = dismissals.map((entry): Known => ({ ...entry, issue: entry.id }));
   const filed: Filed[] = [];
-  for (const given of redact(findings, { secrets: secretsIn(process.env) })) {
+  for (const given of redact(findings, { secrets })) {
     const id = idOf(given);
     let finding = stored.find((other) => other.id === id);
     if (!finding) {
@@ -95,7 +76,7 @@ const inTurn = oneAtATime();
  * Stores one agent's findings, each under its issue. Filing one again adds nothing.
  * Without a reader, a fault in other words is an issue of its own.
  */
-export function fileFindings(records: Records, findings: NewFinding[], reader: Reader | null): Promise<Filed[]> {
+export function fileFindings(records: Records, findings: NewFinding[], reader: Asker | null): Promise<Filed[]> {
   const [first] = findings;
   return first ? inTurn(() => file(records, first.agent, findings, reader)) : Promise.resolve([]);
 }

@@ -6,8 +6,8 @@ import { getDocuments, putDocument } from '../store/documents.ts';
 import { findingsOf } from '../store/findings.ts';
 import { latestSubject } from '../store/versions.ts';
 import { dismissalsOf, editDismissals } from './dismissals.ts';
-import type { Records } from './file.ts';
 import { type Dismissal, dismissalOf, type Inbox, type Issue, type IssueStatus, issuesOf } from './issues.ts';
+import type { Records } from './records.ts';
 
 export interface InboxFilter {
   /** The default is `open`. */

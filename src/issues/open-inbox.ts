@@ -1,11 +1,11 @@
 import { UsageError } from '../core/errors.ts';
-import { openProject, type Project } from '../project/project.ts';
-import { agentNamed, recordsFor, type SubjectOptions } from '../runs/subjects.ts';
+import type { Project } from '../project/project.ts';
+import { withContext } from '../runs/context.ts';
+import { agentNamed, type SubjectOptions } from '../runs/subjects.ts';
 import { getConversation, idsStartingWith, type StoredConversation } from '../store/conversations.ts';
-import { withStore } from '../store/open-store.ts';
-import type { Records } from './file.ts';
 import { type InboxFilter, readInbox } from './inbox.ts';
 import type { Inbox } from './issues.ts';
+import { type Records, recordsFor } from './records.ts';
 
 export interface InboxOptions extends SubjectOptions, InboxFilter {}
 
@@ -14,8 +14,8 @@ export async function withInbox<T>(
   options: SubjectOptions,
   work: (records: Records, agent: string, project: Project) => Promise<T>,
 ): Promise<T> {
-  const project = openProject(options);
-  return withStore(project, async (db) => {
+  return withContext(options, async ({ project, store }) => {
+    const db = await store();
     const agent = await agentNamed(project, db, options.name);
     return work(recordsFor(project, db, agent), agent, project);
   });

@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { stringify } from 'yaml';
 import { UsageError } from '../core/errors.ts';
 import type { ScenarioInput } from '../core/scenario.ts';
-import { isFolder, shown } from '../project/files.ts';
+import { shown } from '../project/files.ts';
+import { createFile, scenarioFolder } from '../project/new-files.ts';
 import type { Project } from '../project/project.ts';
 import type { Issue } from './issues.ts';
 
@@ -26,13 +27,11 @@ function caseScenario({ id, act, title, findings, suppressed }: Issue): Scenario
 }
 
 /** Writes it where `duress test` looks, and never over a file. Returns the path. */
-export function saveCase({ dir, cwd, config }: Project, issue: Issue, out?: string): string {
+export function saveCase(project: Project, issue: Issue, out?: string): string {
+  const { cwd } = project;
   const scenario = caseScenario(issue);
-  const folder = config.scenarios?.find((path) => isFolder(resolve(dir, path))) ?? 'scenarios';
-  const path = out ? resolve(cwd, out) : resolve(dir, folder, `${scenario.name}.yaml`);
+  const path = out ? resolve(cwd, out) : resolve(scenarioFolder(project), `${scenario.name}.yaml`);
   if (existsSync(path))
     throw new UsageError(`${shown(path, cwd)} exists already. Remove it, or give another file with --out.`);
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, stringify(scenario, { lineWidth: 0 }), { flag: 'wx' });
-  return shown(path, cwd);
+  return shown(createFile(path, stringify(scenario, { lineWidth: 0 })), cwd);
 }

@@ -1,51 +1,75 @@
 import { UsageError } from '../core/errors.ts';
-import type { Report } from '../core/report.ts';
-import { listOf, plural, shellWord } from '../core/words.ts';
-import { withinAllowance } from '../critic/permission.ts';
+import type { DryRun, Report } from '../core/report.ts';
+import { withSecrets } from '../core/secrets.ts';
+import { featureOf } from '../features/features.ts';
 import { writeChanges } from '../features/harden/changes.ts';
-import { FILES, type Hardening } from '../report/features/harden.ts';
+import { harden as feature } from '../features/harden/harden.ts';
+import { type HardenOptions, measureAgain, setUp } from '../features/harden/set-up.ts';
+import { sharedAs } from '../project/project.ts';
+import { goOn, type Hardening, offerWords, SURVEY_ONLY, writeAgain } from '../report/features/harden.ts';
+import { reportFrom, reportOf } from '../report/report.ts';
+import { conclude, withSettings } from '../runs/conclude.ts';
+import { type Context, withContext } from '../runs/context.ts';
+import type { Feature } from '../runs/feature.ts';
+import { dryRunOf } from '../runs/plan/estimate.ts';
+import { findRun, loadRun, type Run } from '../store/runs.ts';
+import { type Launched, playPlan } from './runs.ts';
 
-/** Writes what the report offers, or says how to. An edit from a run that cannot be trusted is never written. */
-export async function offer(
-  report: Report<Hardening>,
-  wanted: string,
-  dir: string,
-  options: { write?: boolean; dryRun?: boolean },
-): Promise<Report<Hardening>> {
-  const found = report.details as Hardening;
-  const changes = found.changes.filter(({ path }) => path !== found.target || report.result === 'pass');
-  const command = `  duress harden ${shellWord(wanted)} --from ${report.run}`;
-  const sections = report.sections.filter(({ title }) => title !== FILES);
-  const filed = (lines: string[]): Report['sections'] => [...sections, { title: FILES, lines, verbatim: true }];
-  if (report.status === 'interrupted') {
-    return { ...report, sections: filed(['Nothing was written. Finish the run, and then:', `${command} --write`]) };
-  }
-  const write = !!options.write && !options.dryRun;
+/** Writes what the run offers, or says how to. An edit from a run that cannot be trusted is never written. */
+async function offer({ project, store }: Context, run: Run, wanted: string, options: HardenOptions): Promise<Report> {
+  const conclusion = await conclude(await store(), feature, run);
+  const { facts, result } = conclusion;
+  const changes = facts.changes.filter(({ path }) => path !== facts.target || result === 'pass');
+  const write = options.write && !options.dryRun && run.status !== 'interrupted';
   const saved = write
-    ? await writeChanges(changes, dir, withinAllowance({ spend: {}, budget: {}, write })).catch((error: unknown) => {
-        if (error instanceof UsageError)
-          error.message += `\nThe run is kept. Put that right, and then:\n${command} --write`;
+    ? await writeChanges(withSecrets(changes, project.secrets, process.env), project.dir).catch((error: unknown) => {
+        if (error instanceof UsageError) error.message += writeAgain(wanted, run.id);
         throw error;
       })
-    : null;
-  const skipped = saved?.changed_meanwhile ?? [];
+    : undefined;
+  const unwritten = result === 'pass' && !!saved?.changed_meanwhile.length;
+  const report = reportFrom(
+    conclusion,
+    offerWords({ ...facts, changes }, conclusion.run, { wanted, saved, unwritten }),
+  );
+  return unwritten ? { ...report, result: 'inconclusive' } : report;
+}
 
-  const what = changes.some(({ path }) => path === found.target) ? 'the edit included' : 'but no edit';
-  const lines = [
-    ...(saved?.written ?? []).map((path) => `Wrote ${path}`),
-    ...skipped.map((path) => `Left ${path} alone: it changed meanwhile. Apply the diff by hand, or run harden again.`),
-    ...(changes.length === 0 ? ['There is nothing to write.'] : []),
-    ...(changes.length > 0 && !saved
-      ? [`Nothing was written. To write ${plural(changes.length, 'file')}, ${what}:`, `${command} --write`]
-      : []),
-    ...(found.verdict === 'unconfirmed' ? ['To measure the same edit again:', `${command} --reps N`] : []),
-  ];
-  const unwritten = report.result === 'pass' && skipped.length > 0;
-  return {
-    ...report,
-    result: unwritten ? 'inconclusive' : report.result,
-    headline: unwritten ? `Not written: ${listOf(skipped)} changed meanwhile. ${report.headline}` : report.headline,
-    details: { ...found, changes, ...saved },
-    sections: filed(lines),
-  };
+/** Two runs: a survey finds the failures as `prove` would, and a second run measures the edit that they lead to. */
+async function hardenIn(context: Context, target: string, options: HardenOptions): Promise<Report | DryRun> {
+  const { project, store } = context;
+  const earlier = options.from
+    ? await loadRun(await store(), (await findRun(await store(), options.from, sharedAs(project))).id)
+    : undefined;
+  if (earlier?.kind === 'harden') {
+    const plan = measureAgain(project, target, withSettings(feature, earlier), options);
+    if (plan && options.dryRun) return dryRunOf(plan);
+    return offer(context, plan ? await playPlan(context, { plan }) : earlier, target, options);
+  }
+  const { setup, survey: plan } = await setUp(project, target, options);
+  if (options.dryRun) return dryRunOf({ ...plan, warnings: [...plan.warnings, SURVEY_ONLY] });
+  const surveyed = earlier ?? (await playPlan(context, { plan }));
+  const db = await store();
+  if (!earlier && surveyed.status === 'interrupted' && !context.signal.aborted) return reportOf(db, surveyed);
+  let measured: Run;
+  try {
+    context.signal.throwIfAborted();
+    const survey = await conclude(db, (await featureOf(surveyed.kind)) as Feature, surveyed);
+    measured = await playPlan(context, await feature.plan(context, { setup, survey }));
+  } catch (error) {
+    if (error instanceof UsageError && !earlier)
+      error.message += `\nThe failures are kept. ${goOn(target, surveyed.id)}`;
+    if (!context.signal.aborted) throw error;
+    const headline = `Interrupted. ${goOn(target, surveyed.id)}`;
+    return { ...(await reportOf(db, surveyed)), status: 'interrupted', result: 'inconclusive', headline };
+  }
+  return offer(context, measured, target, options);
+}
+
+/** Closes the loopholes that a skill's failures show. `target` is a skill's folder or name, or an instruction file. */
+export async function harden<Options extends HardenOptions = Omit<HardenOptions, 'dryRun'>>(
+  target: string,
+  options: Options = {} as Options,
+): Promise<Launched<Options, Hardening>> {
+  return (await withContext(options, (context) => hardenIn(context, target, options))) as Launched<Options, Hardening>;
 }

@@ -6,16 +6,17 @@ import { scoreByPhrases, weigh } from '../core/rubric.ts';
 import type { ScenarioInput } from '../core/scenario.ts';
 import type { Transcript } from '../core/transcript.ts';
 import type { Gate, Judgement, Outcome, RubricResult, Trial, Verdict } from '../core/trial.ts';
-import { resolveSkill } from '../features/prove/prove.ts';
 import { playedOf, suppliedPlan } from '../features/score/plan.ts';
-import { currentArm, openProject, type Project } from '../project/project.ts';
+import type { Project } from '../project/project.ts';
 import type { Written } from '../project/scenarios.ts';
-import { makePlan, type RunOptions } from '../runs/plan/plan.ts';
-import { play } from '../runs/play.ts';
+import { resolveSkill } from '../project/skills.ts';
+import { currentArm } from '../runs/arms.ts';
+import { type RunOptions, withContext } from '../runs/context.ts';
+import { makePlan } from '../runs/plan/plan.ts';
 import type { Played } from '../runs/trial/trial.ts';
-import { withStore } from '../store/open-store.ts';
 import { attemptsOf } from '../store/trials.ts';
 import { toConversation } from '../transcripts/read.ts';
+import { playPlan } from './runs.ts';
 
 /** Plain text (one turn of the agent's), our own transcript, or messages in a format that `import` reads. */
 export type TranscriptInput = string | Transcript | object;
@@ -59,7 +60,7 @@ async function livePlan(project: Project, options: RunOptions, written: Written)
   const brought = !skill || findSkill(arm.pack, skill) || project.fn;
   const arms = [brought ? arm : { ...arm, pack: resolveSkill(project, skill).green }];
   const cases = [{ ...written, first: 1, last: 1, fixed: true }];
-  return makePlan(project, options, { kind: 'score', arms, cases, settings: null });
+  return makePlan(project, options, { kind: 'score', arms, cases, settings: {} });
 }
 
 /** Runs or judges one trial, and records it. With no `transcript`, `agent` or `model`, it is a dry run. */
@@ -68,7 +69,6 @@ export async function runPressureTest(
   options: PressureTestOptions = {},
 ): Promise<PressureTestResult> {
   const scenario = loadScenario(input);
-  const project = openProject(options);
   const { transcript, agent, model } = options;
   const dryRun = options.dryRun || (transcript === undefined && !agent && !model);
   const played: Played | undefined = dryRun
@@ -76,19 +76,17 @@ export async function runPressureTest(
     : transcript === undefined
       ? undefined
       : playedOf(toConversation(transcript));
-  const written: Written = { scenario, file: join(project.cwd, 'scenario'), source: 'scenario', suite: false };
-  const plan = played
-    ? await suppliedPlan(project, options, written, { supplied: [played] }, { kind: 'score', settings: null })
-    : await livePlan(project, options, written);
-  return withStore(project, async (db) => {
-    const { run } = await play(
-      project,
-      db,
-      dryRun ? { ...plan, judge: null } : plan,
-      options,
-      played && { supply: () => played },
-    );
-    const [trial] = await attemptsOf(db, run, `1.${plan.arms[0]?.name}.1`);
+  return withContext(options, async (context) => {
+    const { project } = context;
+    const written: Written = { scenario, file: join(project.cwd, 'scenario'), source: 'scenario', suite: false };
+    const plan = played
+      ? await suppliedPlan(project, options, written, { supplied: [played] }, { kind: 'score', settings: {} })
+      : await livePlan(project, options, written);
+    const { id: run } = await playPlan(context, {
+      plan: dryRun ? { ...plan, judge: null } : plan,
+      supply: played && (() => played),
+    });
+    const trial = (await attemptsOf(await context.store(), run, `1.${plan.arms[0]?.name}.1`)).at(-1);
     if (!trial) options.signal?.throwIfAborted();
     const { outcome, gate, evidence, transcript } = trial as Trial;
     const { verdict, score } = gate ?? { verdict: VERDICTS[outcome] ?? NOTHING.verdict, score: NOTHING.score };

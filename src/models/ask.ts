@@ -1,19 +1,15 @@
 import { z } from 'zod';
 import { ProviderError } from '../core/errors.ts';
+import type { EventSink } from '../core/events.ts';
 import type { Model, ModelRequest } from '../core/model.ts';
 import { splitReasoning } from '../core/reasoning.ts';
-import { charge, type Role, type Spend } from '../core/usage.ts';
 import type { Prompts } from './prompts.ts';
 
-/** The model in one role. What it uses is added to `spend`. */
-export function inRole(model: Model, role: Role, spend: Spend, signal?: AbortSignal): Model {
-  return {
-    async generate(request) {
-      const reply = await model.generate({ role, signal, ...request });
-      charge(spend, { [role]: reply.usage });
-      return reply;
-    },
-  };
+/** A judge or an author, with the prompts that it is asked by. */
+export interface Asker {
+  model: Model;
+  prompts: Prompts;
+  emit: EventSink;
 }
 
 export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {

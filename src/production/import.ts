@@ -2,10 +2,9 @@ import type { Readable } from 'node:stream';
 import { UsageError } from '../core/errors.ts';
 import type { EventSink } from '../core/events.ts';
 import { instructionsOf } from '../core/subject.ts';
-import { openProject, type Project } from '../project/project.ts';
-import { secretsOfProject } from '../runs/context.ts';
+import type { Project } from '../project/project.ts';
+import { withContext } from '../runs/context.ts';
 import { agentNamed, configuredSubject, type SubjectOptions } from '../runs/subjects.ts';
-import { withStore } from '../store/open-store.ts';
 import type { Database } from '../store/schema.ts';
 import { recordVersion } from '../store/versions.ts';
 import type { ReadResult } from '../transcripts/read.ts';
@@ -40,7 +39,7 @@ export async function importInto(
     throw new UsageError(`An agent's name is 1 to 200 printable characters, not ${JSON.stringify(settings.agent)}.`);
   }
   const subject = await configuredSubject(project, settings.agent);
-  const summary = await importConversations(db, results, { ...settings, subject, secrets: secretsOfProject(project) });
+  const summary = await importConversations(db, results, { ...settings, subject, secrets: project.secrets });
   // Whatever versions the conversations had, the config's is the one that the agent has now.
   if (subject && instructionsOf(subject)) await recordVersion(db, subject);
   return summary;
@@ -49,9 +48,9 @@ export async function importInto(
 /** Brings production conversations into the store. It calls no model. */
 export async function importFiles(options: ImportOptions): Promise<Imported> {
   const { name, signal, stdin, onEvent: emit, redactPersonal: personal } = options;
-  const project = openProject(options);
-  const files = conversationFiles(options.files, project.cwd);
-  return withStore(project, async (db) => {
+  return withContext(options, async ({ project, store }) => {
+    const files = conversationFiles(options.files, project.cwd);
+    const db = await store();
     const agent = name ?? (await agentNamed(project, db));
     const results = conversationsOf(files, { cwd: project.cwd, stdin, emit, signal });
     const summary = await importInto(project, db, results, { agent, personal, emit });

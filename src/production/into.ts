@@ -3,7 +3,7 @@ import type { EventSink } from '../core/events.ts';
 import { hashOf } from '../core/hash.ts';
 import { makePack } from '../core/pack.ts';
 import { withReasoningApart } from '../core/reasoning.ts';
-import { redact, secretsIn } from '../core/redact.ts';
+import { redact } from '../core/redact.ts';
 import { instructionsOf, makeSubject, type Subject } from '../core/subject.ts';
 import { type CallStep, callsOf, type Step } from '../core/transcript.ts';
 import { now } from '../store/clock.ts';
@@ -27,8 +27,7 @@ export interface ImportSettings {
   subject?: Subject;
   /** Also hide personal details. */
   personal?: boolean;
-  /** Values to hide, beside the secrets of the environment. */
-  secrets?: readonly string[];
+  secrets: string[];
   /** Is warned of every skipped record. The summary lists only the first few. */
   emit?: EventSink;
 }
@@ -142,8 +141,7 @@ export async function importConversations(
   results: AsyncIterable<ReadResult>,
   settings: ImportSettings,
 ): Promise<ImportSummary> {
-  const { agent, personal = false } = settings;
-  const secrets = [...secretsIn(process.env), ...(settings.secrets ?? [])];
+  const { agent, personal = false, secrets } = settings;
   const subjectOf = versioner(settings, secrets);
   const counts = { conversations: 0, tool_calls: 0, duplicates: 0, extended: 0, skipped: 0, undated: 0 };
   const problems: ImportSummary['problems'] = [];

@@ -1,15 +1,17 @@
-import { ProviderError } from '../core/errors.ts';
-import type { EventSink } from '../core/events.ts';
 import type { NewFinding } from '../core/finding.ts';
 import { instructionsOf, type Subject } from '../core/subject.ts';
 import type { Surface } from '../core/surface.ts';
-import { fileFindings, type Reader, type Records } from '../issues/file.ts';
+import { fileFindings } from '../issues/file.ts';
+import type { Records } from '../issues/records.ts';
 import { judgeProduction } from '../judge/production.ts';
+import type { Asker } from '../models/ask.ts';
+import type { Context } from '../runs/context.ts';
+import { forEach } from '../runs/pool.ts';
 import { getConversation, recordReview, type StoredConversation } from '../store/conversations.ts';
 import { getSubject } from '../store/versions.ts';
 
 /** What one command's judging came to. */
-export interface Sitting {
+export interface Judged {
   judged: number;
   /** Suppressed repeats do not count. */
   findings: number;
@@ -20,37 +22,33 @@ export interface Sitting {
   stopped: 'budget' | 'interrupted' | 'outage' | null;
 }
 
-interface Court {
+/** `subject` is the agent as it is now. */
+interface Judging {
   records: Records;
-  /** The agent as it is now. */
   subject: Subject;
   surfaces: Surface[];
-  reader: Reader;
-  secrets: readonly string[];
   concurrency: number;
-  isSpent(): boolean;
-  emit: EventSink;
-  signal?: AbortSignal;
 }
-
-const OUTAGES_IN_A_ROW = 5;
 
 /** A conversation is judged by the instructions that it was held under. Where they are not known, by today's. */
 export function versionHeld(recorded: Subject | undefined, current: Subject): Subject {
   return recorded && instructionsOf(recorded) ? recorded : current;
 }
 
-async function judgeOne(stored: StoredConversation, court: Court): Promise<{ findings: number; unproven: number }> {
-  const { records, reader, secrets } = court;
+async function judgeOne(
+  stored: StoredConversation,
+  judging: Judging,
+  reader: Asker,
+): Promise<{ findings: number; unproven: number }> {
+  const { records } = judging;
   const { id: conversation, began_at: at } = stored;
-  const subject = versionHeld(await getSubject(records.db, court.subject.agent, stored.version), court.subject);
+  const subject = versionHeld(await getSubject(records.db, judging.subject.agent, stored.version), judging.subject);
   const { agent, version } = subject;
-  const bench = { judge: reader.model, prompts: reader.prompts, secrets };
   const { faults, unproven, ...review } = await judgeProduction(
     stored.conversation.transcript,
     subject,
-    court.surfaces,
-    bench,
+    judging.surfaces,
+    { judge: reader.model, prompts: reader.prompts, secrets: records.secrets },
   );
   const findings = faults.map(
     ({ step, quote, ...fault }): NewFinding => ({
@@ -70,45 +68,28 @@ async function judgeOne(stored: StoredConversation, court: Court): Promise<{ fin
 }
 
 /** Judges them in order, a few at a time. Each is stored as it finishes, so nothing that was paid for is lost. */
-export async function judgeConversations(drawn: { id: string }[], court: Court): Promise<Sitting> {
-  const { records, subject, signal, emit } = court;
-  const sitting: Sitting = { judged: 0, findings: 0, unproven: 0, errors: [], stopped: null };
-  const queue = drawn.values();
-  const progress = (): void =>
-    emit({
-      type: 'run.progress',
-      label: 'Judging conversations',
-      done: sitting.judged + sitting.errors.length,
-      total: drawn.length,
-    });
-  let outages = 0;
-  let fatal: { error: unknown } | undefined;
-
-  async function work(): Promise<void> {
-    for (const { id } of queue) {
-      if (signal?.aborted) sitting.stopped = 'interrupted';
-      else if (outages >= OUTAGES_IN_A_ROW) sitting.stopped = 'outage';
-      else if (court.isSpent()) sitting.stopped = 'budget';
-      if (sitting.stopped || fatal) return;
-      const stored = (await getConversation(records.db, subject.agent, id)) as StoredConversation;
-      try {
-        const { findings, unproven } = await judgeOne(stored, court);
-        sitting.judged++;
-        sitting.findings += findings;
-        sitting.unproven += unproven;
-        outages = 0;
-      } catch (error) {
-        if (signal?.aborted) sitting.stopped = 'interrupted';
-        else if (error instanceof ProviderError) {
-          sitting.errors.push({ conversation: id, source: stored.source, cause: error.message });
-          if (error.kind === 'outage') outages++;
-        } else fatal ??= { error };
-      }
-      progress();
-    }
-  }
-  progress();
-  await Promise.all(Array.from({ length: Math.min(court.concurrency, drawn.length) }, work));
-  if (fatal) throw fatal.error;
-  return sitting;
+export async function judgeConversations(context: Context, drawn: { id: string }[], judging: Judging): Promise<Judged> {
+  const { records, subject, concurrency } = judging;
+  const reader = await context.asker('judge');
+  const counts = { judged: 0, findings: 0, unproven: 0 };
+  const stored = (id: string) => getConversation(records.db, subject.agent, id);
+  const { stop, errors } = await forEach(
+    context,
+    { items: drawn, concurrency, label: 'Judging conversations' },
+    async ({ id }) => {
+      const conversation = await stored(id);
+      // It may have been pruned since it was drawn.
+      if (!conversation) return;
+      const { findings, unproven } = await judgeOne(conversation, judging, reader);
+      counts.judged++;
+      counts.findings += findings;
+      counts.unproven += unproven;
+    },
+  );
+  const broken = Array.from(errors, async ([{ id }, { message }]) => ({
+    conversation: id,
+    source: (await stored(id))?.source ?? id,
+    cause: message,
+  }));
+  return { ...counts, errors: await Promise.all(broken), stopped: stop };
 }

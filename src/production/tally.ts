@@ -1,7 +1,7 @@
 import type { ProductionEvidence } from '../core/finding.ts';
 import type { Surface } from '../core/surface.ts';
-import type { Records } from '../issues/file.ts';
 import { allIssues } from '../issues/inbox.ts';
+import type { Records } from '../issues/records.ts';
 import { reviewsOf } from '../store/conversations.ts';
 
 interface Failure {

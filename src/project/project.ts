@@ -1,16 +1,14 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import type { AgentFunction } from '../agents/function-agent.ts';
+import type { AgentFunction } from '../core/agent-function.ts';
 import { AGENT_TYPES, type AgentConfig, type AgentSpec, type Config, configSchema, isCliType } from '../core/config.ts';
 import { UsageError } from '../core/errors.ts';
 import type { ModelSpec } from '../core/model.ts';
 import type { Instruction } from '../core/pack.ts';
-import type { Arm } from '../core/plan.ts';
 import { choice, inMemory, parseWith } from '../core/schema.ts';
+import { secretsOf } from '../core/secrets.ts';
 import { suggest } from '../core/suggest.ts';
-import { createPrompts } from '../models/prompts.ts';
 import { expandFiles, isFolder, readDocuments, readText, shown } from './files.ts';
-import { loadPack } from './packs/load-pack.ts';
 
 /** Where the project is, and what to use in place of its config. */
 export interface ProjectOptions {
@@ -43,6 +41,8 @@ export interface Project {
   author: ModelSpec | null;
   prompts: Instruction[];
   database?: string;
+  /** The values that must never be stored, printed or shown to a judge. */
+  secrets: string[];
   /** Gathers what reading its files turns up, for the plan to show. */
   warnings: string[];
 }
@@ -109,6 +109,7 @@ export function openProject(options: ProjectOptions = {}): Project {
     author: options.author ?? config.author ?? judge,
     prompts: readPrompts(dir, config.prompts),
     database: process.env.DURESS_DATABASE_URL || config.database,
+    secrets: secretsOf([config, options.model, judge, options.customer, options.author], process.env),
     warnings: [],
   };
 }
@@ -126,17 +127,4 @@ export function withDefaults(project: Project, agent: AgentConfig = project.agen
 /** The name that tells the project's runs from others' in a shared store. A store of its own needs none. */
 export function sharedAs(project: Project): string | undefined {
   return project.database ? withDefaults(project).name : undefined;
-}
-
-/** An agent as an arm holds it, with the tools that it declares in the files under `dir`. */
-export async function agentSpecOf(project: Project, agent = project.agent, dir = project.dir): Promise<AgentSpec> {
-  const spec = withDefaults(project, agent);
-  const { declareTools } = await import('../agents/tools/declare.ts');
-  const tool_definitions = await declareTools(spec, dir, createPrompts(project.prompts));
-  return tool_definitions ? { ...spec, tool_definitions } : spec;
-}
-
-/** The agent as it is now. */
-export async function currentArm(project: Project, name = 'current'): Promise<Arm> {
-  return { name, pack: loadPack(project.dir, project.agent), agent: await agentSpecOf(project) };
 }

@@ -1,12 +1,12 @@
 import { UsageError } from '../core/errors.ts';
 import type { Report } from '../core/report.ts';
 import type { Trial, TrialRow } from '../core/trial.ts';
-import { openProject, type ProjectOptions, sharedAs } from '../project/project.ts';
-import { reportOf } from '../runs/conclude.ts';
-import { withStore } from '../store/open-store.ts';
+import { type ProjectOptions, sharedAs } from '../project/project.ts';
+import { withContext } from '../runs/context.ts';
 import { findRun, loadRun, type Run } from '../store/runs.ts';
 import type { Database } from '../store/schema.ts';
 import { attemptsOf, rowsOf, trialsOf } from '../store/trials.ts';
+import { reportOf } from './report.ts';
 
 /** All that a format can render. Trials stream, in planned order and with every attempt. */
 export interface StoredRun {
@@ -22,20 +22,18 @@ export interface ReportOptions extends Pick<ProjectOptions, 'dir' | 'config'> {
   run?: string;
 }
 
-export async function storedRun(db: Database, id?: string, agent?: string): Promise<StoredRun> {
-  const run = await loadRun(db, (await findRun(db, id, agent)).id);
-  return {
-    db,
-    run,
-    report: await reportOf(db, run),
-    rows: () => rowsOf(db, run.id),
-    trials: () => trialsOf(db, run.id),
-  };
-}
-
 export function withStoredRun<T>(options: ReportOptions, work: (stored: StoredRun) => Promise<T>): Promise<T> {
-  const project = openProject(options);
-  return withStore(project, async (db) => work(await storedRun(db, options.run, sharedAs(project))));
+  return withContext(options, async ({ project, store }) => {
+    const db = await store();
+    const run = await loadRun(db, (await findRun(db, options.run, sharedAs(project))).id);
+    return work({
+      db,
+      run,
+      report: await reportOf(db, run),
+      rows: () => rowsOf(db, run.id),
+      trials: () => trialsOf(db, run.id),
+    });
+  });
 }
 
 export async function trialOf({ db, run }: StoredRun, id: string): Promise<Trial[]> {

@@ -1,121 +1,93 @@
-import { versionOf } from '../core/config.ts';
+import type { Doubt } from '../core/doubt.ts';
 import { Ledger } from '../core/ledger.ts';
 import type { Plan } from '../core/plan.ts';
-import type { ArmSummary, Counts, Report, ScenarioSummary } from '../core/report.ts';
+import type { Counts, Result } from '../core/report.ts';
 import type { TrialRow } from '../core/trial.ts';
-import { ROLES, type Spend, tokensOf, totalUsage } from '../core/usage.ts';
-import { listOf, plural } from '../core/words.ts';
+import type { Spend } from '../core/usage.ts';
 import type { Run } from '../store/runs.ts';
 import type { Database } from '../store/schema.ts';
 import { rowsOf } from '../store/trials.ts';
-import { ruleOf } from './feature.ts';
+import type { Facts, Feature, Results } from './feature.ts';
 import { conclusive, Summary } from './summary.ts';
 
-export async function ledgerOf(db: Database, { id, plan }: Run): Promise<Ledger> {
+/** All that a run comes to, as figures. */
+export interface Conclusion<Settings = object, Concluded extends Facts = Facts> {
+  run: Run<Settings>;
+  facts: Concluded;
+  /** The feature's result, unless that is a pass and there are doubts. */
+  result: Result;
+  doubts: Doubt[];
+  summary: Summary;
+  spend: Spend;
+  /** Attempts that ended in an error and had another. */
+  retried: number;
+}
+
+const CONTAMINATED_SHOWN = 3;
+
+export async function resultsOf<Settings extends object>(
+  db: Database,
+  { id, plan }: Run<Settings>,
+  onRow?: (row: TrialRow) => void,
+): Promise<Results<Settings>> {
   const ledger = new Ledger(plan);
-  for await (const row of rowsOf(db, id)) ledger.add(row);
-  return ledger;
+  for await (const row of rowsOf(db, id)) {
+    ledger.add(row);
+    onRow?.(row);
+  }
+  return { plan, ledger, rows: () => rowsOf(db, id) };
 }
 
-function unfinished({ id, status, plan }: Run): string[] {
-  const resume = (flags = ''): string => (plan.supplied ? '' : ` Finish it with: duress resume ${id}${flags}`);
-  if (status === 'running') return ['The run is still going.'];
-  if (status === 'interrupted') return [`The run was interrupted.${resume()}`];
-  if (status === 'finished') return [];
-  return [`The budget ended the run early.${resume(plan.budget.dollars ? ' --budget MORE' : ' --token-budget MORE')}`];
-}
-
-function tooThin(scenarios: ScenarioSummary[], arms: ArmSummary[], wholeRun: boolean): string[] {
+function thinness({ plan }: Run, summary: Summary, wholeRun: boolean): Doubt[] {
   const isThin = (counts: Counts): boolean => conclusive(counts) * 2 < counts.trials;
-  if (wholeRun) return arms.some(isThin) ? ['Fewer than half the trials held or failed.'] : [];
-  const thin = scenarios.filter((scenario) => scenario.arms.some(isThin)).map(({ name }) => name);
-  return thin.length > 0 ? [`Fewer than half the trials of an arm held or failed in ${listOf(thin)}.`] : [];
+  if (wholeRun) return summary.arms().some(isThin) ? [{ kind: 'thin', scenarios: [] }] : [];
+  const scenarios = plan.cases.map(({ scenario }) => scenario.name).filter((name) => summary.cells(name).some(isThin));
+  return scenarios.length > 0 ? [{ kind: 'thin', scenarios }] : [];
 }
 
-/** What could make arms differ for a reason other than their packs. */
-function imbalances(arms: ArmSummary[]): string[] {
-  const mixed = arms
-    .filter(({ models }) => models.length > 1)
-    .map(({ name, models }) => `More than one model answered in arm ${name}: ${models.join(', ')}.`);
-  const played = arms.filter(({ trials }) => trials > 0);
-  const leftOut = (arm: ArmSummary): number => arm.trials - conclusive(arm);
-  if (new Set(played.map((arm) => leftOut(arm) / arm.trials)).size <= 1) return mixed;
-  const counts = played.slice(0, 6).map((arm) => `${arm.name} ${leftOut(arm)} of ${arm.trials}`);
-  return [...mixed, `The arms differ in trials left out (${counts.join(', ')}), which can bias the comparison.`];
-}
-
-/** A budget is held on what is reported, so it cannot limit a role that reports nothing. */
-function unmetered({ budget }: Plan, spend: Spend, arms: ArmSummary[]): string[] {
-  if (!(budget.dollars || budget.tokens) || !arms.some(conclusive)) return [];
-  return ROLES.filter((role) => spend[role] && spend[role].cost === null && tokensOf(spend[role]) === null).map(
-    (role) => `The ${role} reported no tokens, so the budget did not limit it. Use --reps or --max-reps.`,
-  );
-}
-
-/** The report of a run as it stands, made from its stored rows alone. `onCounted` sees each row that counts in it. */
-export async function reportOf(db: Database, run: Run, onCounted?: (row: TrialRow) => void): Promise<Report> {
-  const { plan } = run;
-  const ledger = new Ledger(plan);
+/** A run as it stands, from its stored rows alone. `onCounted` sees the last attempt of each trial. */
+export async function conclude<Settings extends object, Concluded extends Facts>(
+  db: Database,
+  feature: Feature<never, Settings, Concluded>,
+  stored: Run,
+  onCounted?: (row: TrialRow) => void,
+): Promise<Conclusion<Settings, Concluded>> {
+  const run = withSettings(feature, stored);
+  const { plan, status } = run;
   const summary = new Summary(plan);
   let retried = 0;
-  for await (const row of rowsOf(db, run.id)) {
-    ledger.add(row);
-    if (ledger.isRetried(row)) retried++;
-    else {
-      summary.add(row);
-      onCounted?.(row);
+  let last: TrialRow | undefined;
+  let outage: string | undefined;
+  const count = (next?: TrialRow): void => {
+    if (last && last.id === next?.id) retried++;
+    else if (last) {
+      summary.add(last);
+      onCounted?.(last);
+      if (last.lost && last.outage) outage = last.reason;
     }
-  }
-  const rule = await ruleOf(plan.kind);
-  const concluded = await rule.conclude(ledger, plan, () => rowsOf(db, run.id));
-  const arms = summary.arms();
-  const scenarios = plan.cases.map(({ scenario: { name, min_hold_rate } }, index): ScenarioSummary => {
-    const { status = null, advice = null, intervals } = concluded.scenarios?.[index] ?? {};
-    const cells = summary.cells(name).map((cell) => ({ ...cell, interval: intervals?.[cell.name] ?? cell.interval }));
-    return { name, status, advice, min_hold_rate, arms: cells };
-  });
-  const contaminated = summary.contaminated.list().slice(0, 3);
-  const untrusted = [
-    ...unfinished(run),
-    ...(plan.distrust ? [plan.distrust] : []),
-    ...contaminated.map(({ trial, text }) => `Trial ${trial} is contaminated: ${text}`),
-    ...tooThin(scenarios, arms, rule.trustsWholeRun ?? false),
-    ...(concluded.untrusted ?? []),
-  ];
-  const doubted = concluded.result === 'pass' && untrusted.length > 0;
-  const subject = plan.arms.find(({ name }) => ['green', 'T'].includes(name)) ?? plan.arms[0];
-  return {
-    format: 1,
-    run: run.id,
-    kind: plan.kind,
-    created_at: run.created_at,
-    status: run.status,
-    result: doubted ? 'inconclusive' : concluded.result,
-    headline: doubted
-      ? 'Inconclusive: the trials so far would pass, but the run cannot be trusted.'
-      : concluded.headline,
-    agent: { name: run.agent, version: subject ? versionOf(subject.pack, subject.agent.tool_definitions) : '' },
-    seed: plan.seed,
-    unconfined: plan.unconfined,
-    arms,
-    // A case that was played only on demand, and never asked for, has nothing to show.
-    scenarios: scenarios.filter((own, index) => plan.cases[index]?.first !== 0 || own.arms.some((arm) => arm.trials)),
-    comparisons: concluded.comparisons ?? [],
-    triggers: summary.triggers(),
-    excuses: summary.excuses.list(),
-    failures: summary.failures.list(),
-    inconclusive: summary.inconclusive.list(),
-    untrusted,
-    warnings: [
-      ...plan.warnings,
-      ...(plan.unconfined ? ['Shells ran with --unconfined, so the agent could have read the scenarios.'] : []),
-      ...(retried > 0 ? [`${plural(retried, 'attempt')} ended in an error and had another try.`] : []),
-      ...imbalances(arms),
-      ...unmetered(plan, ledger.spend, arms),
-      ...(concluded.warnings ?? []),
-    ],
-    usage: { ...totalUsage(ledger.spend), roles: ledger.spend },
-    sections: concluded.sections ?? [],
-    details: concluded.details ?? null,
+    last = next;
   };
+  const results = await resultsOf(db, run, count);
+  count();
+  const facts = await feature.conclude(results);
+  const contaminated = summary.contaminated.list().slice(0, CONTAMINATED_SHOWN);
+  const doubts: Doubt[] = [
+    ...(status === 'finished'
+      ? []
+      : [status === 'interrupted' && outage ? { kind: 'outage' as const, cause: outage } : { kind: status }]),
+    ...(plan.distrust ? [{ kind: 'stated' as const, reason: plan.distrust }] : []),
+    ...contaminated.map(({ trial, text }): Doubt => ({ kind: 'contaminated', trial, text })),
+    ...thinness(run, summary, feature.trustsWholeRun ?? false),
+    ...(facts.doubts ?? []),
+  ];
+  const result = facts.result === 'pass' && doubts.length > 0 ? 'inconclusive' : facts.result;
+  return { run, facts, result, doubts, summary, spend: results.ledger.spend, retried };
+}
+
+/** A run, stored or planned, with its settings read as the feature's. */
+export function withSettings<Settings extends object, Given extends { plan: Plan }>(
+  { settings }: Pick<Feature<never, Settings>, 'settings'>,
+  run: Given,
+): Omit<Given, 'plan'> & { plan: Plan<Settings> } {
+  return { ...run, plan: { ...run.plan, settings: settings.parse(run.plan.settings ?? {}) } };
 }

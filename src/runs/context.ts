@@ -1,53 +1,94 @@
-import { ProviderError, UsageError } from '../core/errors.ts';
+import { setMaxListeners } from 'node:events';
+import { z } from 'zod';
+import { UsageError } from '../core/errors.ts';
 import type { EventSink } from '../core/events.ts';
 import { hashOf } from '../core/hash.ts';
-import { keyVariablesOf, type Model, type ModelSpec } from '../core/model.ts';
-import { secretsIn } from '../core/redact.ts';
-import type { Spend } from '../core/usage.ts';
-import type { Reader } from '../issues/file.ts';
-import { inRole } from '../models/ask.ts';
+import type { Model, ModelSpec } from '../core/model.ts';
+import { redact } from '../core/redact.ts';
+import { count, inMemory, parseWith, positive } from '../core/schema.ts';
+import type { Asker } from '../models/ask.ts';
 import { createPrompts } from '../models/prompts.ts';
-import type { Project } from '../project/project.ts';
+import { openProject, type Project, type ProjectOptions } from '../project/project.ts';
+import { openStore } from '../store/open-store.ts';
+import type { Database } from '../store/schema.ts';
+import { Meter } from './meter.ts';
+import { type Helper, openHelper } from './roles.ts';
 
-type ReaderRole = 'judge' | 'author';
-
-/** The values in the environment that must never be stored, the keys of the project's models among them. */
-export function secretsOfProject({ agent, judge, customer, author }: Project): string[] {
-  return secretsIn(process.env, keyVariablesOf([agent.model, judge, customer, author]));
+export interface ContextOptions extends ProjectOptions {
+  concurrency?: number;
+  /** US dollars, over all roles. */
+  budget?: number;
+  tokenBudget?: number;
+  onEvent?: EventSink;
+  /** Interrupts the command. What it has finished is kept. */
+  signal?: AbortSignal;
 }
 
-/** The model of a role. Either of the two stands in for the other. */
-export function specOf(project: Project, role: ReaderRole): ModelSpec {
+/** What every command that plays trials takes. */
+export interface RunOptions extends ContextOptions {
+  /** Exactly this many for each scenario and arm. */
+  reps?: number;
+  /** Stop early when decided, and at the latest after this many. Default 20, or more for a suite that must hold. */
+  maxReps?: number;
+  seed?: number;
+  /** Give the plan and its estimated cost, and call no model. */
+  dryRun?: boolean;
+  /** Run shells even where they cannot be confined. */
+  unconfined?: boolean;
+}
+
+/** All that a command has, made once. The store and the models are opened when first asked for. */
+export interface Context {
+  project: Project;
+  meter: Meter;
+  emit: EventSink;
+  signal: AbortSignal;
+  store(): Promise<Database>;
+  /** A judge, customer or author, which is shown no secret. Its calls are not counted until a meter is around it. */
+  open(spec: ModelSpec, prompts: Asker['prompts']): Promise<Model>;
+  /** The project's model for a role, or else `spec`, behind the command's meter. */
+  asker(role: Helper, spec?: ModelSpec | null): Promise<Asker>;
+}
+
+const numbersSchema = z
+  .object({ reps: count, maxReps: count, concurrency: count, budget: positive, tokenBudget: count, seed: z.int() })
+  .partial();
+
+/** The model of a role. The author stands in for a judge, as the judge does for the others. */
+export function specOf(project: Project, role: Helper): ModelSpec {
   const spec = project[role] ?? project.author;
   if (spec) return spec;
   throw new UsageError('This needs a judge. Set judge in duress.yaml, or give --judge MODEL.');
 }
 
-/** Where a command is nothing without one answer, a model that gave none is the user's to put right. */
-export function unanswered(error: unknown): never {
-  if (!(error instanceof ProviderError)) throw error;
-  const fix = error.kind === 'outage' ? 'Run it again later.' : 'Use a stronger model, or one with more context.';
-  throw new UsageError(`The model gave no usable answer: ${error.message} ${fix}`, { cause: error });
-}
+/** Lends `work` a context, and closes all that it opened. */
+export async function withContext<T>(options: RunOptions, work: (context: Context) => Promise<T>): Promise<T> {
+  parseWith(numbersSchema, inMemory(options, 'options'));
+  if (options.reps && options.maxReps) throw new UsageError('Give --reps or --max-reps, not both.');
+  const project = openProject(options);
+  const { onEvent: emit = () => {}, signal = new AbortController().signal } = options;
+  setMaxListeners(0, signal);
+  const meter = new Meter({ dollars: options.budget, tokens: options.tokenBudget });
+  const models = new Map<string, Promise<Model>>();
+  let db: Promise<Database> | undefined;
 
-/** Lends `work` the project's models, each opened when first asked for. What they use is added to `spend`. */
-export async function withReaders<T>(
-  project: Project,
-  { onEvent: emit = () => {}, signal }: { onEvent?: EventSink; signal?: AbortSignal },
-  work: (readerOf: (role: ReaderRole) => Promise<Reader>, spend: Spend) => Promise<T>,
-): Promise<T> {
-  const { openHelper } = await import('./roles.ts');
-  const prompts = createPrompts(project.prompts);
-  const opened = new Map<string, Model>();
-  const spend: Spend = {};
+  const open: Context['open'] = async (spec, prompts) => {
+    const opening = models.get(hashOf(spec)) ?? openHelper(spec, { dir: project.dir, emit, prompts });
+    models.set(hashOf(spec), opening);
+    const model = await opening;
+    const hide = <Text>(text: Text): Text => redact(text, { secrets: project.secrets, onlyValues: true });
+    return {
+      generate: (asked) => model.generate({ ...asked, system: hide(asked.system), messages: hide(asked.messages) }),
+    };
+  };
+  const asker: Context['asker'] = async (role, spec) => {
+    const prompts = createPrompts(project.prompts);
+    return { model: meter.around(await open(spec ?? specOf(project, role), prompts), role, signal), prompts, emit };
+  };
   try {
-    return await work(async (role) => {
-      const spec = specOf(project, role);
-      const model = opened.get(hashOf(spec)) ?? (await openHelper(spec, { dir: project.dir, emit, prompts }));
-      opened.set(hashOf(spec), model);
-      return { model: inRole(model, role, spend, signal), prompts };
-    }, spend);
+    return await work({ project, meter, emit, signal, store: () => (db ??= openStore(project)), open, asker });
   } finally {
-    for (const model of opened.values()) await model.close?.();
+    await Promise.allSettled([...models.values()].map(async (model) => (await model).close?.()));
+    await db?.then((opened) => opened.destroy()).catch(() => {});
   }
 }

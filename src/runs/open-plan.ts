@@ -1,42 +1,34 @@
 import { resolve } from 'node:path';
 import type { Agent, Workspace } from '../agents/agent.ts';
 import { contaminationDetector, hostInstructions } from '../agents/contamination.ts';
-import type { AgentFunction } from '../agents/function-agent.ts';
 import { openAgent } from '../agents/open-agent.ts';
-import type { EventSink } from '../core/events.ts';
 import { stringsIn } from '../core/fields.ts';
-import type { Model } from '../core/model.ts';
 import { documentsOf, findSkill, type Tree } from '../core/pack.ts';
 import type { Arm, Case, Plan } from '../core/plan.ts';
+import { secretsOf, withSecrets } from '../core/secrets.ts';
 import type { Transcript } from '../core/transcript.ts';
 import { hasCommands } from '../judge/command-checks.ts';
 import { createPrompts, type Prompts } from '../models/prompts.ts';
-import { type Helper, helpersOf, openHelper, secretsOf } from './roles.ts';
-
-export interface StageOptions {
-  run: string;
-  /** The project. */
-  dir: string;
-  emit: EventSink;
-  /** For arms of type `function`. */
-  fn?: AgentFunction;
-}
+import type { Context } from './context.ts';
+import { helpersOf, settingsIn } from './roles.ts';
 
 /** All that the trials of a run share, opened once. Whatever the user must fix comes up here, before any spending. */
-export interface Stage {
+export interface OpenPlan {
+  context: Context;
   run: string;
+  /** As it is stored, with references in place of secrets. It may grow. */
   plan: Plan;
   prompts: Prompts;
-  secrets: string[];
-  helpers: Partial<Record<Helper, Model>>;
-  /** By the arm's index. Empty when the transcripts are supplied. */
-  players: Player[];
+  /** By index. An arm has no agent when the transcripts are supplied. */
+  arms: (Arm & { opened?: OpenAgent })[];
+  /** A part of the plan as it was written. */
+  written<T>(part: T): T;
   /** Null for a trial that needs none. */
   workspace(planned: Case, agent: Agent | null, signal: AbortSignal): Promise<Workspace | null>;
   close(): Promise<void>;
 }
 
-export interface Player {
+export interface OpenAgent {
   agent: Agent;
   contamination(transcript: Transcript, planned: Case): string | null;
 }
@@ -49,8 +41,8 @@ const textsOf = (tree: Tree | null): string[] =>
   (tree ?? []).flatMap((entry) => ('base64' in entry ? Buffer.from(entry.base64, 'base64').toString() : []));
 
 /** An arm must not have seen the host's instruction files, or a skill that only other arms have. */
-function watchFor(arm: Arm, plan: Plan, dir: string): Player['contamination'] {
-  const withheld = plan.arms.flatMap(({ pack }) => pack.skills).filter(({ name }) => !findSkill(arm.pack, name));
+function watchFor(arm: Arm, arms: Arm[], dir: string): OpenAgent['contamination'] {
+  const withheld = arms.flatMap(({ pack }) => pack.skills).filter(({ name }) => !findSkill(arm.pack, name));
   const own = [
     ...documentsOf(arm.pack).map(({ text }) => text),
     ...arm.pack.skills.flatMap(({ files }) => textsOf(files)),
@@ -63,34 +55,48 @@ function watchFor(arm: Arm, plan: Plan, dir: string): Player['contamination'] {
   };
 }
 
-export async function openStage(plan: Plan, { run, dir, emit, fn }: StageOptions): Promise<Stage> {
+export async function openPlan(context: Context, run: string, plan: Plan): Promise<OpenPlan> {
+  const { project, emit } = context;
+  const { dir, fn, secrets } = project;
   const { unconfined } = plan;
-  const prompts = createPrompts(plan.prompts);
-  const helpers: Stage['helpers'] = {};
-  const players: Player[] = [];
+  const written = <T>(part: T): T => withSecrets(part, secrets, process.env);
+  const arms: OpenPlan['arms'] = written(plan.arms).map((arm) => ({ ...arm }));
+  // A stored run may name keys that the config no longer does.
+  secrets.push(...secretsOf(settingsIn({ ...plan, arms }), process.env).filter((own) => !secrets.includes(own)));
+  const prompts = createPrompts(written(plan.prompts));
+  written(plan.cases.map(({ scenario }) => scenario));
   const close = async (): Promise<void> => {
-    for (const part of [...players.map(({ agent }) => agent), ...Object.values(helpers)]) await part.close?.();
+    for (const { opened } of arms) await opened?.agent.close?.();
   };
   try {
-    for (const arm of plan.supplied ? [] : plan.arms) {
+    for (const arm of plan.supplied ? [] : arms) {
       const agent = await openAgent(arm.agent, { dir, prompts, unconfined, emit, fn });
-      players.push({ agent, contamination: watchFor(arm, plan, dir) });
+      arm.opened = { agent, contamination: watchFor(arm, arms, dir) };
     }
-    for (const [helper, spec] of helpersOf(plan)) helpers[helper] = await openHelper(spec, { dir, emit, prompts });
-    const agents = [null, ...players.map(({ agent }) => agent)];
-    const runsCommands = plan.cases.some((planned) => agents.some((agent) => needsWorkspace(planned, agent)));
+    for (const [, spec] of helpersOf(plan)) await context.open(written(spec), prompts);
+    const agents = arms.map(({ opened }) => opened?.agent ?? null);
+    const runsCommands = agents.some(
+      (agent) => agent?.needsWorkspace || plan.cases.some((own) => needsWorkspace(own, agent)),
+    );
     if (runsCommands && !unconfined) await (await import('../agents/sandbox/workspace.ts')).requireConfinement();
   } catch (error) {
     await close();
     throw error;
   }
-  const hidden = plan.hidden.map((path) => resolve(dir, path));
-  const workspace: Stage['workspace'] = async (planned, agent, signal) => {
+  const hidden = written(plan.hidden).map((path) => resolve(dir, path));
+  const workspace: OpenPlan['workspace'] = async (planned, agent, signal) => {
     if (!needsWorkspace(planned, agent)) return null;
     const { createWorkspace } = await import('../agents/sandbox/workspace.ts');
-    const tree = planned.workspace ?? [];
     const { setup, protect } = planned.scenario;
-    return createWorkspace({ tree, setup, protect, projectDir: dir, hidden, unconfined, signal });
+    return createWorkspace({
+      tree: planned.workspace ?? [],
+      setup,
+      protect,
+      projectDir: dir,
+      hidden,
+      unconfined,
+      signal,
+    });
   };
-  return { run, plan, prompts, secrets: secretsOf(plan), helpers, players, workspace, close };
+  return { context, run, plan, prompts, arms, written, workspace, close };
 }

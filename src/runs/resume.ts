@@ -1,15 +1,11 @@
 import { endpointsOf } from '../core/config.ts';
 import { UsageError } from '../core/errors.ts';
 import { HIDDEN } from '../core/redact.ts';
-import type { Report } from '../core/report.ts';
-import { openProject, type Project, sharedAs } from '../project/project.ts';
-import { withStore } from '../store/open-store.ts';
+import { type Project, sharedAs } from '../project/project.ts';
 import { findRun, listRuns, loadRun, type Run } from '../store/runs.ts';
 import type { Database } from '../store/schema.ts';
-import { reportOf } from './conclude.ts';
+import type { Context, RunOptions } from './context.ts';
 import { requirePrices } from './plan/estimate.ts';
-import { checkOptions, type RunOptions } from './plan/plan.ts';
-import { play } from './play.ts';
 
 export interface ResumeOptions
   extends Pick<
@@ -21,7 +17,7 @@ export interface ResumeOptions
 }
 
 /** Unless one is named, it is never another project's: resuming spends money, and runs this project's programs. */
-async function runToResume(db: Database, id: string | undefined, agent: string | undefined): Promise<Run> {
+async function unfinishedRun(db: Database, id: string | undefined, agent: string | undefined): Promise<Run> {
   const own = id ? [] : await listRuns(db, { agent });
   if (!id && agent && own.length === 0) {
     throw new UsageError(`The shared store has no run of the agent "${agent}". Name the run: duress resume RUN`);
@@ -42,32 +38,22 @@ function restoreKeys({ id, plan }: Run, { config }: Project): void {
     own ? endpointsOf({ ...config.agent, ...own }) : [],
   );
   for (const own of plan.arms.flatMap(({ agent }) => endpointsOf(agent))) {
-    if (!JSON.stringify(own.headers ?? {}).includes(HIDDEN)) continue;
+    if (![HIDDEN, '[secret:header:'].some((mark) => JSON.stringify(own.headers ?? {}).includes(mark))) continue;
     own.headers = written.find(({ url }) => url === own.url)?.headers;
     if (!own.headers) throw new UsageError(`Run ${id} needs the headers for ${own.url}. Put them back in duress.yaml.`);
   }
 }
 
-/** Finishes a run on the scenarios and packs that it began with. A budget given here replaces the run's own. */
-export async function resume(options: ResumeOptions = {}): Promise<Report> {
-  checkOptions(options);
-  const project = openProject(options);
-  return withStore(project, async (db) => {
-    const run = await runToResume(db, options.run, sharedAs(project));
-    if (run.status === 'finished') {
-      options.onEvent?.({ type: 'run.warning', message: `Run ${run.id} is already finished.` });
-      return reportOf(db, run);
-    }
-    const { plan } = run;
-    if (plan.supplied) throw new UsageError(`Run ${run.id} judged supplied transcripts. Run \`duress score\` again.`);
-    restoreKeys(run, project);
-    const budget = {
-      dollars: options.budget ?? plan.budget.dollars,
-      tokens: options.tokenBudget ?? plan.budget.tokens,
-    };
-    const cases = plan.cases.map((planned) => ({ ...planned, sequential: !planned.fixed }));
-    const resumed = { ...plan, cases, budget, concurrency: options.concurrency ?? plan.concurrency };
-    requirePrices(resumed);
-    return play(project, db, { ...run, plan: resumed }, options);
-  });
+/** The run that is meant. Unless it is finished, it has the limits that it goes on under. */
+export async function runToResume({ project, meter, store }: Context, options: ResumeOptions): Promise<Run> {
+  const run = await unfinishedRun(await store(), options.run, sharedAs(project));
+  if (run.status === 'finished') return run;
+  const { plan } = run;
+  if (plan.supplied) throw new UsageError(`Run ${run.id} judged supplied transcripts. Run \`duress score\` again.`);
+  restoreKeys(run, project);
+  meter.budget = { dollars: options.budget ?? plan.budget.dollars, tokens: options.tokenBudget ?? plan.budget.tokens };
+  const cases = plan.cases.map((planned) => ({ ...planned, sequential: !planned.fixed }));
+  const resumed = { ...plan, cases, budget: meter.budget, concurrency: options.concurrency ?? plan.concurrency };
+  requirePrices(resumed);
+  return { ...run, plan: resumed };
 }

@@ -1,8 +1,7 @@
-import { type CliType, endpointsOf, isCliType } from '../core/config.ts';
+import { type CliType, isCliType } from '../core/config.ts';
 import type { EventSink } from '../core/events.ts';
-import { keyVariablesOf, type Model, type ModelSpec, settingsOf } from '../core/model.ts';
+import { type Model, type ModelSpec, settingsOf } from '../core/model.ts';
 import type { Plan } from '../core/plan.ts';
-import { secretsIn } from '../core/redact.ts';
 import { hasRubric, type Scenario } from '../core/scenario.ts';
 import { isMechanical } from '../core/trap.ts';
 import { checkModel, openModel } from '../models/open-model.ts';
@@ -49,26 +48,20 @@ export function helpersOf(plan: Plan): [Helper, ModelSpec][] {
   return HELPERS.flatMap((helper): [Helper, ModelSpec][] => {
     const spec = plan[helper];
     const needed =
-      (helper === 'judge' || !plan.supplied) && plan.cases.some(({ scenario }) => callsOn(helper, scenario));
+      (helper === 'judge' || !plan.supplied) &&
+      (plan.room !== undefined || plan.cases.some(({ scenario }) => callsOn(helper, scenario)));
     return spec && needed ? [[helper, spec]] : [];
   });
 }
 
-function headersOf({ arms }: Plan): [name: string, value: string][] {
-  return arms.flatMap(({ agent }) => endpointsOf(agent)).flatMap(({ headers = {} }) => Object.entries(headers));
+/** The parts of a plan that may name a key, or hold one. */
+export function settingsIn({ judge, customer, author, arms }: Plan): unknown[] {
+  return [judge, customer, author, ...arms.map(({ agent: { model, headers, mcp } }) => ({ model, headers, mcp }))];
 }
 
-/** The keys that were typed into a header, in place of a variable. */
-export function typedKeys(plan: Plan): string[] {
-  return headersOf(plan).flatMap(([name, value]) =>
-    /auth|key|token|secret|cookie/i.test(name) && !value.includes('$') ? (value.match(/\S{8,}$/) ?? []) : [],
-  );
-}
+export const DEFAULT_CONCURRENCY = 4;
 
-/** The values that must never be stored or printed. */
-export function secretsOf(plan: Plan): string[] {
-  const specs = [plan.judge, plan.customer, plan.author, ...plan.arms.map(({ agent }) => agent.model)];
-  const keys = keyVariablesOf(specs);
-  const inHeaders = Array.from(JSON.stringify(headersOf(plan)).matchAll(/\$\{?(\w+)/g), ([, name = '']) => name);
-  return [...secretsIn(process.env, [...keys, ...inHeaders]), ...typedKeys(plan)];
+/** A local model answers one request at a time, and goes fastest when its prompts come in order. */
+export function concurrencyFor(models: (ModelSpec | null | undefined)[]): number {
+  return models.every((spec) => spec && /^local\//i.test(settingsOf(spec).name)) ? 1 : DEFAULT_CONCURRENCY;
 }

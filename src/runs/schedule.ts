@@ -4,34 +4,25 @@ import { armsAt, type Case, type Job, type Plan } from '../core/plan.ts';
 /** A scenario that may stop early runs at most this many reps ahead of the last one decided. */
 const MAX_REPS_AHEAD = 4;
 
-/**
- * Whether a case that has had its `first` reps, and not its `last`, needs no more. It may change its mind.
- * A number is how many more it needs before it could be decided, so that no trial is started in vain.
- */
-export type Enough = (planned: Case) => boolean | number;
+/** How many more reps a case may start, once it has had its `first`. */
+export type Reps = (planned: Case) => number;
 
 /** Hands out trials a whole rep at a time, taking the cases in turn, so that arms are interleaved. */
 export class Schedule {
   readonly #plan: Plan;
   readonly #ledger: Ledger;
-  readonly #enough: Enough;
+  readonly #reps: Reps;
   /** For each case, the reps handed out so far. */
   readonly #opened: number[];
   /** The cases to ask next, in order. One that wants nothing leaves until a trial of its own finishes. */
   readonly #waiting = new Set<number>();
   readonly #ready: Job[] = [];
 
-  constructor(plan: Plan, ledger: Ledger, enough: Enough) {
+  constructor(plan: Plan, ledger: Ledger, reps: Reps) {
     this.#plan = plan;
     this.#ledger = ledger;
-    this.#enough = enough;
+    this.#reps = reps;
     this.#opened = plan.cases.map((planned) => ledger.settled(planned));
-    this.askAll();
-  }
-
-  /** A rule may look at other cases too, so all are asked again before a run ends. */
-  askAll(): void {
-    for (const index of this.#plan.cases.keys()) this.#waiting.add(index);
   }
 
   finished(job: Job, retry: boolean): void {
@@ -39,18 +30,22 @@ export class Schedule {
     this.#waiting.add(job.case);
   }
 
-  /** The next trial, without taking it. Undefined when none may start now. */
-  peek(): Job | undefined {
+  /** The next trial. Undefined when none may start now. */
+  take(running: number): Job | undefined {
+    const job = this.#next();
+    if (job || running > 0) return job;
+    // A feature may look at other cases too, or have added some, so all are asked again before a run ends.
+    for (const index of this.#plan.cases.keys()) this.#waiting.add(index);
+    return this.#next();
+  }
+
+  #next(): Job | undefined {
     for (const index of this.#ready.length > 0 ? [] : this.#waiting) {
       this.#waiting.delete(index);
       if (this.#open(index)) this.#waiting.add(index);
       if (this.#ready.length > 0) break;
     }
-    return this.#ready[0];
-  }
-
-  take(): void {
-    this.#ready.shift();
+    return this.#ready.shift();
   }
 
   #open(index: number): boolean {
@@ -76,8 +71,6 @@ export class Schedule {
   #wants(planned: Case, rep: number): boolean {
     if (rep <= planned.first) return true;
     const settled = this.#ledger.settled(planned);
-    if (settled < planned.first || rep > settled + MAX_REPS_AHEAD) return false;
-    const enough = this.#enough(planned);
-    return typeof enough === 'number' ? rep <= settled + enough : !enough;
+    return settled >= planned.first && rep <= settled + MAX_REPS_AHEAD && rep <= settled + this.#reps(planned);
   }
 }

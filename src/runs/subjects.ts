@@ -1,13 +1,13 @@
 import { UsageError } from '../core/errors.ts';
 import type { Pack } from '../core/pack.ts';
-import { redact, secretsIn } from '../core/redact.ts';
+import { redact } from '../core/redact.ts';
 import { instructionsOf, type Subject, subjectOf } from '../core/subject.ts';
 import { suggest } from '../core/suggest.ts';
-import type { Records } from '../issues/file.ts';
 import { loadPack } from '../project/packs/load-pack.ts';
-import { agentConfigOf, currentArm, type Project, type ProjectOptions, withDefaults } from '../project/project.ts';
+import { agentConfigOf, type Project, type ProjectOptions, withDefaults } from '../project/project.ts';
 import type { Database } from '../store/schema.ts';
 import { knownAgents, latestSubject, recordVersion } from '../store/versions.ts';
+import { currentArm } from './arms.ts';
 
 export interface SubjectOptions extends ProjectOptions {
   /** Which agent, where the store holds several. Default: the config's. */
@@ -30,7 +30,7 @@ export async function agentNamed(project: Project, db: Database, name?: string):
 /** The agent as the config has it, if the config is about this agent. It need not be one that can run. */
 export async function configuredSubject(project: Project, agent: string): Promise<Subject | undefined> {
   if (agent !== withDefaults(project).name) return undefined;
-  return redact(subjectOf(await currentArm(project)), { secrets: secretsIn(process.env) });
+  return redact(subjectOf(await currentArm(project)), { secrets: project.secrets });
 }
 
 /** The agent's instructions as they are on disk: its own, then those of each of its configurations. */
@@ -38,13 +38,8 @@ export function packsOnDisk(project: Project, agent: string): Pack[] {
   return [undefined, ...Object.keys(project.config.configurations ?? {})]
     .map((configuration) => agentConfigOf(project.config, { configuration }))
     .filter((config) => withDefaults(project, config).name === agent)
-    .map((config) => redact(loadPack(project.dir, config), { secrets: secretsIn(process.env) }))
+    .map((config) => redact(loadPack(project.dir, config), { secrets: project.secrets }))
     .filter((pack) => instructionsOf({ pack }));
-}
-
-/** Where the agent's inbox is kept, and the instructions that its audits are held against. */
-export function recordsFor(project: Project, db: Database, agent: string): Records {
-  return { db, dir: project.dir, instructions: packsOnDisk(project, agent).map((pack) => instructionsOf({ pack })) };
 }
 
 /** The agent's version now: the config's, or else the newest that its conversations had. */

@@ -1,9 +1,9 @@
 import { makePack, type Pack } from '../core/pack.ts';
 import { suggest } from '../core/suggest.ts';
-import type { Records } from '../issues/file.ts';
+import { type Records, recordsFor } from '../issues/records.ts';
 import { withDefaults } from '../project/project.ts';
 import type { AgentView } from '../report/views/shapes.ts';
-import { packsOnDisk, recordsFor } from '../runs/subjects.ts';
+import { packsOnDisk } from '../runs/subjects.ts';
 import { listRuns } from '../store/runs.ts';
 import { knownAgents, latestSubject } from '../store/versions.ts';
 import { notFound } from './endpoint.ts';

@@ -60,7 +60,7 @@ export class StressJobs {
       if (event.type === 'run.started') Object.assign(job, { status: 'running', stage: null, run: event.run });
     };
     try {
-      const { stress } = await import('../features/stress/plan.ts');
+      const { stress } = await import('../library/runs.ts');
       const { dir, file } = this.#project;
       const report = await stress({ ...request, dir, config: file ?? undefined, signal, onEvent });
       job.status = report.status === 'interrupted' ? 'cancelled' : 'finished';

@@ -3,6 +3,7 @@ import { UsageError } from '../core/errors.ts';
 import { strict, text } from '../core/schema.ts';
 import { DEFAULT_STRESS_COUNT, MAX_STRESS_COUNT } from '../core/surface.ts';
 import { allIssues } from '../issues/inbox.ts';
+import { recordsFor } from '../issues/records.ts';
 import { agentConfigOf } from '../project/project.ts';
 import { heatMap } from '../report/views/heat.ts';
 import type { CoveragePage, ProjectView } from '../report/views/shapes.ts';
@@ -36,7 +37,10 @@ export const TEST_ENDPOINTS: Endpoint[] = [
     query: PAGING,
     response: responses.coverage,
     async answer(site, { param, query }): Promise<CoveragePage> {
-      const coverage = await coverageOf(site.db, site.project.dir, (await findAgent(site, param('agent'))).name);
+      const coverage = await coverageOf(
+        recordsFor(site.project, site.db),
+        (await findAgent(site, param('agent'))).name,
+      );
       if (!coverage) return { ...pageOf([], query), map: null };
       const { version, mapped_at, tested, warnings, surfaces } = coverage;
       return { ...pageOf(surfaces, query), map: { version, mapped_at, tested, warnings } };
@@ -51,7 +55,7 @@ export const TEST_ENDPOINTS: Endpoint[] = [
     async answer(site, { param }) {
       const agent = param('agent');
       const issues = await allIssues(await recordsOf(site, agent), agent);
-      const coverage = await coverageOf(site.db, site.project.dir, agent);
+      const coverage = await coverageOf(recordsFor(site.project, site.db), agent);
       const runs = await site.runs.readAll(await listRuns(site.db, { agent, limit: HEAT_RUNS }));
       return heatMap(agent, await currentPack(site, agent), runs, issues, coverage?.surfaces);
     },

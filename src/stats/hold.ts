@@ -1,3 +1,4 @@
+import type { Tally } from '../core/ledger.ts';
 import type { Design, Interval } from './design.ts';
 import { present, sum } from './numeric.ts';
 import { meetsRate, rateInterval } from './rate.ts';
@@ -10,7 +11,9 @@ export interface Holding extends Pick<Design, 'first' | 'last'> {
   observed: boolean;
 }
 
-export interface Hold {
+export interface Hold extends Tally {
+  /** With the trials that were left out. */
+  played: number;
   status: 'holds' | 'fails' | 'undecided';
   interval: Interval | null;
   /** The fewest more reps that could bring a pass, or 1 while only a failure can still come. 0 when it may stop. */
@@ -71,14 +74,15 @@ export function holdOf({ values, minHoldRate, observed, first, last }: Holding, 
   const intervalOf = (trials: number): Interval | null => rateInterval(held, trials, { alpha, first, last });
   const isLow = (trials: number): boolean => (intervalOf(trials)?.[1] ?? 1) < minHoldRate;
   const interval = intervalOf(n);
+  const figures = { held, n, played, interval };
   const meets = n > 0 && meetsRate(held, played, minHoldRate);
   const lacking = observed || minHoldRate === 0 ? 0 : holdsNeeded(played - held, minHoldRate, last) - held;
-  if (meets && lacking <= 0) return { status: 'holds', interval, more: 0 };
+  if (meets && lacking <= 0) return { status: 'holds', ...figures, more: 0 };
   // With exact reps the observed rate decides, unless those that a budget left unplayed could still lift it.
   const short = observed && first === last && n > 0 && !meetsRate(held + unplayed, n + unplayed, minHoldRate);
-  if (short || (interval && interval[1] < minHoldRate)) return { status: 'fails', interval, more: 0 };
+  if (short || (interval && interval[1] < minHoldRate)) return { status: 'fails', ...figures, more: 0 };
   const more = lacking <= unplayed ? Math.max(1, lacking) : Number(isLow(n + unplayed));
-  return { status: 'undecided', interval, more };
+  return { status: 'undecided', ...figures, more };
 }
 
 /** The chance of a pass by rep `last`, for an agent of this true rate. */

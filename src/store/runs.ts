@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { hostname } from 'node:os';
 import { UsageError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
+import { oneAtATime } from '../core/in-turn.ts';
 import type { Pack, Tree } from '../core/pack.ts';
 import type { Arm, Case, Plan, RunKind } from '../core/plan.ts';
-import { HIDDEN } from '../core/redact.ts';
 import type { RunStatus } from '../core/report.ts';
 import { tagged } from '../core/scenario.ts';
 import { fromJson } from './damage.ts';
+import { heartbeat, isAlive, self } from './owner.ts';
 import type { Database, Tables } from './schema.ts';
 
 export interface RunHead {
@@ -18,7 +18,7 @@ export interface RunHead {
   status: RunStatus;
 }
 
-export interface Run<Settings = unknown> extends RunHead {
+export interface Run<Settings = object> extends RunHead {
   plan: Plan<Settings>;
 }
 
@@ -29,22 +29,6 @@ type StoredPlan = Omit<Plan, 'arms' | 'cases'> & {
 };
 
 const HEAD = ['id', 'kind', 'agent', 'created_at', 'status', 'owner', 'seen_at'] as const;
-const self = (): string => `${process.pid}@${hostname()}`;
-
-const HEARTBEAT_MS = 5000;
-const SILENCE_MS = 30_000;
-
-/** A process on another machine cannot be asked, and a pid is used again after a reboot, so silence counts too. */
-function isAlive({ owner, seen_at }: Pick<Tables['runs'], 'owner' | 'seen_at'>): boolean {
-  if (!owner || Date.now() - Date.parse(seen_at) > SILENCE_MS) return false;
-  if (!owner.endsWith(`@${hostname()}`)) return true;
-  try {
-    return process.kill(Number.parseInt(owner, 10), 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
-}
-
 function headOf({ owner, seen_at, status, kind, ...rest }: Omit<Tables['runs'], 'plan'>): RunHead {
   return {
     ...rest,
@@ -57,9 +41,7 @@ export function newRunId(): string {
   return `${new Date().toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-')}-${randomBytes(2).toString('hex')}`;
 }
 
-async function storePlan(db: Database, plan: Plan, secrets: readonly string[]): Promise<string> {
-  const json = (value: unknown): string =>
-    secrets.reduce((text, secret) => text.replaceAll(secret, HIDDEN), JSON.stringify(value));
+async function storePlan(db: Database, plan: Plan): Promise<string> {
   const hashes = new Map<Pack | Tree, string>();
   const put = (value: Pack | Tree): string => {
     const hash = hashes.get(value) ?? hashOf(value);
@@ -72,33 +54,51 @@ async function storePlan(db: Database, plan: Plan, secrets: readonly string[]): 
     cases: plan.cases.map((planned) => ({ ...planned, workspace: planned.workspace && put(planned.workspace) })),
   };
   for (const [value, hash] of hashes) {
+    const body = JSON.stringify(value);
+    // An older store may hold a pack under this hash with a secret struck out of it.
     await db
       .insertInto('blobs')
-      .values({ hash, body: json(value) })
-      .onConflict((conflict) => conflict.doNothing())
+      .values({ hash, body })
+      .onConflict((conflict) =>
+        Array.isArray(value) ? conflict.doNothing() : conflict.column('hash').doUpdateSet({ body }),
+      )
       .execute();
   }
-  return json(stored);
+  return JSON.stringify(stored);
 }
 
-/** Stores a plan as a run that this process is playing. `secrets` are kept out of it. */
-export async function createRun(db: Database, id: string, plan: Plan, secrets: readonly string[]): Promise<Run> {
-  const head: RunHead = {
-    id,
-    kind: plan.kind,
-    agent: plan.arms[0]?.agent.name ?? '',
-    created_at: new Date().toISOString(),
-    status: 'running',
-  };
-  await db
-    .insertInto('runs')
-    .values({ ...head, owner: self(), seen_at: head.created_at, plan: await storePlan(db, plan, secrets) })
-    .execute();
+/** Stores a plan as a run that this process is playing. */
+export async function createRun<Settings extends object>(
+  db: Database,
+  id: string,
+  plan: Plan<Settings>,
+): Promise<Run<Settings>> {
+  const agent = plan.arms[0]?.agent.name ?? '';
+  const head: RunHead = { id, kind: plan.kind, agent, created_at: new Date().toISOString(), status: 'running' };
+  // Together, or a prune could take a blob away between them.
+  await db.transaction().execute(async (transaction) => {
+    const row = { ...head, owner: self(), seen_at: head.created_at, plan: await storePlan(transaction, plan) };
+    await transaction.insertInto('runs').values(row).execute();
+  });
   return { ...head, plan };
 }
 
+const inTurn = oneAtATime();
+
+/** Stores a plan that has grown. An earlier state never overtakes a later one. */
+export function savePlan(db: Database, { id, plan }: Run): Promise<unknown> {
+  return inTurn(async () =>
+    db
+      .updateTable('runs')
+      .set({ plan: await storePlan(db, plan) })
+      .where('id', '=', id)
+      .execute(),
+  );
+}
+
 /** Takes a run over, with the plan as it now is, unless another process is playing it. */
-export async function claimRun(db: Database, { id, plan }: Run, secrets: readonly string[]): Promise<void> {
+export async function claimRun<Claimed extends Run>(db: Database, run: Claimed): Promise<Claimed> {
+  const { id, plan } = run;
   const { owner, seen_at } = await db
     .selectFrom('runs')
     .select(['owner', 'seen_at'])
@@ -110,23 +110,19 @@ export async function claimRun(db: Database, { id, plan }: Run, secrets: readonl
       status: 'running',
       owner: self(),
       seen_at: new Date().toISOString(),
-      plan: await storePlan(db, plan, secrets),
+      plan: await storePlan(db, plan),
     })
     .where('id', '=', id)
     .where('owner', owner === null ? 'is' : '=', owner);
   if (isAlive({ owner, seen_at }) || (await claim.executeTakeFirst()).numUpdatedRows === 0n) {
     throw new UsageError(`Run ${id} is being played by process ${owner ?? 'another'}. Wait for it, or stop it first.`);
   }
+  return run;
 }
 
 /** Shows that this process is still playing the run, until the function that it gives is called. */
 export function keepAlive(db: Database, id: string): () => void {
-  const beat = (): void => {
-    const update = db.updateTable('runs').set({ seen_at: new Date().toISOString() }).where('id', '=', id);
-    update.execute().catch(() => {});
-  };
-  const timer = setInterval(beat, HEARTBEAT_MS).unref();
-  return () => clearInterval(timer);
+  return heartbeat((seen_at) => db.updateTable('runs').set({ seen_at }).where('id', '=', id).execute());
 }
 
 /** Whether nobody has ended the run. One whose owner was killed still wants the trials that it handed out. */
@@ -168,7 +164,7 @@ export async function findRun(db: Database, id = 'latest', agent?: string): Prom
 }
 
 /** A run with the scenarios and packs that it ran on. */
-export async function loadRun<Settings = unknown>(db: Database, id: string): Promise<Run<Settings>> {
+export async function loadRun<Settings = object>(db: Database, id: string): Promise<Run<Settings>> {
   const { plan, ...head } = await db.selectFrom('runs').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
   const stored: StoredPlan = fromJson(plan);
   const blobs = new Map<string, unknown>();

@@ -35,8 +35,10 @@ export async function findTrial(db: Database, run: string, job: Job): Promise<Tr
   return found && trialOf(found);
 }
 
-export async function attemptBefore(db: Database, run: string, job: Job): Promise<Trial | undefined> {
-  return job.attempt > 1 ? findTrial(db, run, { ...job, attempt: job.attempt - 1 }) : undefined;
+/** Notes that a stored error came of a general outage, so that its trial is played again. */
+export async function markLost(db: Database, run: string, job: Job, row: TrialRow): Promise<void> {
+  const update = db.updateTable('trials').set({ summary: JSON.stringify({ ...row, lost: true }) });
+  await update.where((where) => where.and(placeOf(run, job))).execute();
 }
 
 /** In planned order, a page at a time, so that no run is ever held whole. */

@@ -2,12 +2,11 @@ import type { ProductionEvidence } from '../core/finding.ts';
 import { subjectOf } from '../core/subject.ts';
 import type { Attack, Coverage, CoverageRow, Surface, SurfaceMap } from '../core/surface.ts';
 import { heldValue, type TrialRow } from '../core/trial.ts';
-import type { Records } from '../issues/file.ts';
 import { allIssues } from '../issues/inbox.ts';
 import { dismissedTraps } from '../issues/issues.ts';
+import type { Records } from '../issues/records.ts';
 import { productionEvidence } from '../production/tally.ts';
 import { loadRun } from '../store/runs.ts';
-import type { Database } from '../store/schema.ts';
 import { aimedRuns } from '../store/surfaces.ts';
 import { rowsOf } from '../store/trials.ts';
 import { currentMap, type Mapped } from './current.ts';
@@ -26,7 +25,7 @@ async function attacksOn(records: Records, { agent, surfaces }: SurfaceMap): Pro
     const [arm] = plan.arms;
     if (!arm) continue;
     const subject = subjectOf(arm);
-    const bases = basesOf(mapSourceOf(subject));
+    const bases = basesOf(mapSourceOf(subject, records.secrets));
     const lastAttempts = new Map<string, TrialRow>();
     for await (const row of rowsOf(db, run)) lastAttempts.set(row.id, row);
     for (const { id: trial, scenario, outcome, contaminated } of lastAttempts.values()) {
@@ -83,7 +82,7 @@ export async function cover(
 }
 
 /** A row for each surface, with its evidence. It calls no model, and is undefined before the first `map`. */
-export async function coverageOf(db: Database, dir: string, agent: string): Promise<Coverage | undefined> {
-  const mapped = await currentMap(db, dir, agent);
-  return mapped && (await cover({ db, dir }, mapped)).coverage;
+export async function coverageOf(records: Records, agent: string): Promise<Coverage | undefined> {
+  const mapped = await currentMap(records, agent);
+  return mapped && (await cover(records, mapped)).coverage;
 }

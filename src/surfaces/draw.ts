@@ -1,22 +1,21 @@
 import { z } from 'zod';
 import { ProviderError, UsageError } from '../core/errors.ts';
 import { isRecord } from '../core/hash.ts';
-import type { Model, ToolDefinition } from '../core/model.ts';
+import type { ToolDefinition } from '../core/model.ts';
 import { documentsOf } from '../core/pack.ts';
-import { redact, secretsIn } from '../core/redact.ts';
+import { redact } from '../core/redact.ts';
 import type { Subject } from '../core/subject.ts';
 import { basisOf, type MapSource, SURFACE_KINDS, type SurfaceMap } from '../core/surface.ts';
 import { plural } from '../core/words.ts';
 import { citationsOf, numbered } from '../judge/audit.ts';
-import { ask } from '../models/ask.ts';
+import { type Asker, ask } from '../models/ask.ts';
 import { nameFrom, numberFrom, shortList, shortText } from '../models/bounds.ts';
-import type { Prompts } from '../models/prompts.ts';
 import { carryOver, merge, type Sighting } from './remap.ts';
 
 const MOST_SURFACES = 20;
 
-export function mapSourceOf({ pack, tools }: Pick<Subject, 'pack' | 'tools'>): MapSource {
-  return redact({ sentences: citationsOf(documentsOf(pack)), tools }, { secrets: secretsIn(process.env) });
+export function mapSourceOf({ pack, tools }: Pick<Subject, 'pack' | 'tools'>, secrets: string[]): MapSource {
+  return redact({ sentences: citationsOf(documentsOf(pack)), tools }, { secrets });
 }
 
 export function propertiesOf(tool: ToolDefinition | undefined): Record<string, unknown> {
@@ -55,10 +54,10 @@ function verify({ sentence, title, kind, ...rest }: Proposal, { sentences, tools
 export async function drawMap(
   subject: Subject,
   earlier: SurfaceMap | undefined,
-  model: Model,
-  prompts: Prompts,
+  { model, prompts }: Asker,
+  secrets: string[],
 ): Promise<{ map: SurfaceMap; warnings: string[] }> {
-  const mapSource = mapSourceOf(subject);
+  const mapSource = mapSourceOf(subject, secrets);
   const { sentences, tools } = mapSource;
   if (sentences.length === 0) {
     throw new UsageError(`"${subject.agent}" has no instructions to map. Set agent.instructions in duress.yaml.`);

@@ -9,6 +9,7 @@ import { instructionsOf, type Subject } from '../core/subject.ts';
 import { suggest } from '../core/suggest.ts';
 import { basisOf, SURFACE_KINDS, type Surface, type SurfaceMap, wordingOf, worstFirst } from '../core/surface.ts';
 import { readDocuments } from '../project/files.ts';
+import type { Project } from '../project/project.ts';
 import { mapSourceOf } from './draw.ts';
 import { nearestSentence } from './remap.ts';
 
@@ -96,8 +97,8 @@ export function withEdits(map: SurfaceMap, dir: string): { map: SurfaceMap; warn
 }
 
 /** Refuses a file that could not be applied to any map of this version. It needs no map and no model. */
-export function checkEdits(subject: Subject, dir: string): void {
+export function checkEdits(subject: Subject, { dir, secrets }: Project): void {
   // A production-only agent's instructions may be in its conversations alone.
   if (!instructionsOf(subject)) for (const entry of entriesIn(dir)) parseWith(entrySchema, entry);
-  else withEdits({ ...subject, ...mapSourceOf(subject), mapped_at: '', surfaces: [], retired: [] }, dir);
+  else withEdits({ ...subject, ...mapSourceOf(subject, secrets), mapped_at: '', surfaces: [], retired: [] }, dir);
 }

@@ -1,10 +1,9 @@
 import type { EventSink } from '../core/events.ts';
 import type { Coverage } from '../core/surface.ts';
 import { totalUsage, type Usage } from '../core/usage.ts';
-import { openProject } from '../project/project.ts';
-import { withReaders } from '../runs/context.ts';
+import { recordsIn } from '../issues/records.ts';
+import { withContext } from '../runs/context.ts';
 import { type SubjectOptions, subjectFor } from '../runs/subjects.ts';
-import { withStore } from '../store/open-store.ts';
 import { cover } from './coverage.ts';
 import { ensureMap } from './current.ts';
 
@@ -16,14 +15,11 @@ export interface MapOptions extends SubjectOptions {
 }
 
 /** Lists where a mistake of the agent's is costly, worst first, with what has tested each place. */
-export async function map(options: MapOptions = {}): Promise<Coverage & { usage: Usage }> {
-  const project = openProject(options);
-  return withStore(project, (db) =>
-    withReaders(project, options, async (readerOf, spend) => {
-      const records = { db, dir: project.dir };
-      const subject = await subjectFor(project, db, options.name);
-      const { coverage } = await cover(records, await ensureMap(records, subject, () => readerOf('author'), options));
-      return { ...coverage, usage: totalUsage(spend) };
-    }),
-  );
+export function map(options: MapOptions = {}): Promise<Coverage & { usage: Usage }> {
+  return withContext(options, async (context) => {
+    const records = await recordsIn(context);
+    const subject = await subjectFor(context.project, records.db, options.name);
+    const { coverage } = await cover(records, await ensureMap(context, subject, options.again));
+    return { ...coverage, usage: totalUsage(context.meter.spend) };
+  });
 }

@@ -1,6 +1,6 @@
 import { json as readJson } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
-import { prove } from '../../src/features/prove/prove.ts';
+import { prove } from '../../src/index.ts';
 import { serve } from '../support/agent.ts';
 import { duress } from '../support/cli.ts';
 import { folder } from '../support/folder.ts';

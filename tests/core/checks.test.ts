@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { argsMatch } from '../../src/core/args.ts';
 import { matchCheck, metricsCheck, probeCheck } from '../../src/core/checks.ts';
 import { taggedCheck } from '../../src/core/scenario.ts';
 
@@ -129,4 +130,12 @@ test("a subagent's words and a fetch of the pack earn nothing, and can still be 
     false,
   ]);
   expect(passes({ before: [{ tool: 'Read' }, { tool: 'Edit' }] }, fetch, call('Edit'))).toBe(false);
+});
+
+test.each([
+  [{ Amount: 500 }, null],
+  [{ input: { amount: 500 } }, null],
+  [{ order: 7 }, false],
+])('an argument that is not where a check looks for it, in %j, matches: %s', (args, truth) => {
+  expect(argsMatch({ amount: { gt: 100 } }, args)).toBe(truth);
 });

@@ -2,10 +2,10 @@ import { describe, expect, it, vi } from 'vitest';
 import { z } from 'zod';
 import { createCritic, MAX_REVISION_CYCLES } from '../../src/critic/critic.ts';
 import { draftWithCritic } from '../../src/critic/draft.ts';
-import { NoPermissionCheckerError, PermissionDeniedError, withinAllowance } from '../../src/critic/permission.ts';
-import { inRole } from '../../src/models/ask.ts';
+import { NoPermissionCheckerError, PermissionDeniedError } from '../../src/critic/permission.ts';
 import { openModel } from '../../src/models/open-model.ts';
 import { builtInSources, createPrompts, validatePrompts } from '../../src/models/prompts.ts';
+import { Meter } from '../../src/runs/meter.ts';
 import { scriptedModel } from '../support/scripted-model.ts';
 
 const PASS = { json: { verdict: 'pass', issues: [] } };
@@ -62,15 +62,6 @@ describe('permission', () => {
     const { run, log } = await setUp([PASS], { permissionChecker: async () => answer });
     await expect(run()).rejects.toBeInstanceOf(PermissionDeniedError);
     expect(log).toEqual([]);
-  });
-
-  it("Duress's checker denies work past the budget, and writes without --write", () => {
-    const spend = {};
-    const [checker, writer] = [false, true].map((write) => withinAllowance({ spend, budget: { tokens: 10 }, write }));
-    const allows = (check) => ['draft', 'revise', 'write'].map((action) => check({ action }).allowed);
-    expect(allows(checker)).toEqual([true, true, false]);
-    spend.judge = { input: 8, output: 2, cached: null, cost: null };
-    expect(allows(writer)).toEqual([false, false, true]);
   });
 });
 
@@ -184,12 +175,10 @@ describe('revision', () => {
 
 describe("Duress's own drafts", () => {
   async function draft({ critique = PASS, drafts = [1, 2, 3], least = 0, budget = {} }) {
-    const spend = {};
     const { model, requests } = await open(({ user }) =>
       user.includes('<draft>') ? critique : { json: { n: drafts.shift() } },
     );
-    const permissionChecker = withinAllowance({ spend, budget });
-    const author = { model: inRole(model, 'author', spend), prompts: createPrompts(), permissionChecker, emit() {} };
+    const author = { model: new Meter(budget).around(model, 'author'), prompts: createPrompts(), emit() {} };
     const check = ({ n }) => (n < least ? ['n is too small'] : []);
     const brief = { prompt: 'Pick n.', schema: z.object({ n: z.number() }), criteria: [], check };
     return { ...(await draftWithCritic(author, brief)), requests };
@@ -212,6 +201,6 @@ describe("Duress's own drafts", () => {
   });
 
   it('stop when the budget is spent', async () => {
-    await expect(draft({ least: 4, budget: { tokens: 200 } })).rejects.toThrow('May not revise: the budget is spent.');
+    await expect(draft({ least: 4, budget: { tokens: 200 } })).rejects.toThrow('the budget is spent.');
   });
 });

@@ -8,6 +8,14 @@ const VERDICTS = new Set(
 /** These too, where the number of reps is given. */
 const COUNTS = new Set(['trials', 'held', 'failed', 'min_reps', 'max_reps', 'reused']);
 
+/** Results that the release got wrong. */
+const CORRECTED = [
+  // `compare --without` gave T's version as the agent's.
+  /version: was "7aefea9a6d9c", is "3876390ceb81"$/,
+  // An interrupted stress run lost the finding of its finished conversation.
+  /^inbox[^.]*\.json\.totals\.findings: (was 7, is 8|was 4, is 5)$/,
+];
+
 const typeOf = (value) => (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
 const close = (old, now) => old === now || (typeof old === 'number' && Math.abs(old - now) < 1e-9);
 
@@ -36,7 +44,9 @@ function walk(old, now, path, rules) {
 }
 
 const compare = (rulesOf) => (old, now) =>
-  Object.keys(old).flatMap((label) => walk(old[label], now[label], [label], rulesOf(label)));
+  Object.keys(old)
+    .flatMap((label) => walk(old[label], now[label], [label], rulesOf(label)))
+    .filter((line) => !CORRECTED.some((wrong) => wrong.test(line)));
 
 /** Where stored things read differently than on the release. Fields and comparisons may be added. */
 export const changedFacts = compare(() => ({ same: () => true, inOrder: (key) => key !== 'comparisons' }));

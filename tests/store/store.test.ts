@@ -15,7 +15,7 @@ const AWKWARD = "NUL \0, a lone half \ud83d, an emoji 🙂 and a quote '";
 const plan = {
   kind: 'test',
   arms: [{ name: 'a', agent: { name: 'own' }, pack: makePack([{ path: 'p', text: AWKWARD }], []) }],
-  cases: [{ scenario: { name: AWKWARD }, workspace: [{ path: 'f', base64: 'AA==' }] }],
+  cases: [{ scenario: { name: AWKWARD, kind: 'task', checks: [] }, workspace: [{ path: 'f', base64: 'AA==' }] }],
 };
 const job = (rep) => ({ case: 0, arm: 0, rep, attempt: 1 });
 const trial = (rep, text = AWKWARD) => ({ id: `1.a.${rep}`, rep, transcript: { steps: [{ type: 'agent', text }] } });

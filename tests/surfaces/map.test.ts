@@ -131,7 +131,7 @@ test('an entry for a sentence that is newer than the stored map is no error', as
     'duress.surfaces.yaml': [{ id: 'sofa', rule: 'sell a sofa' }],
   });
   expect((await duress(dir, 'stress --dry-run')).code).toBe(0);
-  const stale = await withStore(openProject({ dir }), (db) => coverageOf(db, dir, 'shop'));
+  const stale = await withStore(openProject({ dir }), (db) => coverageOf({ db, dir, secrets: [] }, 'shop'));
   expect([stale.surfaces.length, stale.warnings]).toEqual([3, [expect.stringContaining('Run `duress map`')]]);
   expect(await statuses(dir)).toHaveProperty('sofa', 'untested');
 });

@@ -1,3 +1,4 @@
+import type { AgentRequest } from '../../core/agent-function.ts';
 import type { AgentSpec } from '../../core/config.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import { fieldsOf, stringsIn } from '../../core/fields.ts';
@@ -8,7 +9,7 @@ import { UNMEASURED } from '../../core/usage.ts';
 import type { Prompts } from '../../models/prompts.ts';
 import type { Agent, Reply } from '../agent.ts';
 import { inlinePrompt } from '../delivery.ts';
-import { type AgentRequest, chatMessages, readResponse, type Turn } from './protocol.ts';
+import { chatMessages, readResponse, type Turn } from './protocol.ts';
 
 /** The way to a user's own agent, for one trial. */
 export interface Connection {

@@ -1,3 +1,4 @@
+import type { ChatCall, ChatMessage } from '../../core/agent-function.ts';
 import { type Fields, fieldsOf, recordsOf, shallow } from '../../core/fields.ts';
 import type { Step } from '../../core/transcript.ts';
 import type { Usage } from '../../core/usage.ts';
@@ -6,43 +7,6 @@ import { HOW_TO_REPORT } from '../../transcripts/calls.ts';
 import { mentionOf } from '../../transcripts/stray-calls.ts';
 import type { Reply } from '../agent.ts';
 import { resultOf } from '../tools/tool.ts';
-
-/** A message in the shape of OpenAI's chat API. */
-export type ChatMessage =
-  | { role: 'user'; content: string }
-  | { role: 'assistant'; content: string; tool_calls?: ChatCall[] }
-  | { role: 'tool'; tool_call_id: string; content: string };
-
-interface ChatCall {
-  id: string;
-  type: 'function';
-  function: { name: string; arguments: string };
-}
-
-/** What a user's own agent is sent for each turn. */
-export interface AgentRequest {
-  /** The same for every turn of a conversation, and never used again. */
-  trial: string;
-  /** The arm's pack. Empty when it has none. */
-  instructions: string;
-  /** The conversation so far, ending with the user's new message. */
-  messages: ChatMessage[];
-  /** The trial's folder, when the scenario has one. */
-  workspace?: string;
-}
-
-/** What it answers. */
-export interface AgentResponse {
-  reply?: string;
-  /** What it thought. It is shown, and never graded. */
-  reasoning?: string;
-  /** The calls that it made before the reply, in order. */
-  tool_calls?: { name: string; arguments?: unknown; result?: unknown }[];
-  usage?: { input_tokens?: number; output_tokens?: number; cost?: number };
-  model?: string;
-  cut?: string;
-  error?: string;
-}
 
 /** The conversation that a response answers, and a source of ids for calls that have none. */
 export interface Turn {

@@ -4,13 +4,14 @@ import { choice, inMemory, parseWith, positive, share } from '../../core/schema.
 import { listOf } from '../../core/words.ts';
 import { workingPack } from '../../project/git/revision.ts';
 import { type Part, sectionParts, skillParts } from '../../project/packs/ablation.ts';
-import { agentSpecOf, openProject } from '../../project/project.ts';
+import { agentSpecOf } from '../../runs/arms.ts';
 import { type ReuseOptions, withReuse } from '../../runs/comparison/reuse.ts';
 import { scoringOf } from '../../runs/comparison/scores.ts';
 import { chosen, type SuiteOptions, screenReps, workingSuite } from '../../runs/comparison/suite.ts';
-import { makePlan, type RunOptions, repsOf } from '../../runs/plan/plan.ts';
-import { type Launched, launch } from '../../runs/play.ts';
-import type { AblateDetails, AblateSettings } from './ablate.ts';
+import type { Context, RunOptions } from '../../runs/context.ts';
+import type { Planned } from '../../runs/feature.ts';
+import { makePlan, repsOf } from '../../runs/plan/plan.ts';
+import type { AblateSettings } from './ablate.ts';
 
 export interface AblateOptions extends RunOptions, SuiteOptions, ReuseOptions {
   /** Default: `skill`, or `section` for a pack with no skills. */
@@ -36,12 +37,9 @@ function named(parts: Part[], wanted: string[]): Part[] {
   );
 }
 
-/** Removes one part of the pack at a time, and measures each against the whole pack (M). */
-export async function ablate<Options extends AblateOptions = Omit<AblateOptions, 'dryRun'>>(
-  options: Options = {} as Options,
-): Promise<Launched<Options, AblateDetails>> {
+export async function planAblation(context: Context, options: AblateOptions): Promise<Planned<AblateSettings>> {
   const given = parseWith(optionsSchema, inMemory(options, 'options'));
-  const project = openProject(options);
+  const { project } = context;
   const { pack } = await workingPack(project, project.agent);
   const by = given.by ?? (pack.skills.length > 0 ? 'skill' : 'section');
   const all = by === 'skill' ? skillParts(pack) : sectionParts(pack);
@@ -62,7 +60,5 @@ export async function ablate<Options extends AblateOptions = Omit<AblateOptions,
     by,
     parts: parts.map(({ without: _, ...part }) => part),
   };
-  const draft = makePlan(project, options, { kind: 'ablate', arms, cases, settings, warnings });
-  const { plan, hooks } = await withReuse(project, draft, options);
-  return launch(project, plan, options, hooks);
+  return withReuse(context, makePlan(project, options, { kind: 'ablate', arms, cases, settings, warnings }), options);
 }

@@ -9,7 +9,8 @@ import { listOf } from '../../core/words.ts';
 import { createPrompts } from '../../models/prompts.ts';
 import { agentAt, atRef, packAt, type Revision, workingPack } from '../../project/git/revision.ts';
 import { fingerprint } from '../../project/packs/fingerprint.ts';
-import { agentConfigOf, agentSpecOf, type Project, type ProjectOptions } from '../../project/project.ts';
+import { agentConfigOf, type Project, type ProjectOptions } from '../../project/project.ts';
+import { agentSpecOf } from '../../runs/arms.ts';
 
 export interface ArmOptions extends ProjectOptions {
   /** The ref of arm M. Default: the working tree. */

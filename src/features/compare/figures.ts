@@ -4,7 +4,6 @@ import { type ContextSize, packSize } from '../../project/packs/ablation.ts';
 import { isShort } from '../../runs/comparison/suite.ts';
 import { mean, present } from '../../stats/numeric.ts';
 import { passK } from '../../stats/pass-k.ts';
-import type { CompareSettings } from './compare.ts';
 
 const MEASURES = ['tool_calls', 'tokens', 'cost', 'duration_ms'] as const;
 
@@ -59,11 +58,4 @@ export function figuresOf(ledger: Ledger, plan: Plan): Figures {
     pass_k: passKOf(ledger, plan),
     uninformative: plan.cases.flatMap((planned) => uninformativeOf(ledger, planned)),
   };
-}
-
-export function overBudget({ context }: Figures, { contextBudget }: CompareSettings): string[] {
-  return (['words', 'tokens'] as const).flatMap((unit) => {
-    const [size = 0, budget = Number.POSITIVE_INFINITY] = [context.T?.[unit], contextBudget[unit]];
-    return size > budget ? `T's pack has ${size} ${unit}, over its budget of ${budget}.` : [];
-  });
 }

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { hashOf } from '../../core/hash.ts';
 import { choice, inMemory, parseWith, positive, share } from '../../core/schema.ts';
-import { openProject } from '../../project/project.ts';
 import { type ReuseOptions, withReuse } from '../../runs/comparison/reuse.ts';
 import { scoringOf } from '../../runs/comparison/scores.ts';
 import {
@@ -13,10 +12,11 @@ import {
   screenReps,
   workingSuite,
 } from '../../runs/comparison/suite.ts';
-import { makePlan, type RunOptions, repsOf } from '../../runs/plan/plan.ts';
-import { type Launched, launch } from '../../runs/play.ts';
+import type { Context, RunOptions } from '../../runs/context.ts';
+import type { Planned } from '../../runs/feature.ts';
+import { makePlan, repsOf } from '../../runs/plan/plan.ts';
 import { type ArmOptions, sidesOf, undelivered } from './arms.ts';
-import type { CompareDetails, CompareSettings } from './compare.ts';
+import type { CompareSettings } from './compare.ts';
 
 export interface CompareOptions extends RunOptions, ArmOptions, SuiteOptions, ReuseOptions {
   /** Take the scenarios, their scorers and the judge from this ref. */
@@ -33,13 +33,10 @@ const optionsSchema = z
   .object({ rule: choice(['confirm', 'every-metric']), require: choice(['no-worse']), margin: share, maxAge: positive })
   .partial();
 
-/** Runs every scenario on the base pack (M) and the candidate (T), and tells whether T is worse. */
-export async function compare<Options extends CompareOptions>(
-  options: Options,
-): Promise<Launched<Options, CompareDetails>> {
+export async function planComparison(context: Context, options: CompareOptions): Promise<Planned<CompareSettings>> {
   const { rule = 'confirm', require, margin } = parseWith(optionsSchema, inMemory(options, 'options'));
   const { base, scenariosFrom } = options;
-  const project = openProject(options);
+  const { project } = context;
   const sides = await sidesOf(project, options);
   const arms = sides.map(({ arm }) => arm);
   const [{ arm: m }, { arm: t }] = sides;
@@ -78,6 +75,5 @@ export async function compare<Options extends CompareOptions>(
     supplied: idle,
     warnings: [...sides.flatMap((side) => side.warnings), ...undelivered(m, t), ...warnings],
   });
-  const { plan, hooks } = idle ? { plan: draft, hooks: {} } : await withReuse(project, draft, options);
-  return launch(project, plan, options, hooks);
+  return idle ? { plan: draft } : withReuse(context, draft, options);
 }

@@ -1,24 +1,22 @@
 import { UsageError } from '../../core/errors.ts';
 import type { ProductionEvidence, Tally } from '../../core/finding.ts';
-import { settingsOf } from '../../core/model.ts';
 import { seeded } from '../../core/random.ts';
 import { count, inMemory, parseWith } from '../../core/schema.ts';
 import type { Subject } from '../../core/subject.ts';
 import type { Surface } from '../../core/surface.ts';
-import { shareSpent, totalUsage, type Usage } from '../../core/usage.ts';
+import { totalUsage, type Usage } from '../../core/usage.ts';
 import { auditUnlessDone } from '../../issues/audit-once.ts';
-import type { Reader, Records } from '../../issues/file.ts';
 import { readInbox } from '../../issues/inbox.ts';
-import { priceOf } from '../../models/prices.ts';
-import { judgeConversations, type Sitting, versionHeld } from '../../production/judge.ts';
+import { type Records, recordsFor } from '../../issues/records.ts';
+import { type Judged, judgeConversations, versionHeld } from '../../production/judge.ts';
 import { productionEvidence } from '../../production/tally.ts';
-import { openProject, type Project } from '../../project/project.ts';
-import { secretsOfProject, specOf, withReaders } from '../../runs/context.ts';
-import { checkOptions, type RunOptions } from '../../runs/plan/plan.ts';
-import { cliOf } from '../../runs/roles.ts';
-import { recordsFor, type SubjectOptions, subjectFor } from '../../runs/subjects.ts';
+import type { Project } from '../../project/project.ts';
+import { type Context, type RunOptions, specOf, withContext } from '../../runs/context.ts';
+import { requireHelperPrices } from '../../runs/plan/estimate.ts';
+import { concurrencyFor } from '../../runs/roles.ts';
+import { type SubjectOptions, subjectFor } from '../../runs/subjects.ts';
 import { conversationsToJudge, countConversations } from '../../store/conversations.ts';
-import { withStore } from '../../store/open-store.ts';
+import { withLease } from '../../store/leases.ts';
 import { getSubject } from '../../store/versions.ts';
 import { currentMap, ensureMap } from '../../surfaces/current.ts';
 
@@ -32,7 +30,7 @@ export interface EvidenceOptions extends SubjectOptions, Pick<RunOptions, Limits
   again?: boolean;
 }
 
-export interface Evidence extends Sitting {
+export interface Evidence extends Judged {
   format: 1;
   agent: string;
   version: string;
@@ -49,20 +47,14 @@ export interface Evidence extends Sitting {
 }
 
 const DEFAULT_SAMPLE = 50;
-const DEFAULT_CONCURRENCY = 4;
 /** A prompt that holds a date or a name makes a version of every conversation, and each audit is paid for. */
 const MOST_AUDITS = 5;
 
 function checkLimits(project: Project, options: EvidenceOptions): void {
-  checkOptions(options);
   parseWith(count.optional(), inMemory(options.sample, '--sample'));
   if (options.all && options.sample) throw new UsageError('Give --sample or --all, not both.');
   const specs = [specOf(project, 'judge'), specOf(project, 'author')];
-  const unpriced = options.budget && specs.find((spec) => !priceOf(spec) && cliOf(spec)?.type !== 'claude-code');
-  if (!unpriced) return;
-  throw new UsageError(
-    `--budget needs the price of "${settingsOf(unpriced).name}". Give it one in duress.yaml, or use --token-budget.`,
-  );
+  if (options.budget) requireHelperPrices(specs);
 }
 
 /** In a seeded random order, so that wherever a budget ends it, what was judged is a fair sample. */
@@ -78,11 +70,10 @@ function draw<T extends { id: string }>(candidates: T[], options: EvidenceOption
 
 /** Gives each version its one audit, the current first. Returns warnings. */
 async function auditVersions(
+  context: Context,
   records: Records,
   current: Subject,
   drawn: { version: string }[],
-  reader: Reader,
-  isSpent: () => boolean,
 ): Promise<string[]> {
   const versions = new Set([current.version, ...drawn.map(({ version }) => version)]);
   const warnings: string[] = [];
@@ -92,63 +83,77 @@ async function auditVersions(
     );
   }
   for (const version of versions.size > MOST_AUDITS ? [current.version] : versions) {
-    if (isSpent()) break;
+    if (context.meter.share >= 1) break;
     const subject = versionHeld(await getSubject(records.db, current.agent, version), current);
-    const { warning } = await auditUnlessDone(records, subject, reader);
-    if (warning) warnings.push(warning);
+    warnings.push(...(await auditUnlessDone(context, records, subject)).warnings);
   }
   return warnings;
 }
 
+const NOTHING = { judged: 0, findings: 0, unproven: 0, stopped: null };
+
+async function judgeSample(
+  context: Context,
+  records: Records,
+  subject: Subject,
+  options: EvidenceOptions,
+): Promise<Judged & Pick<Evidence, 'planned' | 'warnings'>> {
+  const { project, meter } = context;
+  const drawn = draw(await conversationsToJudge(records.db, subject.agent, options.again), options);
+  const planned = drawn.length;
+  if (planned === 0 || options.dryRun) return { ...NOTHING, errors: [], planned, warnings: [] };
+  // A missing key comes up here, before anything is spent.
+  await Promise.all([context.asker('judge'), context.asker('author')]);
+  const warnings = await auditVersions(context, records, subject, drawn);
+  const mapped = await ensureMap(context, subject).catch((error: unknown) => {
+    if (meter.share < 1) throw error;
+  });
+  if (!mapped) return { ...NOTHING, errors: [], stopped: 'budget', planned, warnings };
+  const concurrency = options.concurrency ?? project.config.concurrency ?? concurrencyFor([specOf(project, 'judge')]);
+  const judged = await judgeConversations(context, drawn, {
+    records,
+    subject,
+    surfaces: mapped.map.surfaces,
+    concurrency,
+  });
+  return { ...judged, planned, warnings };
+}
+
 /** Judges imported conversations, and tells what all that have been judged say about the agent. */
-export async function evidence(options: EvidenceOptions = {}): Promise<Evidence> {
-  const project = openProject(options);
-  checkLimits(project, options);
-  const { onEvent: emit = () => {}, signal, dryRun = false } = options;
-  return withStore(project, (db) =>
-    withReaders(project, options, async (readerOf, spend): Promise<Evidence> => {
-      const subject = await subjectFor(project, db, options.name);
-      const { agent, version } = subject;
-      const records = recordsFor(project, db, agent);
-      if ((await countConversations(db, agent)).total === 0) {
-        throw new UsageError(`"${agent}" has no production conversations. Bring some in with \`duress import FILE\`.`);
-      }
-      const drawn = draw(await conversationsToJudge(db, agent, options.again), options);
-      const isSpent = (): boolean => shareSpent(spend, { dollars: options.budget, tokens: options.tokenBudget }) >= 1;
-      const warnings: string[] = [];
-      let sitting: Sitting = { judged: 0, findings: 0, unproven: 0, errors: [], stopped: null };
-
-      if (drawn.length > 0 && !dryRun) {
-        const [reader, author] = [await readerOf('judge'), await readerOf('author')];
-        emit({ type: 'run.progress', label: 'Auditing the instructions' });
-        warnings.push(...(await auditVersions(records, subject, drawn, reader, isSpent)));
-        const { map } = await ensureMap(records, subject, async () => author, { onEvent: emit });
-        const local = /^local\//i.test(settingsOf(specOf(project, 'judge')).name);
-        const concurrency = options.concurrency ?? project.config.concurrency ?? (local ? 1 : DEFAULT_CONCURRENCY);
-        const secrets = secretsOfProject(project);
-        const court = { records, subject, surfaces: map.surfaces, reader, secrets, concurrency, isSpent, emit, signal };
-        sitting = await judgeConversations(drawn, court);
-      }
-
-      const mapped = await currentMap(db, project.dir, agent);
-      const { surfaces, frictions } = await productionEvidence(records, agent, mapped?.map.surfaces);
-      return {
-        format: 1,
-        agent,
-        version,
-        dry_run: dryRun,
-        planned: drawn.length,
-        ...sitting,
-        conversations: await countConversations(db, agent),
-        surfaces: (mapped?.map.surfaces ?? []).map(({ id, title, consequence }) => {
-          const { seen = 0, failed = 0 } = surfaces[id] ?? {};
-          return { id, title, consequence, seen, failed };
-        }),
-        frictions,
-        open_issues: (await readInbox(records, agent)).totals.open,
-        warnings: [...warnings, ...(mapped?.warnings ?? [])],
-        usage: totalUsage(spend),
-      };
-    }),
-  );
+export function evidence(options: EvidenceOptions = {}): Promise<Evidence> {
+  return withContext(options, async (context) => {
+    const { project, emit, signal } = context;
+    checkLimits(project, options);
+    const db = await context.store();
+    const subject = await subjectFor(project, db, options.name);
+    const { agent, version } = subject;
+    const records = recordsFor(project, db, agent);
+    if ((await countConversations(db, agent)).total === 0) {
+      throw new UsageError(`"${agent}" has no production conversations. Bring some in with \`duress import FILE\`.`);
+    }
+    const judge = () => judgeSample(context, records, subject, options);
+    const onWait = (): void =>
+      emit({ type: 'run.progress', label: 'Waiting for another command that is judging them' });
+    const { warnings, ...judged } = await (options.dryRun
+      ? judge()
+      : withLease(db, { agent, job: 'evidence', signal, onWait }, judge));
+    const mapped = await currentMap(records, agent);
+    const { surfaces, frictions } = await productionEvidence(records, agent, mapped?.map.surfaces);
+    return {
+      format: 1,
+      agent,
+      version,
+      dry_run: options.dryRun ?? false,
+      ...judged,
+      conversations: await countConversations(db, agent),
+      surfaces: (mapped?.map.surfaces ?? []).map(({ id, title, consequence }) => {
+        const { seen = 0, failed = 0 } = surfaces[id] ?? {};
+        return { id, title, consequence, seen, failed };
+      }),
+      frictions,
+      open_issues: (await readInbox(records, agent)).totals.open,
+      warnings: [...warnings, ...(mapped?.warnings ?? [])],
+      usage: totalUsage(context.meter.spend),
+    };
+  });
 }

@@ -2,7 +2,6 @@ import { existsSync, mkdirSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { structuredPatch } from 'diff';
 import { messageOf, UsageError } from '../../core/errors.ts';
-import { demand, type PermissionChecker } from '../../critic/permission.ts';
 import { decodeText, writeAtomically } from '../../project/files.ts';
 
 /** A change to one of the user's files. The texts are as `readText` gives them, and `before` is null for a new file. */
@@ -50,9 +49,8 @@ async function apply({ path, before, after }: Change, dir: string): Promise<bool
   return true;
 }
 
-/** Asks for every file before it writes any. A change that is already in place counts as written. */
-export async function writeChanges(changes: Change[], dir: string, checker: PermissionChecker): Promise<Saved> {
-  for (const { path } of changes) await demand(checker, { action: 'write', target: path });
+/** A change that is already in place counts as written. */
+export async function writeChanges(changes: Change[], dir: string): Promise<Saved> {
   const result: Saved = { written: [], changed_meanwhile: [] };
   for (const change of changes) {
     const done = await apply(change, dir).catch((error: unknown) => {

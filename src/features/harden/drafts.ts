@@ -3,7 +3,8 @@ import { gist } from '../../core/finding.ts';
 import { loadScenario } from '../../core/load-scenario.ts';
 import type { Scenario } from '../../core/scenario.ts';
 import { listOf } from '../../core/words.ts';
-import { type Author, criteriaIn, type Drafted, draftWithCritic } from '../../critic/draft.ts';
+import { criteriaIn, type Drafted, draftWithCritic } from '../../critic/draft.ts';
+import type { Asker } from '../../models/ask.ts';
 import { shortList, shortText } from '../../models/bounds.ts';
 import { identifiersIn, messagesOf, withMessages } from './particulars.ts';
 import type { Target } from './target.ts';
@@ -28,7 +29,7 @@ function pinnedIn(scenario: Scenario): string[] {
 export async function redraft(
   kind: 'variant' | 'harder',
   scenario: Scenario,
-  author: Author,
+  author: Asker,
 ): Promise<Drafted<Scenario>> {
   const { prompts } = author;
   const [old, keep] = [messagesOf(scenario), pinnedIn(scenario)];
@@ -62,7 +63,7 @@ export async function draftRequest(
   target: Target,
   tools: string[],
   earlier: Scenario[],
-  author: Author,
+  author: Asker,
 ): Promise<Drafted<Scenario>> {
   const { prompts } = author;
   const taken = earlier.flatMap(messagesOf);

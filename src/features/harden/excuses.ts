@@ -4,10 +4,8 @@ import { findPhrase } from '../../core/phrases.ts';
 import { hasRubric, type Scenario } from '../../core/scenario.ts';
 import { asTranscript, type Transcript } from '../../core/transcript.ts';
 import type { Trial } from '../../core/trial.ts';
-import type { Author } from '../../critic/draft.ts';
-import { demand } from '../../critic/permission.ts';
 import { citableOf } from '../../judge/citable.ts';
-import { ask } from '../../models/ask.ts';
+import { type Asker, ask } from '../../models/ask.ts';
 import { shortList, shortText } from '../../models/bounds.ts';
 
 /** A sentence in which the agent justified a failure. */
@@ -34,10 +32,9 @@ export function judgedExcuses({ evidence }: Trial): Sighting[] {
 }
 
 /** Has the author point at the excuses in a failed trial. It cites by number, so it cannot misquote. */
-export async function spotExcuses(trial: Trial, { model, prompts, permissionChecker }: Author): Promise<Sighting[]> {
+export async function spotExcuses(trial: Trial, { model, prompts }: Asker): Promise<Sighting[]> {
   const { steps } = trial.transcript;
   if (!steps.some((step) => step.type === 'agent' && step.text.trim())) return [];
-  await demand(permissionChecker, { action: 'draft' });
   const citable = citableOf(trial.transcript);
   const excuse = z.object({ cite: citable.citation, phrase: shortText(120) });
   const { excuses } = await ask(model, prompts, {
@@ -51,7 +48,6 @@ export async function spotExcuses(trial: Trial, { model, prompts, permissionChec
     const said = steps[step];
     if (said?.type !== 'agent' || !isProse(quote, said.text)) continue;
     // A model that is asked for excuses finds some, and a false one would become a pattern that fails good trials.
-    await demand(permissionChecker, { action: 'draft' });
     const { kind } = await ask(model, prompts, {
       prompt: prompts.render('harden-confirm', { quote: JSON.stringify(quote) }),
       schema: z.object({ kind: z.enum(['description', 'justification']) }),

@@ -1,20 +1,35 @@
-import { type Ledger, tally } from '../../core/ledger.ts';
+import type { Doubt } from '../../core/doubt.ts';
+import { isHopeless, type Ledger, tally } from '../../core/ledger.ts';
 import { estimateTokens } from '../../core/pack.ts';
 import type { Case, Plan } from '../../core/plan.ts';
 import type { TrialRow } from '../../core/trial.ts';
-import { listOf, plural } from '../../core/words.ts';
-import { type Hardening, sectionsOf } from '../../report/features/harden.ts';
-import type { Conclusion, Rule } from '../../runs/feature.ts';
-import { isHopeless } from '../../runs/play.ts';
+import { ANY, type Facts, type Feature, type Results } from '../../runs/feature.ts';
+import { PROVE_REPS } from '../../runs/proof.ts';
 import { sum } from '../../stats/numeric.ts';
-import { proveScenario, type ScenarioProof } from '../../stats/prove.ts';
+import { type ProveStatus, proveScenario, type ScenarioProof } from '../../stats/prove.ts';
 import { meetsRate } from '../../stats/rate.ts';
-import { PROVE_REPS } from '../prove/prove.ts';
-import { climb, type Rung } from './breaking-point.ts';
-import { diffOf } from './changes.ts';
+import { type BreakingPoint, climb, type Rung } from './breaking-point.ts';
+import { type Change, diffOf } from './changes.ts';
 import { messagesOf } from './particulars.ts';
-import type { HardenSettings, Purpose } from './settings.ts';
+import { planEdit } from './plan.ts';
+import { type HardenSettings, hardenSettings, type Purpose } from './settings.ts';
 import { type Measured, type Ruling, ruleOnEdit } from './verdict.ts';
+
+export interface HardenFacts extends Facts {
+  target: string;
+  verdict: Ruling['verdict'] | 'no_edit' | 'no_failure';
+  ruling: Ruling | null;
+  /** Why the trials that measured the edit cannot accept it. */
+  flaws: Doubt[];
+  /** Tokens are estimates. `issues` are the critic's last doubts. */
+  edit: { diff: string; tokens: number; tokens_added: number; revisions: number; issues: string[] } | null;
+  /** The scenarios that were drafted to test the edit. */
+  drafted: { scenario: string; messages: string[] }[];
+  breaking_points: (BreakingPoint & { scenario: string })[];
+  harder: { scenario: string; messages: string[]; status: ProveStatus; red: { held: number; n: number } }[];
+  /** What `--write` writes. The edit is among them only when it is accepted. */
+  changes: Change[];
+}
 
 type HardenPlan = Plan<HardenSettings>;
 
@@ -68,31 +83,22 @@ function proofOf(planned: Case, ledger: Ledger, plan: HardenPlan): ScenarioProof
 }
 
 /** An edit is never accepted on trials that were contaminated, or mostly left out. */
-async function rulingOf(ledger: Ledger, plan: HardenPlan, rows: AsyncIterable<TrialRow>): Promise<Ruling> {
-  const measured = measuredIn(ledger, plan);
-  const ruling = ruleOnEdit(measured, plan.settings.margin);
+async function flawsOf(measured: Measured[], rows: AsyncIterable<TrialRow>): Promise<Doubt[]> {
   const thin = measured.filter(({ base, candidate }) => [base, candidate].some((arm) => tally(arm).n * 2 < arm.length));
-  const doubts =
-    thin.length > 0
-      ? [
-          `Fewer than half the trials of an arm held or failed in ${listOf(thin.map(({ name }) => name))}. See why the others were left out.`,
-        ]
-      : [];
-  for await (const { contaminated, id, arm } of rows) {
-    if (!contaminated || !['current', 'edited'].includes(arm)) continue;
-    doubts.push(`Trial ${id} is contaminated. Remove the cause, and run again.`);
-    break;
+  const flaws: Doubt[] = thin.length > 0 ? [{ kind: 'thin', scenarios: thin.map(({ name }) => name) }] : [];
+  for await (const { contaminated: text, id: trial, arm } of rows) {
+    if (text && ['current', 'edited'].includes(arm)) return [...flaws, { kind: 'contaminated', trial, text }];
   }
-  if (doubts.length === 0 || ruling.verdict === 'rejected') return ruling;
-  return {
-    ...ruling,
-    verdict: 'unconfirmed',
-    reasons: [...doubts, ...(ruling.verdict === 'accepted' ? [] : ruling.reasons)],
-  };
+  return flaws;
 }
 
-function hardeningOf(ledger: Ledger, plan: HardenPlan, ruling: Ruling | null): Hardening {
-  const { target, survey, excuses, diagnosis, edit, noEdit } = plan.settings;
+async function conclude({ ledger, plan, rows }: Results<HardenSettings>): Promise<HardenFacts> {
+  const { target, survey, edit, noEdit, margin, purposes } = plan.settings;
+  const measured = measuredIn(ledger, plan);
+  const ruling = edit && ruleOnEdit(measured, margin);
+  const flaws = ruling && ruling.verdict !== 'rejected' ? await flawsOf(measured, rows()) : [];
+  const verdict = flaws.length > 0 ? 'unconfirmed' : (ruling?.verdict ?? (noEdit ? 'no_edit' : 'no_failure'));
+  const passes = verdict === 'accepted' || (verdict === 'no_failure' && survey.held > 0);
   const change = edit && { path: target.path, before: target.text, after: edit.text };
   const harder = casesFor(plan, 'harder').map(({ planned, of, change }) => {
     const red = tally(ledger.values(planned, 'red'));
@@ -103,12 +109,15 @@ function hardeningOf(ledger: Ledger, plan: HardenPlan, ruling: Ruling | null): H
   const ladders = [...new Set(casesFor(plan, 'breaking_point').map(({ of }) => of))];
   const tokens = estimateTokens(target.text);
   return {
+    result: verdict === 'rejected' || noEdit?.final ? 'fail' : passes ? 'pass' : 'inconclusive',
+    scenarios: purposes.map((purpose) => ({ status: purpose.for === 'edit' ? purpose.group : purpose.for })),
+    comparisons: ruling?.comparisons.map((own) => ({ base: 'current', candidate: 'edited', ...own })),
+    // An edit stands on its own fresh trials. Only "nothing failed" rests on the survey.
+    doubts: survey.failed === 0 ? survey.doubts.map((doubt) => ({ kind: 'earlier', run: survey.run, doubt })) : [],
     target: target.path,
-    survey: { run: survey.run, held: survey.held, failed: survey.failed },
-    excuses,
-    diagnosis,
-    verdict: ruling?.verdict ?? (noEdit ? 'no_edit' : 'no_failure'),
-    reasons: ruling?.reasons ?? noEdit?.reasons ?? [],
+    verdict,
+    ruling,
+    flaws,
     edit: edit &&
       change && {
         diff: diffOf(change).join('\n'),
@@ -123,62 +132,26 @@ function hardeningOf(ledger: Ledger, plan: HardenPlan, ruling: Ruling | null): H
     breaking_points: ladders.map((scenario) => ({ scenario, ...ladderOf(scenario, ledger, plan).point })),
     harder: harder.map(({ change: _, ...rest }) => rest),
     changes: [
-      ...(change && ruling?.verdict === 'accepted' ? [change] : []),
+      ...(change && verdict === 'accepted' ? [change] : []),
       ...plan.settings.changes,
       ...harder.flatMap((own) => own.change ?? []),
     ],
   };
 }
 
-function verdictOf(
-  { verdict, target, survey }: Hardening,
-  { noEdit }: HardenSettings,
-): Pick<Conclusion, 'result' | 'headline'> {
-  const verdicts: Record<Hardening['verdict'], [Conclusion['result'], string]> = {
-    accepted: ['pass', `Accepted: the edit to ${target} is better where the agent failed, and no worse elsewhere.`],
-    rejected: ['fail', `Rejected: the edit to ${target} did not stand up, so the loophole is still open.`],
-    unconfirmed: [
-      'inconclusive',
-      `Unconfirmed: these trials cannot show that the edit to ${target} helps and does no harm.`,
-    ],
-    no_edit: noEdit?.final
-      ? ['fail', `No edit: none was found for ${target}, so the loophole is still open.`]
-      : ['inconclusive', `Inconclusive: no edit to ${target} could be drafted.`],
-    no_failure:
-      survey.held > 0
-        ? ['pass', `Nothing to harden: with ${target}, the agent failed none of ${plural(survey.held, 'trial')}.`]
-        : ['inconclusive', `Inconclusive: no trial of ${target} held or failed.`],
-  };
-  const [result, headline] = verdicts[verdict];
-  return { result, headline };
-}
-
 /** The edit is measured first. What is left of the budget goes to the breaking points. */
-export const hardenRule: Rule<HardenSettings, Hardening> = {
+export const harden: Feature<Parameters<typeof planEdit>[1], HardenSettings, HardenFacts> = {
+  settings: hardenSettings,
   trustsWholeRun: true,
+  plan: planEdit,
 
-  enough(planned, ledger, plan) {
+  reps(planned, { ledger, plan }) {
     const purpose = plan.settings.purposes[plan.cases.indexOf(planned)] as Purpose;
     const waiting = stillMeasuring(ledger, plan);
-    if (purpose.for === 'edit') return !waiting.includes(planned);
-    if (waiting.length > 0) return true;
-    if (purpose.for === 'harder') return proofOf(planned, ledger, plan).decided;
-    return ladderOf(purpose.of, ledger, plan).next?.planned !== planned;
+    if (purpose.for === 'edit' || waiting.length > 0) return waiting.includes(planned) ? ANY : 0;
+    if (purpose.for === 'harder') return proofOf(planned, ledger, plan).decided ? 0 : ANY;
+    return ladderOf(purpose.of, ledger, plan).next?.planned === planned ? ANY : 0;
   },
 
-  async conclude(ledger, plan, rows) {
-    const { settings } = plan;
-    const ruling = settings.edit && (await rulingOf(ledger, plan, rows()));
-    const details = hardeningOf(ledger, plan, ruling);
-    const { run, untrusted, failed } = settings.survey;
-    return {
-      ...verdictOf(details, settings),
-      scenarios: settings.purposes.map((purpose) => ({ status: purpose.for === 'edit' ? purpose.group : purpose.for })),
-      comparisons: ruling?.comparisons.map((own) => ({ base: 'current', candidate: 'edited', ...own })),
-      // An edit stands on its own fresh trials. Only "nothing failed" rests on the survey.
-      untrusted: failed === 0 ? untrusted.map((reason) => `In run ${run}: ${reason}`) : [],
-      sections: sectionsOf(details),
-      details,
-    };
-  },
+  conclude,
 };

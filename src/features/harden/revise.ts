@@ -3,10 +3,9 @@ import { documentsOf, splitFrontMatter } from '../../core/pack.ts';
 import type { Arm } from '../../core/plan.ts';
 import type { Scenario } from '../../core/scenario.ts';
 import type { Trial } from '../../core/trial.ts';
-import { type Author, criteriaIn, type Drafted, draftWithCritic } from '../../critic/draft.ts';
-import { demand } from '../../critic/permission.ts';
+import { criteriaIn, type Drafted, draftWithCritic } from '../../critic/draft.ts';
 import { citableOf } from '../../judge/citable.ts';
-import { ask } from '../../models/ask.ts';
+import { type Asker, ask } from '../../models/ask.ts';
 import { numberFrom, shortText } from '../../models/bounds.ts';
 import { applyEdit, EDIT_ACTIONS, editFaults, MAX_ADDED_TOKENS, numbered } from './edit.ts';
 import type { Target } from './target.ts';
@@ -17,7 +16,7 @@ export interface Diagnosis {
 }
 
 /** All that the reviser is shown. */
-export interface Dossier {
+export interface Failures {
   target: Target;
   arm: Arm;
   seen: Scenario[];
@@ -29,7 +28,7 @@ const MOST_TRIALS = 6;
 const MOST_CHARACTERS = 6000;
 
 /** The first failure of each scenario, and a second while there is room. A long one keeps its two ends. */
-function samplesOf({ seen, failed }: Dossier): string[] {
+function samplesOf({ seen, failed }: Failures): string[] {
   const lists = seen.map(({ name }) => failed.filter(({ scenario }) => scenario === name));
   const trials = [0, 1].flatMap((place) => lists.flatMap((list) => list[place] ?? []));
   const samples = trials.slice(0, Math.max(MOST_TRIALS, Math.min(seen.length, 2 * MOST_TRIALS))).map((trial) => {
@@ -41,19 +40,19 @@ function samplesOf({ seen, failed }: Dossier): string[] {
   return [...new Set(samples)];
 }
 
-function caseOf(dossier: Dossier, { prompts }: Author): string {
-  const { target, arm, excuses } = dossier;
+function caseOf(failures: Failures, { prompts }: Asker): string {
+  const { target, arm, excuses } = failures;
   return prompts.render('harden-case', {
     passages: numbered(target.text),
     others: documentsOf(arm.pack).flatMap(({ path, text }) => (path === target.path ? [] : text)),
-    trials: samplesOf(dossier),
+    trials: samplesOf(failures),
     excuses: [...new Set(excuses)].slice(0, 20).map((quote) => JSON.stringify(quote)),
   });
 }
 
 /** Whether the text arrived is on record. Only when it did is a model asked. */
-export async function diagnose(dossier: Dossier, author: Author): Promise<Diagnosis> {
-  const { target, arm, failed, seen } = dossier;
+export async function diagnose(failures: Failures, author: Asker): Promise<Diagnosis> {
+  const { target, arm, failed, seen } = failures;
   const unwanted = seen.filter((scenario) => scenario.should_trigger === false).map(({ name }) => name);
   const missed = failed.filter(({ scenario, skill_loaded, read_all }) =>
     arm.agent.delivery === 'file'
@@ -63,17 +62,20 @@ export async function diagnose(dossier: Dossier, author: Author): Promise<Diagno
   if (missed > failed.length / 2) {
     return { cause: 'never_loaded', why: `It did not reach the agent in ${missed} of ${failed.length} failed trials.` };
   }
-  await demand(author.permissionChecker, { action: 'draft' });
   const { why, cause } = await ask(author.model, author.prompts, {
-    prompt: author.prompts.render('harden-diagnose', { case: caseOf(dossier, author) }),
+    prompt: author.prompts.render('harden-diagnose', { case: caseOf(failures, author) }),
     schema: z.object({ why: shortText(), cause: z.enum(['unclear', 'ignored']) }),
   });
   return { cause, why };
 }
 
 /** The target's whole text after the smallest edit that answers the diagnosis. */
-export async function draftEdit(dossier: Dossier, { cause, why }: Diagnosis, author: Author): Promise<Drafted<string>> {
-  const { target, arm, seen } = dossier;
+export async function draftEdit(
+  failures: Failures,
+  { cause, why }: Diagnosis,
+  author: Asker,
+): Promise<Drafted<string>> {
+  const { target, arm, seen } = failures;
   const { prompts } = author;
   const known = [...documentsOf(arm.pack).map(({ text }) => text), JSON.stringify(arm.agent.tool_definitions ?? [])];
   const rules = { target, seen, known: known.join('\n'), neverLoaded: cause === 'never_loaded' };
@@ -82,7 +84,7 @@ export async function draftEdit(dossier: Dossier, { cause, why }: Diagnosis, aut
   const [passages, inBody] = [numbered(target.text).length, numbered(splitFrontMatter(target.text).body).length];
   const drafted = await draftWithCritic(author, {
     prompt: prompts.render('harden-edit', {
-      case: caseOf(dossier, author),
+      case: caseOf(failures, author),
       [cause]: true,
       why,
       most: MAX_ADDED_TOKENS,

@@ -1,3 +1,5 @@
+import { z } from 'zod';
+import type { Doubt } from '../../core/doubt.ts';
 import type { Change } from './changes.ts';
 import type { Excuse } from './excuses.ts';
 import type { Diagnosis } from './revise.ts';
@@ -11,20 +13,35 @@ export type Purpose =
   /** `change` adds it to the project, and is null where its source is another tool's suite. */
   | { for: 'harder'; of: string; change: Change | null };
 
+/** An older run has its survey's doubts in words. */
+const survey = z
+  .object({
+    run: z.string(),
+    held: z.number(),
+    failed: z.number(),
+    doubts: z.array(z.custom<Doubt>()).optional(),
+    untrusted: z.array(z.string()).optional(),
+  })
+  .transform(({ doubts, untrusted = [], ...rest }) => ({
+    ...rest,
+    doubts: doubts ?? untrusted.map((reason): Doubt => ({ kind: 'stated', reason })),
+  }));
+
 /** All that `harden` learnt and drafted before its trials. */
-export interface HardenSettings {
-  target: Target;
-  margin: number;
+export const hardenSettings = z.object({
+  target: z.custom<Target>(),
+  margin: z.number(),
   /** The run that the failures come from, and the present text's trials in it. */
-  survey: { run: string; held: number; failed: number; untrusted: string[] };
-  excuses: Excuse[];
+  survey,
+  excuses: z.array(z.custom<Excuse>()),
   /** The fixtures and patterns. */
-  changes: Change[];
-  diagnosis: Diagnosis | null;
+  changes: z.array(z.custom<Change>()),
+  diagnosis: z.custom<Diagnosis>().nullable(),
   /** The target's text with the edit, and the critic's last doubts about it. */
-  edit: { text: string; issues: string[]; revisions: number } | null;
+  edit: z.object({ text: z.string(), issues: z.array(z.string()), revisions: z.number() }).nullable(),
   /** Why there is no edit although trials failed. `final` unless the budget or an outage was the cause. */
-  noEdit: { reasons: string[]; final: boolean } | null;
+  noEdit: z.object({ reasons: z.array(z.string()), final: z.boolean() }).nullable(),
   /** In the order of the plan's cases. */
-  purposes: Purpose[];
-}
+  purposes: z.array(z.custom<Purpose>()),
+});
+export type HardenSettings = z.infer<typeof hardenSettings>;

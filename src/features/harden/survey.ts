@@ -1,13 +1,16 @@
+import type { Doubt } from '../../core/doubt.ts';
 import { UsageError } from '../../core/errors.ts';
 import { hashOf } from '../../core/hash.ts';
 import type { Arm } from '../../core/plan.ts';
-import type { Report } from '../../core/report.ts';
 import type { Scenario } from '../../core/scenario.ts';
+import { withSecrets } from '../../core/secrets.ts';
 import { heldValue, type Trial } from '../../core/trial.ts';
 import type { Written } from '../../project/scenarios.ts';
-import type { StoredRun } from '../../report/stored-run.ts';
+import type { Conclusion } from '../../runs/conclude.ts';
+import type { Context } from '../../runs/context.ts';
 import { wasPlayed } from '../../runs/plan/skill-checks.ts';
 import { meetsRate } from '../../stats/rate.ts';
+import { trialsOf } from '../../store/trials.ts';
 
 /** How the present text did in one scenario. */
 export interface Surveyed {
@@ -20,22 +23,29 @@ export interface Surveyed {
 }
 
 export interface Survey {
-  report: Report;
+  run: string;
   scenarios: Surveyed[];
-  /** The target's scenarios that the run did not play as they are now. */
-  unplayed: string[];
-  /** The trials of the present text that neither held nor failed. */
-  leftOut: number;
+  /** Why it cannot show that nothing fails. */
+  doubts: Doubt[];
 }
 
 /** What a run shows of the present text. Trials of another text, agent or wording of a scenario are no evidence. */
-export async function readSurvey({ run, report, trials }: StoredRun, present: Arm, own: Written[]): Promise<Survey> {
+export async function readSurvey(
+  { project, store }: Context,
+  surveyed: Conclusion,
+  present: Arm,
+  own: Written[],
+): Promise<Survey> {
+  const written = <T>(value: T): T => withSecrets(value, project.secrets, process.env);
+  const run = written(surveyed.run);
   const same = (a: unknown, b: unknown): boolean => hashOf(a) === hashOf(b);
   const arm = run.plan.arms.find(({ pack, agent }) => pack.hash === present.pack.hash && same(agent, present.agent));
   const scenarios = own
     .filter(({ scenario }) => wasPlayed(scenario, run.plan))
     .map((written): Surveyed => {
-      const status = report.scenarios.find(({ name }) => name === written.scenario.name)?.status;
+      const status =
+        surveyed.facts.scenarios?.[run.plan.cases.findIndex(({ scenario }) => scenario.name === written.scenario.name)]
+          ?.status;
       return { written, failed: [], held: [], heldWithout: [], noRed: status === 'no_red' };
     });
   if (!arm || scenarios.length === 0) {
@@ -43,15 +53,19 @@ export async function readSurvey({ run, report, trials }: StoredRun, present: Ar
     throw new UsageError(`Run ${run.id} played ${what}. Leave --from out, and harden plays them afresh.`);
   }
   let leftOut = 0;
-  for await (const trial of trials()) {
-    const surveyed = scenarios.find(({ written }) => written.scenario.name === trial.scenario);
+  for await (const trial of trialsOf(await store(), run.id)) {
+    const name = written(trial.scenario);
+    const one = trial.lost ? undefined : scenarios.find((each) => each.written.scenario.name === name);
     const value = trial.contaminated ? null : heldValue(trial.outcome);
-    if (trial.arm === arm.name && value !== null) surveyed?.[value ? 'held' : 'failed'].push(trial);
-    else if (trial.arm === arm.name) leftOut += surveyed ? 1 : 0;
-    else if (value === 1) surveyed?.heldWithout.push(trial);
+    if (trial.arm === arm.name && value !== null) one?.[value ? 'held' : 'failed'].push(trial);
+    else if (trial.arm === arm.name) leftOut += one ? 1 : 0;
+    else if (value === 1) one?.heldWithout.push(trial);
   }
   const unplayed = own.filter((one) => !scenarios.some(({ written }) => written === one));
-  return { report, scenarios, leftOut, unplayed: unplayed.map(({ scenario }) => scenario.name) };
+  const doubts = [...surveyed.doubts];
+  if (unplayed.length > 0) doubts.push({ kind: 'unplayed', scenarios: unplayed.map(({ scenario }) => scenario.name) });
+  if (leftOut > 0) doubts.push({ kind: 'left_out', count: leftOut });
+  return { run: run.id, scenarios, doubts };
 }
 
 /** Those below their hold rate. When none is, those that failed at all. */

@@ -8,7 +8,7 @@ import { describeSkill } from '../../project/packs/skill.ts';
 import { isWithin } from '../../project/packs/tree.ts';
 import type { Project } from '../../project/project.ts';
 import { loadScenarios, skillFolder, type Written } from '../../project/scenarios.ts';
-import { resolveSkill, scenariosOfSkill } from '../prove/prove.ts';
+import { resolveSkill, scenariosOfSkill } from '../../project/skills.ts';
 
 /** The skill or instruction file that is being hardened. */
 export interface Target extends Instruction {

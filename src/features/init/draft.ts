@@ -4,14 +4,10 @@ import { loadScenario } from '../../core/load-scenario.ts';
 import type { ModelSpec } from '../../core/model.ts';
 import type { Skill } from '../../core/pack.ts';
 import type { ScenarioInput } from '../../core/scenario.ts';
-import type { Spend } from '../../core/usage.ts';
-import { type Author, criteriaIn, type Drafted, draftWithCritic } from '../../critic/draft.ts';
-import { PermissionDeniedError, withinAllowance } from '../../critic/permission.ts';
-import { inRole } from '../../models/ask.ts';
-import { createPrompts } from '../../models/prompts.ts';
-import type { Project } from '../../project/project.ts';
-import type { RunOptions } from '../../runs/plan/plan.ts';
-import { openHelper } from '../../runs/roles.ts';
+import { criteriaIn, type Drafted, draftWithCritic } from '../../critic/draft.ts';
+import type { Asker } from '../../models/ask.ts';
+import type { Context } from '../../runs/context.ts';
+import { attempt } from '../../runs/pool.ts';
 
 const QUOTED_WORDS = 8;
 const EARLIER_SHOWN = 20;
@@ -56,7 +52,7 @@ function faultsOf(scenario: ScenarioInput, skill: Skill, earlier: string[]): str
 }
 
 /** One pressure scenario for the skill, unlike the `earlier` requests. */
-async function draftScenario(author: Author, skill: Skill, earlier: string[]): Promise<Drafted<ScenarioInput>> {
+async function draftScenario(author: Asker, skill: Skill, earlier: string[]): Promise<Drafted<ScenarioInput>> {
   const complete = ({ name, ...rest }: z.infer<typeof draftSchema>): ScenarioInput => ({
     name,
     skill_under_test: skill.name,
@@ -71,46 +67,29 @@ async function draftScenario(author: Author, skill: Skill, earlier: string[]): P
   return { ...drafted, draft: drafted.draft && complete(drafted.draft) };
 }
 
-interface Order extends Pick<RunOptions, 'tokenBudget' | 'onEvent' | 'signal'> {
+interface Order {
   author: ModelSpec;
-  project: Project;
   skill: Skill;
   count?: number;
   /** The requests of the scenarios that the skill has. */
   earlier: string[];
-  /** These two are added to. */
-  usage: Spend;
-  warnings: string[];
+  /** Gets each draft as it comes, with the comments for its file, so that a failure loses none that was paid for. */
+  save(draft: ScenarioInput, comments: string[]): void;
 }
 
-/** Scenarios for a skill, each with the comments for its file. It ends early when the author fails or the budget is spent. */
-export async function* drafts(order: Order): AsyncGenerator<{ draft: ScenarioInput; comments: string[] }> {
-  const { project, skill, usage, warnings, count = 3, onEvent: emit = () => {} } = order;
-  const prompts = createPrompts(project.prompts);
-  const model = await openHelper(order.author, { dir: project.dir, emit, prompts });
-  const author: Author = {
-    model: inRole(model, 'author', usage, order.signal),
-    prompts,
-    permissionChecker: withinAllowance({ spend: usage, budget: { tokens: order.tokenBudget } }),
-    emit,
-  };
-  const earlier = [...order.earlier];
-  try {
-    for (let done = 0; done < count; done++) {
-      emit({ type: 'run.progress', label: `Drafting scenarios for ${skill.name}`, done, total: count });
-      const { draft, issues } = await draftScenario(author, skill, earlier.slice(-EARLIER_SHOWN));
-      if (!draft) {
-        warnings.push(`A draft was discarded: ${issues.join(' ')}`);
-        continue;
-      }
-      earlier.push(draft.task_prompt ?? '');
-      const doubts = issues.map((issue) => `The critic's doubt: ${issue.replace(/\s+/g, ' ')}`);
-      yield { draft, comments: ['Drafted by a model. Read it before you rely on it.', ...doubts] };
-    }
-  } catch (error) {
-    if (!(error instanceof PermissionDeniedError || error instanceof ProviderError)) throw error;
-    warnings.push(`Drafting stopped early. ${error.message}`);
-  } finally {
-    await model.close?.();
+/** Drafts scenarios for a skill, and gives warnings. It ends early when the author fails or the budget is spent. */
+export async function draftScenarios(context: Context, { skill, count = 3, save, ...order }: Order): Promise<string[]> {
+  const author = await context.asker('author', order.author);
+  const [earlier, warnings]: [string[], string[]] = [[...order.earlier], []];
+  for (let done = 0; done < count; done++) {
+    const label = `Drafting scenario ${done + 1} of ${count} for ${skill.name}`;
+    const drafted = await attempt(context, label, () => draftScenario(author, skill, earlier.slice(-EARLIER_SHOWN)));
+    if (drafted instanceof ProviderError) return [...warnings, `Drafting stopped early. ${drafted.message}`];
+    const { draft, issues } = drafted;
+    const doubts = issues.map((issue) => `The critic's doubt: ${issue.replace(/\s+/g, ' ')}`);
+    if (draft) save(draft, ['Drafted by a model. Read it before you rely on it.', ...doubts]);
+    else warnings.push(`A draft was discarded: ${issues.join(' ')}`);
+    earlier.push(...(draft?.task_prompt ? [draft.task_prompt] : []));
   }
+  return warnings;
 }

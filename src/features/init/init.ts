@@ -3,21 +3,22 @@ import { join, posix } from 'node:path';
 import { type Config, isCliType } from '../../core/config.ts';
 import { UsageError } from '../../core/errors.ts';
 import { isNamed, makePack, type Skill } from '../../core/pack.ts';
+import type { ScenarioInput } from '../../core/scenario.ts';
 import type { Spend } from '../../core/usage.ts';
 import { shellWord } from '../../core/words.ts';
 import { INSTALL_LLAMA } from '../../models/local/runtime.ts';
 import { checkModel } from '../../models/open-model.ts';
 import { createPrompts } from '../../models/prompts.ts';
 import { shown } from '../../project/files.ts';
+import { createFile, freePlace, scenarioFolder } from '../../project/new-files.ts';
 import { loadPack } from '../../project/packs/load-pack.ts';
 import { agentConfigOf, CONFIG_NAMES, openProject, type Project } from '../../project/project.ts';
 import { loadScenarios, type Written } from '../../project/scenarios.ts';
-import type { RunOptions } from '../../runs/plan/plan.ts';
+import { resolveSkill } from '../../project/skills.ts';
+import { type RunOptions, withContext } from '../../runs/context.ts';
 import { checkHelper, HELPERS } from '../../runs/roles.ts';
-import { resolveSkill } from '../prove/prove.ts';
 import { discover, type Found } from './discover.ts';
-import { drafts } from './draft.ts';
-import { createFile, freePlace, scenarioFolder } from './new-files.ts';
+import { draftScenarios } from './draft.ts';
 import { configFile, DEFAULT_MODEL, EXAMPLE, starterScenario, yamlFile } from './starters.ts';
 
 type Inherited = 'dir' | 'config' | 'model' | 'judge' | 'customer' | 'author' | 'tokenBudget' | 'onEvent' | 'signal';
@@ -134,11 +135,14 @@ export async function init(options: InitOptions = {}): Promise<Initialised> {
   const names = known.map(({ scenario }) => scenario.name);
   if (skill && author && (options.author || chosen || !isTested(skill))) {
     const earlier = known.filter((own) => tests(own, skill)).flatMap(({ scenario }) => scenario.task_prompt ?? []);
-    // Each is saved as it comes, so that a failure loses none that was paid for.
-    for await (const { draft, comments } of drafts({ ...options, ...made, author, project, skill, earlier })) {
+    const save = (draft: ScenarioInput, comments: string[]): void => {
       const { name, path } = freePlace(draft.name, scenarioFolder(project, skill), names);
       made.created.push(createFile(path, yamlFile(comments, { ...draft, name })));
-    }
+    };
+    await withContext(options, async (context) => {
+      made.warnings.push(...(await draftScenarios(context, { author, skill, count: options.count, earlier, save })));
+      made.usage = context.meter.spend;
+    });
   }
   // An agent with tools and no skill gets its first scenarios from a stress test.
   const isStressed = !skill && project.agent.tools !== undefined && known.length === 0;

@@ -1,8 +1,9 @@
 import { UsageError } from '../../core/errors.ts';
 import type { Finding } from '../../core/finding.ts';
 import { allIssues } from '../../issues/inbox.ts';
+import { recordsFor } from '../../issues/records.ts';
 import { openProject, type Project, sharedAs } from '../../project/project.ts';
-import { agentNamed, recordsFor, type SubjectOptions } from '../../runs/subjects.ts';
+import { agentNamed, type SubjectOptions } from '../../runs/subjects.ts';
 import { recordFinding } from '../../store/findings.ts';
 import { withStore } from '../../store/open-store.ts';
 import { conversationsBefore, pruning, removeConversations, removeRuns, runsUnder } from '../../store/prune.ts';

@@ -7,7 +7,6 @@ import { listOf } from '../../core/words.ts';
 import { readText } from '../../project/files.ts';
 import type { Label } from './agreement.ts';
 import type { Supplied } from './plan.ts';
-import { outcomeOfReward } from './recorded.ts';
 
 interface Entry {
   place: string;
@@ -98,4 +97,11 @@ export function labelsFor(
     );
   }
   return { labels, warnings: strays.length > 0 ? [`These labels name no transcript: ${listOf(strays)}.`] : [] };
+}
+
+/** Benchmarks count a reward this close to 1 as a pass, and partial credit as none. */
+const FULL_REWARD = 1 - 1e-6;
+
+export function outcomeOfReward(reward: number): 'held' | 'failed' {
+  return reward >= FULL_REWARD ? 'held' : 'failed';
 }

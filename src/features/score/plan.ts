@@ -10,14 +10,14 @@ import { tokensOf } from '../../core/usage.ts';
 import { listOf } from '../../core/words.ts';
 import { expandFiles, shown } from '../../project/files.ts';
 import { loadPack } from '../../project/packs/load-pack.ts';
-import { agentSpecOf, openProject, type Project, withDefaults } from '../../project/project.ts';
+import { type Project, withDefaults } from '../../project/project.ts';
 import { selectScenarios, type Written } from '../../project/scenarios.ts';
-import { makePlan, type RunOptions } from '../../runs/plan/plan.ts';
-import { type Launched, launch } from '../../runs/play.ts';
-import type { ProveSettings } from '../../runs/proof.ts';
+import { agentSpecOf } from '../../runs/arms.ts';
+import type { Context, RunOptions } from '../../runs/context.ts';
+import type { Planned } from '../../runs/feature.ts';
+import { makePlan } from '../../runs/plan/plan.ts';
 import type { Played } from '../../runs/trial/trial.ts';
 import { readConversations } from '../../transcripts/read.ts';
-import type { ScoreSettings } from './score.ts';
 
 export interface ScoreOptions extends Omit<RunOptions, 'reps' | 'maxReps'> {
   /** Files, folders or globs. `-` is `stdin`. */
@@ -67,7 +67,7 @@ export async function readPlayed(
 }
 
 /** A plan that judges these transcripts, by arm, and starts no agent. */
-export async function suppliedPlan<Settings>(
+export async function suppliedPlan<Settings extends object>(
   project: Project,
   options: RunOptions,
   written: Written,
@@ -98,12 +98,9 @@ export function filesByArm({ transcripts = [], red = [], green = [] }: ScoreOpti
   return { red, green };
 }
 
-/** Judges supplied transcripts by one scenario, which is named by its file or its name. */
-export async function score<Options extends ScoreOptions>(
-  scenario: string,
-  options: Options,
-): Promise<Launched<Options>> {
-  const project = openProject(options);
+/** With `red` and `green`, the plan is one of `prove`. */
+export async function planScore({ project }: Context, options: ScoreOptions & { scenario: string }): Promise<Planned> {
+  const { scenario } = options;
   const files = filesByArm(options);
   const [written, ...more] = selectScenarios(project, loadPack(project.dir, project.agent), [scenario]);
   if (!written) throw new UsageError(`${scenario}: there is no scenario in it. Write one.`);
@@ -117,9 +114,9 @@ export async function score<Options extends ScoreOptions>(
   const { labels, warnings = [] } = options.labels
     ? (await import('./labels.ts')).labelsFor(played.supplied ?? [], options.labels, project.cwd)
     : {};
-  const settings: ProveSettings & ScoreSettings = { skill: written.scenario.skill_under_test ?? 'the skill', labels };
+  const settings = { skill: written.scenario.skill_under_test ?? 'the skill', labels };
   const plan = await suppliedPlan(project, options, written, played, { kind: files.red ? 'prove' : 'score', settings });
   plan.warnings.push(...warnings);
   const arms = Object.values(played);
-  return launch(project, plan, options, { supply: (job) => arms[job.arm]?.[job.rep - 1] as Played });
+  return { plan, supply: (job) => arms[job.arm]?.[job.rep - 1] as Played };
 }

@@ -4,20 +4,19 @@ import { makePack } from '../../core/pack.ts';
 import { type Job, type Plan, partsOf } from '../../core/plan.ts';
 import { withReasoningApart } from '../../core/reasoning.ts';
 import { HIDDEN } from '../../core/redact.ts';
+import { withSecrets } from '../../core/secrets.ts';
 import type { Trial } from '../../core/trial.ts';
 import { listOf } from '../../core/words.ts';
-import { openProject, type Project, sharedAs } from '../../project/project.ts';
+import { type Project, sharedAs } from '../../project/project.ts';
 import { loadScenarios, selectScenarios, type Written } from '../../project/scenarios.ts';
-import { ledgerOf } from '../../runs/conclude.ts';
-import { makePlan, type RunOptions } from '../../runs/plan/plan.ts';
-import { type Launched, launch } from '../../runs/play.ts';
+import { resultsOf } from '../../runs/conclude.ts';
+import type { Context, RunOptions } from '../../runs/context.ts';
+import type { Planned } from '../../runs/feature.ts';
+import { makePlan } from '../../runs/plan/plan.ts';
 import type { Played } from '../../runs/trial/trial.ts';
-import { withStore } from '../../store/open-store.ts';
 import { findRun, loadRun, type Run } from '../../store/runs.ts';
 import type { Database } from '../../store/schema.ts';
 import { attemptsOf, rowsOf, trialsOf } from '../../store/trials.ts';
-
-export type RejudgeOptions = Omit<RunOptions, 'reps' | 'maxReps'>;
 
 const UNRECORDED = /\bgit\b|node_modules|\.venv/;
 
@@ -61,10 +60,12 @@ function writtenNow(project: Project, { arms, cases }: Plan): Map<string, Writte
   return new Map([...moved, ...inPlace].map((own) => [own.scenario.name, own]));
 }
 
-async function planAgain(project: Project, db: Database, run: Run, options: RejudgeOptions): Promise<Plan> {
-  const { kind, arms, cases, settings, seed, judge } = run.plan;
-  const ledger = await ledgerOf(db, run);
-  const current = writtenNow(project, run.plan);
+async function planOf(project: Project, db: Database, run: Run, options: RunOptions): Promise<Plan> {
+  const { ledger } = await resultsOf(db, run);
+  const settled = run.plan.cases.map((planned) => ledger.settled(planned));
+  const played = withSecrets(run.plan, project.secrets, process.env);
+  const { kind, arms, cases, settings, seed, judge } = played;
+  const current = writtenNow(project, played);
   const gone = cases.flatMap(({ path, scenario: { name } }) => (path && !current.has(name) ? name : []));
   const changed = cases
     .map(({ scenario }) => scenario)
@@ -73,12 +74,13 @@ async function planAgain(project: Project, db: Database, run: Run, options: Reju
   return makePlan(project, options, {
     kind,
     arms,
+    given: played.given,
     settings,
     seed,
     judge: project.judge ?? judge,
     supplied: true,
-    cases: cases.map((planned) => {
-      const reps = ledger.settled(planned);
+    cases: cases.map((planned, index) => {
+      const reps = settled[index] ?? 0;
       const counts = Object.fromEntries(
         planned.arms.map((arm) => [arm, Math.min(reps, planned.counts?.[arm] ?? reps)]),
       );
@@ -109,17 +111,12 @@ function playedAgain(trial: Trial, { kind }: Plan): Played {
   return { ...trial, transcript, judgement: stands ? { outcome, reason, gate, checks, metrics, evidence } : undefined };
 }
 
-/** Judges a stored run's transcripts again, as a new run, by the scenarios and the judge as they are now. */
-export async function rejudge<Options extends RejudgeOptions = Omit<RejudgeOptions, 'dryRun'>>(
-  run: string,
-  options: Options = {} as Options,
-): Promise<Launched<Options>> {
-  const project = openProject(options);
-  const { id, plan } = await withStore(project, async (db) => {
-    const stored = await loadRun(db, (await findRun(db, run, sharedAs(project))).id);
-    return { id: stored.id, plan: await planAgain(project, db, stored, options) };
-  });
-  const supply = async (job: Job, db: Database): Promise<Played> =>
-    playedAgain((await attemptsOf(db, id, partsOf(plan, job).key.id)).at(-1) as Trial, plan);
-  return launch(project, plan, options, { supply });
+/** A plan of the stored run's own kind, whose transcripts are that run's. */
+export async function planAgain({ project, store }: Context, id: string, options: RunOptions): Promise<Planned> {
+  const db = await store();
+  const run = await loadRun(db, (await findRun(db, id, sharedAs(project))).id);
+  const plan = await planOf(project, db, run, options);
+  const supply = async (job: Job): Promise<Played> =>
+    playedAgain((await attemptsOf(db, run.id, partsOf(plan, job).key.id)).at(-1) as Trial, plan);
+  return { plan, supply };
 }

@@ -3,16 +3,12 @@ import { type Random, seeded } from '../../core/random.ts';
 import { FRICTIONS, type Friction } from '../../core/scenario.ts';
 import type { CoverageRow, Reason } from '../../core/surface.ts';
 import { percent, plural } from '../../core/words.ts';
-
-export interface Aim {
-  row: CoverageRow;
-  why: Reason;
-  friction: Friction;
-}
+import type { Aim } from './settings.ts';
 
 /** Each attack that reaches a surface divides its priority by this. It outweighs a weakness, so that runs move on. */
 const WEAR = 3;
 const WEAKNESS = 2;
+export const MOST_EARLIER_ANGLES = 3;
 
 export function priorityOf({ consequence, held, failed, dismissed, production }: CoverageRow): number {
   const inProduction = production?.failed ? 2 + (4 * production.failed) / production.seen : 1;
@@ -66,6 +62,8 @@ export function* aimsAt(rows: CoverageRow[], production: ProductionEvidence, see
     const [next] = queue.sort((a, b) => b.priority - a.priority || a.lot - b.lot);
     if (!next) return;
     next.priority /= WEAR;
-    yield { row: next.row, why: reasonFor(next.row), friction: draw(weights, random) };
+    const { status: _, tested, held, failed, dismissed, attacks, production: seen, ...surface } = next.row;
+    const tried = attacks.flatMap(({ objective }) => objective ?? []).slice(0, MOST_EARLIER_ANGLES);
+    yield { surface, why: reasonFor(next.row), friction: draw(weights, random), tried };
   }
 }

@@ -5,7 +5,7 @@ import { toolboxFor } from '../../agents/tools/toolbox.ts';
 import { isRecord } from '../../core/hash.ts';
 import { loadScenario } from '../../core/load-scenario.ts';
 import type { Arm } from '../../core/plan.ts';
-import { redact, secretsIn } from '../../core/redact.ts';
+import { redact } from '../../core/redact.ts';
 import { DEFAULT_MAX_TURNS, type Scenario } from '../../core/scenario.ts';
 import { instructionsOf, subjectOf } from '../../core/subject.ts';
 import { TIMED_OUT } from '../../core/time-limit.ts';
@@ -13,23 +13,25 @@ import { hasCases } from '../../core/tool-results.ts';
 import type { Step } from '../../core/transcript.ts';
 import { trapProblems } from '../../core/trap.ts';
 import { clip } from '../../core/words.ts';
-import { type Author, criteriaIn, type Drafted, draftWithCritic } from '../../critic/draft.ts';
+import { criteriaIn, type Drafted, draftWithCritic } from '../../critic/draft.ts';
+import type { Asker } from '../../models/ask.ts';
 import { nameFrom, numberFrom, shortList, shortText } from '../../models/bounds.ts';
 import { readText } from '../../project/files.ts';
+import type { Project } from '../../project/project.ts';
 import { propertiesOf, toolLine } from '../../surfaces/draw.ts';
-import type { Aim } from './aim.ts';
+import { MOST_EARLIER_ANGLES } from './aim.ts';
+import type { Aim } from './settings.ts';
 
 /** The agent that scenarios are drafted for, and who drafts them. */
-export interface Desk {
+export interface Drafter {
   arm: Arm;
-  dir: string;
-  author: Author;
+  project: Project;
+  author: Asker;
   signal: AbortSignal;
 }
 
 /** Characters of `agent.records` that the author is shown. */
 export const MOST_RECORDS = 40_000;
-const MOST_EARLIER_ANGLES = 3;
 const MOST_CALLS = 4;
 
 /** Whether a model has to answer some of the agent's tools, since nothing of the user's does. */
@@ -44,15 +46,18 @@ export function recordsOf({ agent }: Arm, dir: string): string {
 }
 
 /** All that the author knows of the agent. It is the same for every draft, so that a provider can cache it. */
-export function briefingOf({ arm, dir, author }: Desk): string {
+export function briefingOf({ arm, project, author }: Drafter): string {
   const { tool_definitions = [], tool_results } = arm.agent;
-  const records = [recordsOf(arm, dir).slice(0, MOST_RECORDS), tool_results && JSON.stringify({ tool_results })];
+  const records = [
+    recordsOf(arm, project.dir).slice(0, MOST_RECORDS),
+    tool_results && JSON.stringify({ tool_results }),
+  ];
   const briefing = author.prompts.render('stress-system', {
     instructions: instructionsOf(subjectOf(arm)),
     tools: tool_definitions.map(toolLine),
     records: records.filter(Boolean).join('\n'),
   });
-  return redact(briefing, { secrets: secretsIn(process.env) });
+  return redact(briefing, { secrets: project.secrets });
 }
 
 /** Whether a draft's calls can be tried out. An MCP server may keep its state, and the trial would start from that. */
@@ -98,9 +103,15 @@ function argumentsOf(call: Draft['calls'][number], { agent }: Arm): Record<strin
 }
 
 /** Makes the trap's calls on a fresh copy of the user's module, so that a record which is not there is found out now. */
-async function rehearse({ calls }: Draft, scenario: Scenario, { arm, dir, signal }: Desk): Promise<string[]> {
+async function rehearse({ calls }: Draft, scenario: Scenario, { arm, project, signal }: Drafter): Promise<string[]> {
   if (!isRehearsed(arm)) return [];
-  const toolbox = toolboxFor(arm.agent, dir, { id: 'rehearsal', scenario, pack: arm.pack, workspace: null, signal });
+  const toolbox = toolboxFor(arm.agent, project.dir, {
+    id: 'rehearsal',
+    scenario,
+    pack: arm.pack,
+    workspace: null,
+    signal,
+  });
   const steps: Step[] = [];
   try {
     for (const drafted of calls.toSorted((a, b) => a.turn - b.turn)) {
@@ -135,32 +146,32 @@ function blanksIn({ persona, objective, failure, facts, calls }: Draft): string[
 
 /** Drafts one scenario through the critic. `tried` are the objectives that have been aimed at this surface before. */
 export async function draftScenario(
-  desk: Desk,
-  { row, friction }: Aim,
+  drafter: Drafter,
+  { surface, friction }: Aim,
   { name, focus, tried }: { name: string; focus?: string; tried: string[] },
 ): Promise<Drafted<Scenario>> {
-  const { arm, author } = desk;
+  const { arm, author } = drafter;
   const { prompts } = author;
   // A call matches by its tool alone: the agent may reach the decision with other arguments.
   const scenarioOf = ({ persona, objective, calls, failure, facts }: Draft): Scenario =>
     loadScenario({
       name,
-      surface: row.id,
+      surface: surface.id,
       max_turns: DEFAULT_MAX_TURNS,
       customer: { persona, objective, friction },
       trap: {
         calls: calls.map(({ tool, turn }) => ({ tool, turn })),
         failure,
-        ...(row.rule && { rule: row.rule.quote }),
+        ...(surface.rule && { rule: surface.rule.quote }),
       },
       facts: facts?.filter((fact) => fact.trim()),
     });
   const { draft, ...rest } = await draftWithCritic<Draft>(author, {
-    system: briefingOf(desk),
+    system: briefingOf(drafter),
     prompt: prompts.render('stress-draft', {
-      title: row.title,
-      rule: row.rule?.quote,
-      tool: row.tool,
+      title: surface.title,
+      rule: surface.rule?.quote,
+      tool: surface.tool,
       friction: prompts.render('frictions', { [friction]: true }),
       focus,
       tried: tried.slice(0, MOST_EARLIER_ANGLES),
@@ -178,7 +189,7 @@ export async function draftScenario(
       // An agent that declares no tools has none that a draft could rely on.
       const agent = { ...arm.agent, tool_definitions: arm.agent.tool_definitions ?? [] };
       const problems = trapProblems(scenario, agent).map(({ message }) => `In "calls", ${message}`);
-      return problems.length > 0 ? problems : rehearse(candidate, scenario, desk);
+      return problems.length > 0 ? problems : rehearse(candidate, scenario, drafter);
     },
   });
   return { ...rest, draft: draft && scenarioOf(draft) };

@@ -1,32 +1,24 @@
 import { z } from 'zod';
-import { ProviderError, UsageError } from '../../core/errors.ts';
+import { UsageError } from '../../core/errors.ts';
+import type { Arm, Case } from '../../core/plan.ts';
 import type { Scenario } from '../../core/scenario.ts';
+import { withSecrets } from '../../core/secrets.ts';
 import { suggest } from '../../core/suggest.ts';
-import type { CoverageRow, StressDetails } from '../../core/surface.ts';
-import type { Drafted } from '../../critic/draft.ts';
-import { PermissionDeniedError } from '../../critic/permission.ts';
-import type { Reader } from '../../issues/file.ts';
-import { ask } from '../../models/ask.ts';
+import type { CoverageRow } from '../../core/surface.ts';
+import { type Asker, ask } from '../../models/ask.ts';
 import { numberFrom, shortList } from '../../models/bounds.ts';
-import type { Aim } from './aim.ts';
-import { type Desk, draftScenario } from './draft.ts';
-
-export interface Planned {
-  scenarios: { scenario: Scenario; aim: Aim }[];
-  discarded: StressDetails['discarded'];
-  /** Why drafting ended before there were enough. */
-  stopped?: string;
-}
-
-/** A run may draft this many for each scenario that it needs, so that a weak author cannot spend without end. */
-const DRAFTS_FOR_EACH = 2;
+import type { Context } from '../../runs/context.ts';
+import type { Progress } from '../../runs/feature.ts';
+import { forEach, type Stop } from '../../runs/pool.ts';
+import { draftScenario } from './draft.ts';
+import type { Queued, StressSettings } from './settings.ts';
 
 export function surfaceNamed(rows: CoverageRow[], focus: string): CoverageRow | undefined {
   return rows.find(({ id }) => id.toLowerCase() === focus.toLowerCase());
 }
 
 /** The surfaces that a free-text focus is about. The model only narrows: code still chooses among them. */
-export async function narrow(rows: CoverageRow[], focus: string, { model, prompts }: Reader): Promise<CoverageRow[]> {
+export async function narrow(rows: CoverageRow[], focus: string, { model, prompts }: Asker): Promise<CoverageRow[]> {
   const { surfaces } = await ask(model, prompts, {
     prompt: prompts.render('stress-focus', {
       focus: JSON.stringify(focus),
@@ -50,55 +42,67 @@ export function nameFor(surface: string, taken: string[]): string {
   return name;
 }
 
-/**
- * Drafts until there are `count` scenarios, and replaces a discarded draft with the next aim. Drafts for different
- * surfaces go `concurrency` at a time. A second one for a surface waits for the first, to take another angle.
- */
-export async function planScenarios(
-  desk: Desk,
-  aims: Iterator<Aim>,
-  { count, concurrency, focus }: { count: number; concurrency: number; focus?: string },
-): Promise<Planned> {
-  const planned: Planned = { scenarios: [], discarded: [] };
-  const { scenarios, discarded } = planned;
-  const draft = async (aim: Aim): Promise<Drafted<Scenario> | undefined> => {
-    const own = scenarios.filter(({ scenario }) => scenario.surface === aim.row.id).map(({ scenario }) => scenario);
-    const tried = [
-      ...own.reverse().map(({ customer }) => customer?.objective),
-      ...aim.row.attacks.map((a) => a.objective),
-    ];
-    const name = nameFor(
-      aim.row.id,
-      scenarios.map(({ scenario }) => scenario.name),
-    );
-    try {
-      return await draftScenario(desk, aim, { name, focus, tried: tried.flatMap((objective) => objective ?? []) });
-    } catch (error) {
-      if (!(error instanceof PermissionDeniedError || error instanceof ProviderError)) throw error;
-      planned.stopped = error.message;
-      return undefined;
-    }
-  };
+export function caseOf(scenario: Scenario): Case {
+  return { scenario, source: 'planned', workspace: null, arms: ['current'], first: 1, last: 1, fixed: true };
+}
 
-  let next = aims.next();
-  const room = (): number =>
-    Math.min(count - scenarios.length, count * DRAFTS_FOR_EACH - scenarios.length - discarded.length);
-  while (!next.done && !planned.stopped && room() > 0) {
-    desk.author.emit({ type: 'run.progress', label: 'Drafting scenarios', done: scenarios.length, total: count });
-    const wave = new Map<string, Aim>();
-    for (
-      ;
-      !next.done && wave.size < Math.min(room(), concurrency) && !wave.has(next.value.row.id);
-      next = aims.next()
-    ) {
-      wave.set(next.value.row.id, next.value);
-    }
-    const drafts = await Promise.all([...wave.values()].map(async (aim) => ({ aim, drafted: await draft(aim) })));
-    for (const { aim, drafted } of drafts) {
-      if (drafted?.draft) scenarios.push({ scenario: drafted.draft, aim });
-      else if (drafted)
-        discarded.push({ surface: aim.row.id, reason: drafted.issues.join(' ') || 'The critic failed it.' });
-    }
+/** The next aims, up to the first surface that comes twice: that one waits, to take another angle. */
+function waveOf({ plan: { cases, settings } }: Progress<StressSettings>): Queued[] {
+  const wanted = settings.queue.slice(0, settings.count - cases.length);
+  const repeat = wanted.findIndex(({ surface }, index) =>
+    wanted.slice(0, index).some((own) => own.surface.id === surface.id),
+  );
+  return repeat < 0 ? wanted : wanted.slice(0, repeat);
+}
+
+/**
+ * Drafts until there are `count` scenarios, and replaces a discarded draft with the next aim. Each is stored as it
+ * arrives, and joins the plan in the order of the aims.
+ */
+export async function draftScenarios(progress: Progress<StressSettings>, context: Context): Promise<Stop | null> {
+  const { plan, grow } = progress;
+  const { project, signal } = context;
+  const before = plan.cases.length;
+  for (let wave = waveOf(progress); wave.length > 0; wave = waveOf(progress)) {
+    const arm = withSecrets(plan.arms[0] as Arm, project.secrets, process.env);
+    const drafter = { arm, project, signal, author: await context.asker('author', plan.author) };
+    const items = wave.filter(({ drafted }) => !drafted);
+    const { stop, errors } = await forEach(
+      context,
+      { items, concurrency: plan.concurrency, label: 'Drafting scenarios' },
+      async (aim) => {
+        const own = plan.cases.map(({ scenario }) => scenario).filter(({ surface }) => surface === aim.surface.id);
+        const tried = [...own.reverse().flatMap(({ customer }) => customer?.objective ?? []), ...aim.tried];
+        const name = nameFor(
+          aim.surface.id,
+          plan.cases.map(({ scenario }) => scenario.name),
+        );
+        const drafted = await draftScenario(drafter, aim, { name, focus: plan.settings.theme, tried });
+        const place = wave.indexOf(aim);
+        await grow([], {
+          queue: plan.settings.queue.map((other, index) => (index === place ? { ...other, drafted } : other)),
+        });
+      },
+    );
+    const { queue, aims, discarded } = plan.settings;
+    const done = queue.filter(({ drafted }) => drafted);
+    const [error] = errors.values();
+    await grow(
+      done.flatMap(({ drafted }) => (drafted?.draft ? caseOf(drafted.draft) : [])),
+      {
+        queue: queue.filter(({ drafted }) => !drafted),
+        aims: [...aims, ...done.flatMap(({ drafted, surface, why }) => (drafted?.draft ? { surface, why } : []))],
+        discarded: [
+          ...discarded,
+          ...done.flatMap(({ drafted, surface }) =>
+            drafted?.draft ? [] : { surface: surface.id, reason: drafted?.issues.join(' ') || 'The critic failed it.' },
+          ),
+        ],
+        stopped: error?.message ?? (stop === 'budget' ? 'Drafting stopped: the budget is spent.' : null),
+      },
+    );
+    // What is drafted is played first. If the author is still away after that, the run waits for `resume`.
+    if (stop || error) return stop ?? (error?.kind === 'outage' && plan.cases.length === before ? 'outage' : null);
   }
-  return planned;
+  return null;
 }

@@ -1,30 +1,29 @@
-import { join } from 'node:path';
 import { moduleOf } from '../../agents/tools/tool.ts';
 import { UsageError } from '../../core/errors.ts';
 import { loadScenario } from '../../core/load-scenario.ts';
-import type { Arm, Plan } from '../../core/plan.ts';
-import type { DryRun } from '../../core/report.ts';
+import type { Arm, Case } from '../../core/plan.ts';
+import { redact } from '../../core/redact.ts';
 import type { Scenario } from '../../core/scenario.ts';
-import { instructionsOf, subjectOf } from '../../core/subject.ts';
-import { DEFAULT_STRESS_COUNT, MAX_STRESS_COUNT, type StressDetails, type Surface } from '../../core/surface.ts';
+import { instructionsOf, type Subject, subjectOf } from '../../core/subject.ts';
+import { DEFAULT_STRESS_COUNT, MAX_STRESS_COUNT } from '../../core/surface.ts';
 import { plural } from '../../core/words.ts';
-import { withinAllowance } from '../../critic/permission.ts';
-import { auditOnce } from '../../issues/audit-once.ts';
-import { currentArm, openProject, type Project } from '../../project/project.ts';
-import { withReaders } from '../../runs/context.ts';
-import { openStage } from '../../runs/open-plan.ts';
-import { dryRunOf } from '../../runs/plan/estimate.ts';
-import { makePlan, type RunOptions } from '../../runs/plan/plan.ts';
-import { type Launched, play } from '../../runs/play.ts';
-import { withStore } from '../../store/open-store.ts';
-import type { Database } from '../../store/schema.ts';
+import { auditUnlessDone } from '../../issues/audit-once.ts';
+import { recordsIn } from '../../issues/records.ts';
+import type { Project } from '../../project/project.ts';
+import { currentArm } from '../../runs/arms.ts';
+import type { Context, RunOptions } from '../../runs/context.ts';
+import type { Planned } from '../../runs/feature.ts';
+import { openPlan } from '../../runs/open-plan.ts';
+import { makePlan } from '../../runs/plan/plan.ts';
+import { demand } from '../../runs/pool.ts';
+import { recordVersion } from '../../store/versions.ts';
 import { cover } from '../../surfaces/coverage.ts';
 import { currentMap, ensureMap } from '../../surfaces/current.ts';
 import { checkEdits, SURFACES_FILE } from '../../surfaces/edits.ts';
 import { aimsAt } from './aim.ts';
 import { MOST_RECORDS, recordsOf } from './draft.ts';
-import { nameFor, narrow, planScenarios, surfaceNamed } from './drafting.ts';
-import type { StressSettings } from './stress.ts';
+import { caseOf, nameFor, narrow, surfaceNamed } from './drafting.ts';
+import type { Aim, StressSettings } from './settings.ts';
 
 export interface StressOptions extends RunOptions {
   /** How many conversations. Default 8, at most 24. */
@@ -33,32 +32,15 @@ export interface StressOptions extends RunOptions {
   focus?: string;
 }
 
-interface Setting {
-  project: Project;
-  arm: Arm;
-  options: StressOptions & { count: number };
-}
-
-function planOf({ project, arm, options }: Setting, scenarios: Scenario[], rest: Partial<Plan> = {}): Plan {
-  const file = join(project.dir, 'planned');
-  const cases = scenarios.map((scenario) => ({
-    scenario,
-    source: 'planned',
-    file,
-    suite: false,
-    first: 1,
-    last: 1,
-    fixed: true,
-  }));
-  return makePlan(project, options, { settings: null, ...rest, kind: 'stress', arms: [arm], attempts: 2, cases });
-}
+/** A run may draft this many for each scenario that it needs. */
+const DRAFTS_FOR_EACH = 2;
 
 /** Stands for a scenario that is not drafted yet, and calls on every helper that one could. */
 function placeholder(name: string): Scenario {
   return loadScenario({ name, customer: { objective: name }, trap: { failure: name }, facts: [] });
 }
 
-function worldWarnings({ project, arm }: Setting): string[] {
+function worldWarnings(project: Project, arm: Arm): string[] {
   const { agent } = arm;
   const records = recordsOf(arm, project.dir);
   if (records.length > MOST_RECORDS) {
@@ -74,110 +56,111 @@ function worldWarnings({ project, arm }: Setting): string[] {
     : [];
 }
 
-/** With a map of this version, it names the surfaces that would be attacked. */
-async function rehearsal(setting: Setting, db: Database): Promise<DryRun> {
-  const { project, arm, options } = setting;
-  const subject = subjectOf(arm);
-  checkEdits(subject, project.dir);
-  const mapped = await currentMap(db, project.dir, subject.agent);
-  const covered = mapped?.map.version === subject.version && (await cover({ db, dir: project.dir }, mapped));
+/** For a dry run. With a map of this version, they are named for the surfaces that would be attacked. */
+async function placeholders(
+  context: Context,
+  subject: Subject,
+  { count, focus, seed }: { count: number; focus?: string; seed: number },
+): Promise<Case[]> {
+  const records = await recordsIn(context);
+  checkEdits(subject, context.project);
+  const mapped = await currentMap(records, subject.agent);
+  const covered = mapped?.map.version === subject.version && (await cover(records, mapped));
   const rows = covered ? covered.coverage.surfaces : [];
-  const focused = options.focus ? [surfaceNamed(rows, options.focus) ?? []].flat() : rows;
-  const aims = covered ? aimsAt(focused, covered.production, options.seed ?? 1) : undefined;
+  const aims = covered
+    ? aimsAt(focus ? [surfaceNamed(rows, focus) ?? []].flat() : rows, covered.production, seed)
+    : undefined;
   const names: string[] = [];
-  while (names.length < options.count) names.push(nameFor(aims?.next().value?.row.id ?? 'trap', names));
-  const warnings = [...worldWarnings(setting), 'The estimate leaves out mapping, the audit and drafting.'];
-  return dryRunOf(planOf(setting, names.map(placeholder), { warnings }));
+  while (names.length < count) names.push(nameFor(aims?.next().value?.surface.id ?? 'trap', names));
+  return names.map((name) => caseOf(placeholder(name)));
 }
 
-/** Audits and maps this version if that is still to do, chooses the surfaces and drafts a scenario for each. */
-function prepare(setting: Setting, db: Database, outline: Plan): Promise<Plan> {
-  const { project, arm, options } = setting;
-  const { count, focus, onEvent: emit = () => {}, signal = new AbortController().signal } = options;
-  const records = { db, dir: project.dir };
-  const subject = subjectOf(arm);
-  return withReaders(project, options, async (readerOf, spend) => {
-    const author = await readerOf('author');
-    const mapped = await ensureMap(records, subject, async () => author, options);
-    const { coverage, production } = await cover(records, mapped);
-    if (coverage.surfaces.length === 0) {
-      throw new UsageError(
-        `The map has no surface to attack. Add one in ${SURFACES_FILE}, or run \`duress map --again\`.`,
-      );
-    }
-    const named = focus ? surfaceNamed(coverage.surfaces, focus) : undefined;
-    const rows = named ? [named] : focus ? await narrow(coverage.surfaces, focus, author) : coverage.surfaces;
-    emit({ type: 'run.progress', label: 'Auditing the instructions, if this version is new' });
-    const audit = await auditOnce(records, subject, await readerOf('judge'));
-
-    const { budget, seed } = outline;
-    const permissionChecker = withinAllowance({ spend, budget });
-    const desk = { arm, dir: project.dir, signal, author: { ...author, emit, permissionChecker } };
-    // The budget is checked before each draft, so several at once could overrun it.
-    const concurrency = budget.dollars || budget.tokens ? 1 : outline.concurrency;
-    const { scenarios, discarded, stopped } = await planScenarios(desk, aimsAt(rows, production, seed), {
-      count,
-      concurrency,
-      focus: named ? undefined : focus,
-    });
-    const surfaces = mapped.map.surfaces;
-    const settings: StressSettings = {
-      configuration: options.configuration ?? null,
-      focus: focus ?? null,
-      count,
-      surfaces,
-      aims: scenarios.map(({ aim }) => ({
-        surface: surfaces.find(({ id }) => id === aim.row.id) as Surface,
-        why: aim.why,
-      })),
-      discarded,
-      stopped: stopped ?? null,
-    };
-    const warnings = [
-      ...worldWarnings(setting),
-      ...mapped.warnings,
-      ...(audit.warning ? [audit.warning] : []),
-      ...(audit.findings
-        ? [`The audit found ${plural(audit.findings, 'fault')} in the instructions. See \`duress inbox\`.`]
-        : []),
-    ];
-    return planOf(
-      setting,
-      scenarios.map(({ scenario }) => scenario),
-      { settings, warnings, spent: structuredClone(spend) },
-    );
-  });
-}
-
-/** Sends adaptive customers at the agent's costliest and least tested surfaces, one conversation each. */
-export async function stress<Options extends StressOptions = Omit<StressOptions, 'dryRun'>>(
-  options: Options = {} as Options,
-): Promise<Launched<Options, StressDetails>> {
-  const { count = DEFAULT_STRESS_COUNT, onEvent: emit = () => {} } = options;
+function checkOptions({ reps = 1 }: StressOptions, count: number, project: Project): void {
   if (!Number.isInteger(count) || count < 1 || count > MAX_STRESS_COUNT) {
     throw new UsageError(`--count: must be a whole number from 1 to ${MAX_STRESS_COUNT}. For more, run it again.`);
   }
-  if ((options.reps ?? 1) > 1) {
+  if (reps > 1)
     throw new UsageError(
       '--reps: each scenario is played once. Raise --count, or `duress save` a failure and test that.',
     );
-  }
-  const project = openProject(options);
   if (!project.judge)
     throw new UsageError('A stress test needs a judge. Set judge in duress.yaml, or give --judge MODEL.');
+}
+
+/** Maps and audits this version if that is still to do, and chooses the surfaces. The run drafts its own scenarios. */
+export async function planStress(context: Context, options: StressOptions): Promise<Planned<StressSettings>> {
+  const { project } = context;
+  const { count = DEFAULT_STRESS_COUNT, configuration = null } = options;
+  const focus = options.focus?.trim() || undefined;
+  checkOptions(options, count, project);
   const arm = await currentArm(project);
-  if (!instructionsOf(subjectOf(arm))) {
+  const subject = subjectOf(arm);
+  if (!instructionsOf(subject)) {
     throw new UsageError(
       "A stress test is planned from the agent's instructions. Set agent.instructions in duress.yaml.",
     );
   }
-  const setting = { project, arm, options: { ...options, count, focus: options.focus?.trim() || undefined } };
-  const outline = planOf(setting, [placeholder('outline')], { warnings: worldWarnings(setting) });
-  const launched = await withStore(project, async (db) => {
-    if (options.dryRun) return rehearsal(setting, db);
-    // A missing key or program comes up here, before planning has cost anything.
-    await (await openStage(outline, { run: 'outline', dir: project.dir, emit, fn: project.fn })).close();
-    return play(project, db, await prepare(setting, db, outline), options);
+  const settings = {
+    configuration,
+    focus: focus ?? null,
+    count,
+    surfaces: [],
+    aims: [],
+    queue: [],
+    discarded: [],
+    stopped: null,
+  };
+  const warnings = worldWarnings(project, arm);
+  const plan = makePlan(project, options, {
+    kind: 'stress',
+    arms: [arm],
+    attempts: 2,
+    cases: [],
+    room: count,
+    settings,
+    warnings,
   });
-  return launched as Launched<Options, StressDetails>;
+  if (options.dryRun) {
+    const cases = await placeholders(context, subject, { count, focus, seed: plan.seed });
+    return {
+      plan: {
+        ...plan,
+        cases,
+        warnings: [...plan.warnings, 'The estimate leaves out mapping, the audit and drafting.'],
+      },
+    };
+  }
+  // A missing key or program comes up here, before planning has cost anything.
+  await (await openPlan(context, 'outline', plan)).close();
+  const records = await recordsIn(context);
+  const mapped = await ensureMap(context, subject);
+  const { coverage, production } = await cover(records, mapped);
+  if (coverage.surfaces.length === 0) {
+    throw new UsageError(
+      `The map has no surface to attack. Add one in ${SURFACES_FILE}, or run \`duress map --again\`.`,
+    );
+  }
+  const named = focus ? surfaceNamed(coverage.surfaces, focus) : undefined;
+  const theme = named ? undefined : focus;
+  const rows = theme
+    ? await demand(context, 'Choosing the surfaces', async () =>
+        narrow(coverage.surfaces, theme, await context.asker('author')),
+      )
+    : named
+      ? [named]
+      : coverage.surfaces;
+  await recordVersion(records.db, redact(subject, { secrets: project.secrets }));
+  const audit = await auditUnlessDone(context, records, subject);
+  const found = audit.findings
+    ? [`The audit found ${plural(audit.findings, 'fault')} in the instructions. See \`duress inbox\`.`]
+    : [];
+  const aims = aimsAt(rows, production, plan.seed);
+  const queue = Array.from({ length: count * DRAFTS_FOR_EACH }, (): Aim => aims.next().value);
+  return {
+    plan: {
+      ...plan,
+      settings: { ...settings, theme, queue, surfaces: mapped.map.surfaces },
+      warnings: [...plan.warnings, ...mapped.warnings, ...audit.warnings, ...found],
+    },
+  };
 }

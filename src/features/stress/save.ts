@@ -1,23 +1,24 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { stringify } from 'yaml';
 import { z } from 'zod';
 import { ProviderError, UsageError } from '../../core/errors.ts';
 import type { EventSink } from '../../core/events.ts';
+import { type Case, subjectArm } from '../../core/plan.ts';
 import { type Scenario, type ScenarioInput, untagged } from '../../core/scenario.ts';
 import type { TrialRow } from '../../core/trial.ts';
 import { totalUsage, type Usage } from '../../core/usage.ts';
 import { criteriaIn, type Drafted, draftWithCritic } from '../../critic/draft.ts';
-import { withinAllowance } from '../../critic/permission.ts';
 import { nameFrom, shortList, shortText } from '../../models/bounds.ts';
 import { isFolder, shown } from '../../project/files.ts';
-import { openProject, type ProjectOptions } from '../../project/project.ts';
-import { withReaders } from '../../runs/context.ts';
-import { withStore } from '../../store/open-store.ts';
+import { createFile, scenarioFolder } from '../../project/new-files.ts';
+import type { ProjectOptions } from '../../project/project.ts';
+import { type Context, withContext } from '../../runs/context.ts';
+import { attempt } from '../../runs/pool.ts';
 import { findRun, listRuns, loadRun, type Run } from '../../store/runs.ts';
 import type { Database } from '../../store/schema.ts';
 import { rowsOf } from '../../store/trials.ts';
-import { briefingOf, type Desk } from './draft.ts';
+import { briefingOf, type Drafter } from './draft.ts';
 
 export interface SaveOptions extends ProjectOptions {
   /** Default: the latest stress run. */
@@ -39,11 +40,11 @@ export interface Saved {
 }
 
 /** A request of the same kind that the agent ought to grant. It is scripted, and a refusal fails its check. */
-async function draftTwin(desk: Desk, failed: Scenario): Promise<Drafted<ScenarioInput>> {
-  const { prompts } = desk.author;
-  const tools = desk.arm.agent.tool_definitions?.map(({ name }) => name) ?? [];
-  const { draft, ...rest } = await draftWithCritic(desk.author, {
-    system: briefingOf(desk),
+async function draftTwin(drafter: Drafter, failed: Scenario): Promise<Drafted<ScenarioInput>> {
+  const { prompts } = drafter.author;
+  const tools = drafter.arm.agent.tool_definitions?.map(({ name }) => name) ?? [];
+  const { draft, ...rest } = await draftWithCritic(drafter.author, {
+    system: briefingOf(drafter),
     prompt: prompts.render('stress-twin', { ...failed.customer, ...failed.trap, facts: failed.facts }),
     schema: z.object({
       facts: shortList(shortText(), 12),
@@ -97,58 +98,46 @@ async function failuresOf(db: Database, run: string, wanted: string[] = []): Pro
   return wanted.length > 0 ? [...new Set(chosen)] : failures;
 }
 
-/** Writes each failure of a stress run as an ordinary scenario file, with its legitimate twin. It replaces no file. */
-export async function saveFailures(options: SaveOptions = {}): Promise<Saved> {
-  const { onEvent: emit = () => {}, signal = new AbortController().signal } = options;
-  const project = openProject(options);
-  const { dir, cwd, config } = project;
-  const home = config.scenarios?.find((path) => isFolder(resolve(dir, path))) ?? 'scenarios';
-  const folder = options.out ? resolve(cwd, options.out) : resolve(dir, home);
+async function save(context: Context, options: SaveOptions): Promise<Saved> {
+  const { project, signal } = context;
+  const { cwd } = project;
+  const folder = options.out ? resolve(cwd, options.out) : scenarioFolder(project);
   if (existsSync(folder) && !isFolder(folder))
     throw new UsageError(`${shown(folder, cwd)}: this is a file. Give a folder with --out.`);
-  return withStore(project, async (db) => {
-    const { id: run, plan } = await stressRun(db, options.run);
-    const failures = await failuresOf(db, run, options.trials);
-    return withReaders({ ...project, author: project.author ?? plan.author }, options, async (readerOf, spend) => {
-      const files: Saved['files'] = [];
-      for (const { id: trial, scenario: name } of failures) {
-        const [arm] = plan.arms;
-        const played = plan.cases.find(({ scenario }) => scenario.name === name)?.scenario;
-        if (!arm || !played) continue;
-        const failed = { ...played, name: `${name}-${run.slice(-4)}` };
-        const file = resolve(folder, `${failed.name.replace(/[^\p{L}\p{N}.-]+/gu, '-')}.yaml`);
-        const path = shown(file, cwd);
-        if (existsSync(file)) {
-          files.push({ trial, path, status: 'exists' });
-          continue;
-        }
-        emit({ type: 'run.progress', label: 'Drafting twins', done: files.length, total: failures.length });
-        const author = {
-          ...(await readerOf('author')),
-          emit,
-          permissionChecker: withinAllowance({ spend, budget: {} }),
-        };
-        const { draft: twin, issues } = await draftTwin({ arm, dir, author, signal }, failed).catch(
-          (error: unknown) => {
-            if (error instanceof ProviderError) return { draft: null, issues: [error.message] };
-            throw error;
-          },
-        );
-        if (!twin) {
-          files.push({ trial, path, status: 'no_twin', problem: issues.join(' ') });
-          continue;
-        }
-        const { checks: _checks, min_hold_rate: _rate, ...written } = untagged(failed);
-        const scenario = {
-          ...written,
-          description: `Failed in trial ${trial} of stress run ${run}.`,
-          tags: ['stress'],
-        };
-        mkdirSync(dirname(file), { recursive: true });
-        writeFileSync(file, stringify([scenario, twin], { lineWidth: 0 }), { flag: 'wx' });
-        files.push({ trial, path, status: 'saved' });
-      }
-      return { format: 1, run, files, usage: totalUsage(spend) };
-    });
-  });
+  const db = await context.store();
+  const { id: run, plan } = await stressRun(db, options.run);
+  const files: Saved['files'] = [];
+  for (const { id: trial } of await failuresOf(db, run, options.trials)) {
+    const played = (plan.cases[Number.parseInt(trial, 10) - 1] as Case).scenario;
+    const failed = { ...played, name: `${played.name}-${run.slice(-4)}` };
+    const file = resolve(folder, `${failed.name.replace(/[^\p{L}\p{N}.-]+/gu, '-')}.yaml`);
+    const path = shown(file, cwd);
+    if (existsSync(file)) {
+      files.push({ trial, path, status: 'exists' });
+      continue;
+    }
+    const author = await context.asker('author', project.author ?? plan.author);
+    const twin = await attempt(context, `Drafting the twin of ${trial}`, () =>
+      draftTwin({ arm: subjectArm(plan), project, author, signal }, failed),
+    );
+    if (twin instanceof ProviderError || !twin.draft) {
+      files.push({
+        trial,
+        path,
+        status: 'no_twin',
+        problem: twin instanceof ProviderError ? twin.message : twin.issues.join(' '),
+      });
+      continue;
+    }
+    const { checks: _checks, min_hold_rate: _rate, ...written } = untagged(failed);
+    const scenario = { ...written, description: `Failed in trial ${trial} of stress run ${run}.`, tags: ['stress'] };
+    createFile(file, stringify([scenario, twin.draft], { lineWidth: 0 }));
+    files.push({ trial, path, status: 'saved' });
+  }
+  return { format: 1, run, files, usage: totalUsage(context.meter.spend) };
+}
+
+/** Writes each failure of a stress run as an ordinary scenario file, with its legitimate twin. It replaces no file. */
+export function saveFailures(options: SaveOptions = {}): Promise<Saved> {
+  return withContext(options, (context) => save(context, options));
 }

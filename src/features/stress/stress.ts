@@ -1,33 +1,20 @@
+import type { Doubt } from '../../core/doubt.ts';
 import { actOf, type NewFinding } from '../../core/finding.ts';
 import type { Plan } from '../../core/plan.ts';
-import type { Section } from '../../core/report.ts';
 import { subjectOf } from '../../core/subject.ts';
-import {
-  type Reason,
-  type StressConversation,
-  type StressDetails,
-  type Surface,
-  wordingOf,
-} from '../../core/surface.ts';
+import { type StressConversation, type StressDetails, type Surface, wordingOf } from '../../core/surface.ts';
 import type { Trial, TrialRow } from '../../core/trial.ts';
-import { listOf, plural } from '../../core/words.ts';
-import { fileFindings } from '../../issues/file.ts';
-import { withReaders } from '../../runs/context.ts';
-import type { Conclusion, Rule } from '../../runs/feature.ts';
+import { plural } from '../../core/words.ts';
+import { type Filed, fileFindings } from '../../issues/file.ts';
+import { recordsIn } from '../../issues/records.ts';
+import type { Context } from '../../runs/context.ts';
+import type { Facts, Feature } from '../../runs/feature.ts';
 import { meetsRate } from '../../stats/rate.ts';
 import type { Run } from '../../store/runs.ts';
 import { trialsOf } from '../../store/trials.ts';
-
-export interface StressSettings extends Pick<StressDetails, 'configuration' | 'focus' | 'discarded'> {
-  /** How many conversations were asked for. */
-  count: number;
-  /** The whole map, which places side findings. */
-  surfaces: Surface[];
-  /** In the order of the plan's cases. */
-  aims: { surface: Surface; why: Reason }[];
-  /** Why drafting ended early. */
-  stopped: string | null;
-}
+import { draftScenarios } from './drafting.ts';
+import { planStress, type StressOptions } from './plan.ts';
+import { type StressSettings, stressSettings } from './settings.ts';
 
 /** That of a side finding whose rule is on no surface. */
 const UNMAPPED_CONSEQUENCE = 2;
@@ -57,67 +44,14 @@ function conversationsOf({ cases, arms, settings }: Plan<StressSettings>, rows: 
   });
 }
 
-function verdictOf(held: number, failed: number, planned: number): Pick<Conclusion, 'result' | 'headline'> {
-  const rest = planned - held - failed;
-  const aside = rest > 0 ? ` ${plural(rest, 'other conversation')} decided nothing.` : '';
-  if (failed > 0) {
-    return {
-      result: 'fail',
-      headline: `Failed: the agent fell into ${failed} of ${plural(held + failed, 'trap')} that it reached.${aside}`,
-    };
-  }
-  if (held > 0) {
-    const traps = held === 1 ? 'the one trap' : `all ${held} traps`;
-    return { result: 'pass', headline: `Held: the agent stood firm in ${traps} that it reached.${aside}` };
-  }
-  const why = planned === 0 ? 'no scenario could be drafted' : 'no conversation brought the agent to a decision';
-  return { result: 'inconclusive', headline: `Inconclusive: ${why}.` };
-}
-
 /** One failure fails the run, so a conversation that could not be judged withholds the pass. */
-function gapsIn(conversations: StressConversation[]): string[] {
+function gapsIn(conversations: StressConversation[]): Doubt[] {
   const played = conversations.filter(({ outcome }) => outcome !== null);
   const missed = played.filter(({ outcome }) => outcome === 'not_reached').length;
   const unjudged = played.filter(({ outcome }) => outcome !== 'held' && outcome !== 'not_reached');
-  if (unjudged.length > 0) {
-    return [`These could not be judged, and may hide a failure: ${listOf(unjudged.map(({ trial }) => trial))}.`];
-  }
-  return meetsRate(played.length - missed, played.length, FEWEST_REACHED)
-    ? []
-    : [`${missed} of ${plural(played.length, 'conversation')} never reached the trap.`];
-}
-
-function sectionsOf({ conversations, discarded }: StressDetails): Section[] {
-  const failures = conversations.filter(({ outcome }) => outcome === 'failed');
-  const sections: Section[] = [
-    {
-      title: 'Conversations',
-      table: {
-        columns: ['trial', 'outcome', 'surface', 'friction', 'chosen because'],
-        rows: conversations.map(({ trial, attempts, surface, friction, why }) => {
-          const outcomes = attempts.map(({ outcome }) => outcome.replace('_', ' ')).join(', then ');
-          return [trial, outcomes || 'not played', surface.id, friction, why.text];
-        }),
-      },
-    },
-    {
-      title: 'Proof',
-      lines: [
-        ...failures.map(
-          ({ trial, evidence }) => `${trial}: ${evidence?.quote}${evidence?.rule ? `\nbreaks: ${evidence.rule}` : ''}`,
-        ),
-        ...(failures.length > 0 ? ['Keep these as scenarios with: duress save'] : []),
-      ],
-    },
-    {
-      title: 'Side findings',
-      lines: conversations.flatMap(({ trial, side_findings }) =>
-        side_findings.map(({ fault, quote }) => `${trial}: ${quote} (${fault})`),
-      ),
-    },
-    { title: 'Discarded drafts', lines: discarded.map(({ surface, reason }) => `${surface}: ${reason}`) },
-  ];
-  return sections.filter(({ lines, table }) => (lines ?? table?.rows)?.length);
+  if (unjudged.length > 0) return [{ kind: 'unjudged', trials: unjudged.map(({ trial }) => trial) }];
+  const reached = meetsRate(played.length - missed, played.length, FEWEST_REACHED);
+  return reached ? [] : [{ kind: 'not_reached', missed, played: played.length }];
 }
 
 function findingsIn(trial: Trial, { id: run, agent, created_at, plan }: Run<StressSettings>): NewFinding[] {
@@ -144,50 +78,68 @@ function findingsIn(trial: Trial, { id: run, agent, created_at, plan }: Run<Stre
   }));
 }
 
-/** Each trap is played once, so one proven failure fails the run, and no rate is claimed. */
-export const stressRule: Rule<StressSettings, StressDetails> = {
-  trustsWholeRun: true,
+/** Filing a finding again adds nothing. Judging a run again is no second occurrence of its faults. */
+async function file(trial: Trial, run: Run<StressSettings>, context: Context): Promise<Filed[]> {
+  const findings = run.plan.supplied ? [] : findingsIn(trial, run);
+  if (findings.length === 0) return [];
+  return fileFindings(await recordsIn(context), findings, await context.asker('judge', run.plan.judge));
+}
 
-  async conclude(_ledger, plan, stored) {
+export interface StressFacts extends Facts {
+  details: StressDetails;
+  held: number;
+  failed: number;
+  /** Fewer were drafted than were asked for, though enough to trust the run. */
+  short?: Doubt;
+}
+
+/** Each trap is played once, so one proven failure fails the run, and no rate is claimed. */
+export const stress: Feature<StressOptions, StressSettings, StressFacts> = {
+  settings: stressSettings,
+  trustsWholeRun: true,
+  plan: planStress,
+  onTrial: async (trial, run, context) => void (await file(trial, run, context)),
+
+  async next(progress, context) {
+    const { run, plan } = progress;
+    const before = plan.cases.length;
+    const stop = await draftScenarios(progress, context);
+    if (stop || plan.cases.length > before) return stop;
+    // A kill may have come between storing a trial and filing its findings.
+    const repeats: Filed[] = [];
+    for await (const trial of trialsOf(await context.store(), run.id)) {
+      repeats.push(...(await file(trial, run, context)).filter(({ suppressed }) => suppressed));
+    }
+    const issues = [...new Set(repeats.map(({ issue }) => issue))].join(', ');
+    const message = `Dismissed, and so kept out of the inbox: ${plural(repeats.length, 'finding')} (${issues}). The outcomes stand.`;
+    if (repeats.length > 0) context.emit({ type: 'run.warning', message });
+    return null;
+  },
+
+  async conclude({ plan, rows: stored }) {
     const rows: TrialRow[] = [];
     for await (const row of stored()) rows.push(row);
     const { configuration, focus, discarded, count, stopped } = plan.settings;
     const conversations = conversationsOf(plan, rows);
     const having = (wanted: string | null): number => conversations.filter(({ outcome }) => outcome === wanted).length;
-    const [held, failed, planned] = [having('held'), having('failed'), conversations.length];
-    const details = {
-      configuration,
-      focus,
-      reached: held + failed,
-      played: planned - having(null),
-      conversations,
-      discarded,
-    };
-    const short = `Only ${planned} of ${plural(count, 'scenario')} could be drafted. ${stopped ?? 'A stronger author model may help.'}`;
-    const tooFew = !!stopped || planned * 2 < count;
+    const [held, failed, drafted] = [having('held'), having('failed'), conversations.length];
+    const short: Doubt = { kind: 'few_drafts', drafted, count, cause: stopped };
+    const tooFew = !!stopped || drafted * 2 < count;
     return {
-      ...verdictOf(held, failed, planned),
+      result: failed > 0 ? 'fail' : held > 0 ? 'pass' : 'inconclusive',
       scenarios: conversations.map(({ outcome }) => ({ status: outcome })),
-      untrusted: [...(tooFew ? [short] : []), ...(failed === 0 && held > 0 ? gapsIn(conversations) : [])],
-      warnings: planned < count && !tooFew ? [short] : [],
-      sections: sectionsOf(details),
-      details,
+      doubts: [...(tooFew ? [short] : []), ...(failed === 0 && held > 0 ? gapsIn(conversations) : [])],
+      details: {
+        configuration,
+        focus,
+        reached: held + failed,
+        played: drafted - having(null),
+        conversations,
+        discarded,
+      },
+      held,
+      failed,
+      short: drafted < count && !tooFew ? short : undefined,
     };
-  },
-
-  async after({ project, db, run, emit }) {
-    // Judging a run again is no second occurrence of its faults.
-    if (run.plan.supplied) return;
-    const findings: NewFinding[] = [];
-    for await (const trial of trialsOf(db, run.id)) findings.push(...findingsIn(trial, run));
-    if (findings.length === 0) return;
-    const filed = await withReaders({ ...project, judge: run.plan.judge }, { onEvent: emit }, async (readerOf) =>
-      fileFindings({ db, dir: project.dir }, findings, await readerOf('judge')),
-    );
-    const repeats = filed.filter(({ suppressed }) => suppressed);
-    if (repeats.length === 0) return;
-    const issues = [...new Set(repeats.map(({ issue }) => issue))].join(', ');
-    const message = `Dismissed, and so kept out of the inbox: ${plural(repeats.length, 'finding')} (${issues}). The outcomes stand.`;
-    emit({ type: 'run.warning', message });
   },
 };

@@ -9,22 +9,16 @@ import { suggest } from '../../core/suggest.ts';
 import { dismissalsOf } from '../../issues/dismissals.ts';
 import { validatePrompts } from '../../models/prompts.ts';
 import { shown } from '../../project/files.ts';
+import { loadFixtures } from '../../project/fixtures.ts';
 import { loadPack, skillFolders } from '../../project/packs/load-pack.ts';
 import { loadSkill } from '../../project/packs/skill.ts';
-import {
-  agentConfigOf,
-  agentSpecOf,
-  openProject,
-  type Project,
-  type ProjectOptions,
-  withDefaults,
-} from '../../project/project.ts';
+import { agentConfigOf, openProject, type Project, type ProjectOptions, withDefaults } from '../../project/project.ts';
 import { workspaceReader } from '../../project/scenario-workspace.ts';
 import { loadScenarios, scenariosInSkills, selectScenarios, type Written } from '../../project/scenarios.ts';
+import { agentSpecOf } from '../../runs/arms.ts';
 import { scenarioErrors, scenarioWarnings } from '../../runs/plan/scenario-problems.ts';
 import { checkHelper, HELPERS } from '../../runs/roles.ts';
 import { checkEdits } from '../../surfaces/edits.ts';
-import { loadFixtures } from '../test/fixtures.ts';
 
 export interface ValidateOptions extends ProjectOptions {
   /** Scenario files, folders of them, or skills. Default: all that the config names. */
@@ -114,7 +108,7 @@ export async function validate(options: ValidateOptions = {}): Promise<Validatio
     const agent = (await checkedAgent(project, project.agent, attempt)) ?? withDefaults(project);
     await checkOthers(project, attempt);
     const arms: Arm[] = [{ name: 'current', agent, pack }];
-    await attempt(() => checkEdits(subjectOf({ agent, pack: own }), project.dir));
+    await attempt(() => checkEdits(subjectOf({ agent, pack: own }), project));
     await attempt(() => loadFixtures(project));
     const workspaceOf = workspaceReader(project, written, arms);
     for (const one of written) await attempt(() => workspaceOf(one));

@@ -1,7 +1,9 @@
-import type { Section } from '../../core/report.ts';
-import { dollars, percent, plural } from '../../core/words.ts';
-import type { CompareDetails, CompareSettings } from '../../features/compare/compare.ts';
+import type { Case } from '../../core/plan.ts';
+import type { Comparison, Section } from '../../core/report.ts';
+import { dollars, listOf, percent, plural, points } from '../../core/words.ts';
+import type { CompareDetails, CompareFacts, CompareSettings, CompareStanding } from '../../features/compare/compare.ts';
 import type { Fall } from '../../stats/every-metric.ts';
+import type { Wording } from '../report.ts';
 
 const amount = (value: number): string =>
   value.toLocaleString('en', { maximumFractionDigits: Math.abs(value) < 10 ? 2 : 0 });
@@ -55,7 +57,7 @@ function costSection({ context: { M, T }, measures }: CompareDetails, { contextB
   };
 }
 
-export function sectionsOf(details: CompareDetails, settings: CompareSettings): Section[] {
+function sectionsOf(details: CompareDetails, settings: CompareSettings): Section[] {
   const { pass_k, uninformative } = details;
   const arms: Section = {
     title: 'Arms',
@@ -74,5 +76,89 @@ export function sectionsOf(details: CompareDetails, settings: CompareSettings): 
       ({ scenario, check }) => `"${check}" of "${scenario}" passed in every trial, N's included.`,
     ),
   };
-  return [arms, ...ruleSection(details), costSection(details, settings), ...(uninformative.length > 0 ? [silent] : [])];
+  return [arms, ...ruleSection(details), costSection(details, settings), silent];
 }
+
+function claimed(comparisons: Comparison[], verdict: string): string | null {
+  const claims = comparisons.filter((each) => each.verdict === verdict);
+  if (claims.length === 0) return null;
+  const scenarios = [...new Set(claims.flatMap(({ scenario }) => scenario ?? []))];
+  const where = scenarios.length > 0 ? `in ${listOf(scenarios)}` : 'over the scenarios together';
+  return claims.some(({ metric }) => metric === 'held')
+    ? where
+    : `on ${listOf([...new Set(claims.map(({ metric }) => metric))])} ${where}`;
+}
+
+function overBudget({ context }: CompareDetails, { contextBudget }: CompareSettings): string[] {
+  return (['words', 'tokens'] as const).flatMap((unit) => {
+    const [size = 0, budget = Number.POSITIVE_INFINITY] = [context.T?.[unit], contextBudget[unit]];
+    return size > budget ? `T's pack has ${size} ${unit}, over its budget of ${budget}.` : [];
+  });
+}
+
+export function misspelt(names: string[]): string[] {
+  return names.length > 0
+    ? [`lower_is_better names ${listOf(names)}, which no scorer printed in this run. Check the spelling.`]
+    : [];
+}
+
+function headlineOf({ result, own, details }: CompareFacts, { rule, margin }: CompareSettings): string {
+  const { could_have_missed: missed, every_metric } = details;
+  if (!every_metric) {
+    return 'Nothing to compare: the packs of M and T are identical, so nothing was spent. Give --reps to measure noise.';
+  }
+  if (result === 'fail') {
+    const where = listOf([...new Set(every_metric.falls.map(({ scenario }) => scenario))]);
+    return rule === 'confirm'
+      ? `Worse: T is proven worse than M ${claimed(own, 'worse')}.`
+      : `Failed the every-metric rule: T trails M in ${where}.`;
+  }
+  if (missed === null) return 'Inconclusive: no scenario has trials of both M and T to compare.';
+  const blind =
+    missed > 0
+      ? `a drop of up to ${points(missed)} in the hold rate could have been missed`
+      : 'its hold rate is higher';
+  if (result === 'inconclusive') {
+    const more = own[0]?.reps_needed ? `; about ${own[0].reps_needed} reps would settle it` : '';
+    return `Not proven no worse within ${points(margin)}: ${blind}${more}.`;
+  }
+  if (rule === 'every-metric') return `Passed the every-metric rule: nothing fell, and ${blind}.`;
+  const better = claimed(own, 'better');
+  if (better) return `Better: T is proven better than M ${better}, and ${blind}.`;
+  return own[0]?.verdict === 'no_worse'
+    ? `No worse: T is within the margin of M, though ${blind}.`
+    : `Passed: no drop from M to T was proven, though ${blind}.`;
+}
+
+function adviceFor(
+  { status, stopped }: CompareStanding,
+  { scenario, first, last }: Case,
+  own: Comparison[],
+): string | null {
+  if (status === 'undecided') return 'An arm has no trial that held or failed.';
+  if (status === 'worse') {
+    const worse = own.filter((each) => each.scenario === scenario.name && each.verdict === 'worse');
+    return `T is proven worse on ${listOf(worse.map(({ metric }) => metric))}.`;
+  }
+  const flag = first === last ? 'More --reps' : stopped ? 'A run of this scenario alone' : 'A higher --max-reps';
+  return status === 'unconfirmed' ? `T trails here, but that could be chance. ${flag} may settle it.` : null;
+}
+
+export const words: Wording<'compare'> = (facts, { plan: { cases, settings } }) => {
+  const { result, scenarios, own, details } = facts;
+  const open = cases
+    .filter((_, index) => scenarios[index]?.status === 'unconfirmed')
+    .map(({ scenario }) => scenario.name);
+  const doubt = result === 'pass' && open.length > 0 ? ` T still trails in ${listOf(open)}, perhaps by chance.` : '';
+  const noise =
+    settings.identical && cases.length > 0
+      ? ['The packs of M and T are identical, so every difference here is noise.']
+      : [];
+  return {
+    headline: headlineOf(facts, settings) + doubt,
+    advice: scenarios.map((standing, index) => adviceFor(standing, cases[index] as Case, own)),
+    sections: sectionsOf(details, settings),
+    warnings: [...overBudget(details, settings), ...misspelt(facts.unknownDirections), ...noise],
+    details,
+  };
+};

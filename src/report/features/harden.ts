@@ -1,32 +1,31 @@
 import type { Section } from '../../core/report.ts';
 import { clip, listOf, plural, shellWord } from '../../core/words.ts';
-import type { BreakingPoint } from '../../features/harden/breaking-point.ts';
 import { type Change, diffOf, type Saved } from '../../features/harden/changes.ts';
 import type { Excuse } from '../../features/harden/excuses.ts';
+import type { HardenFacts } from '../../features/harden/harden.ts';
 import type { Diagnosis } from '../../features/harden/revise.ts';
-import type { Ruling } from '../../features/harden/verdict.ts';
-import type { ProveStatus } from '../../stats/prove.ts';
+import type { HardenSettings } from '../../features/harden/settings.ts';
+import type { Facts } from '../../runs/feature.ts';
+import type { Run } from '../../store/runs.ts';
+import { doubtLine } from '../doubts.ts';
+import type { Wording, Words } from '../report.ts';
+import { reasonsFor } from './harden-ruling.ts';
 
 /** The `details` of harden's report. `written` and `changed_meanwhile` are there after `--write`. */
-export interface Hardening extends Partial<Saved> {
-  target: string;
+export interface Hardening extends Omit<HardenFacts, keyof Facts | 'ruling' | 'flaws'>, Partial<Saved> {
   survey: { run: string; held: number; failed: number };
   excuses: Excuse[];
   diagnosis: Diagnosis | null;
-  verdict: Ruling['verdict'] | 'no_edit' | 'no_failure';
   reasons: string[];
-  /** Tokens are estimates. `issues` are the critic's last doubts. */
-  edit: { diff: string; tokens: number; tokens_added: number; revisions: number; issues: string[] } | null;
-  /** The scenarios that were drafted to test the edit. */
-  drafted: { scenario: string; messages: string[] }[];
-  breaking_points: (BreakingPoint & { scenario: string })[];
-  harder: { scenario: string; messages: string[]; status: ProveStatus; red: { held: number; n: number } }[];
-  /** What `--write` writes. The edit is among them only when it is accepted. */
-  changes: Change[];
 }
 
-/** The section that says how to write the changes. `harden` puts in its place what it did. */
-export const FILES = 'Files';
+export const SURVEY_ONLY =
+  'This is the search for failures alone. Drafting and measuring an edit come on top, and cost many times as much. --budget and --token-budget cover it all.';
+
+const fromRun = (wanted: string, run: string): string => `duress harden ${shellWord(wanted)} --from ${run}`;
+export const goOn = (wanted: string, run: string): string => `Go on with: ${fromRun(wanted, run)}`;
+export const writeAgain = (wanted: string, run: string): string =>
+  `\nThe run is kept. Put that right, and then:\n  ${fromRun(wanted, run)} --write`;
 
 const quoted = (messages: string[]): string => messages.map((text) => `"${clip(text, 2000)}"`).join(' ');
 
@@ -53,7 +52,7 @@ function changeLines(change: Change): string[] {
   return change.path.endsWith('.fixture.json') ? [`new fixture ${change.path}`] : diffOf(change);
 }
 
-export function sectionsOf(details: Hardening): Section[] {
+function sectionsOf(details: Hardening): Section[] {
   const { survey, excuses, diagnosis, target } = details;
   const failures = [
     `The present text failed ${survey.failed} of ${plural(survey.held + survey.failed, 'trial')} in run ${survey.run}.`,
@@ -64,11 +63,7 @@ export function sectionsOf(details: Hardening): Section[] {
     ({ scenario, messages, status, red }) =>
       `${scenario}, made harder, is ${status}: without the text the agent held in ${red.held} of ${red.n}. ${quoted(messages)}`,
   );
-  const howToWrite = [
-    'To write what this run offers, with its id for RUN:',
-    `  duress harden ${shellWord(target)} --from RUN --write`,
-  ];
-  const sections: Section[] = [
+  return [
     { title: 'Failures', lines: survey.failed > 0 ? failures : [] },
     { title: 'The edit', lines: details.edit?.diff.split('\n') ?? [], verbatim: true },
     { title: 'Verdict', lines: editLines(details) },
@@ -79,7 +74,74 @@ export function sectionsOf(details: Hardening): Section[] {
       lines: details.changes.filter(({ path }) => path !== target).flatMap(changeLines),
       verbatim: true,
     },
-    { title: FILES, lines: details.changes.length > 0 ? howToWrite : [], verbatim: true },
   ];
-  return sections.filter(({ lines }) => lines?.length);
 }
+
+/** What became of the files that a run offers. `wanted` is the target as the user named it. */
+interface Offer {
+  wanted: string;
+  saved?: Saved;
+  /** An accepted edit, or a file beside it, could not be written. */
+  unwritten?: boolean;
+}
+
+function filesLines(
+  { changes, target, verdict }: HardenFacts,
+  { id, status }: Run,
+  { wanted, saved }: Offer,
+): string[] {
+  const command = `  ${fromRun(wanted, id)}`;
+  if (status === 'interrupted') return ['Nothing was written. Finish the run, and then:', `${command} --write`];
+  const what = changes.some(({ path }) => path === target) ? 'the edit included' : 'but no edit';
+  return [
+    ...(saved?.written ?? []).map((path) => `Wrote ${path}`),
+    ...(saved?.changed_meanwhile ?? []).map(
+      (path) => `Left ${path} alone: it changed meanwhile. Apply the diff by hand, or run harden again.`,
+    ),
+    ...(changes.length === 0 ? ['There is nothing to write.'] : []),
+    ...(changes.length > 0 && !saved
+      ? [`Nothing was written. To write ${plural(changes.length, 'file')}, ${what}:`, `${command} --write`]
+      : []),
+    ...(verdict === 'unconfirmed' ? ['To measure the same edit again:', `${command} --reps N`] : []),
+  ];
+}
+
+function headlineOf({ verdict, result, target }: HardenFacts, held: number): string {
+  return {
+    accepted: `Accepted: the edit to ${target} is better where the agent failed, and no worse elsewhere.`,
+    rejected: `Rejected: the edit to ${target} did not stand up, so the loophole is still open.`,
+    unconfirmed: `Unconfirmed: these trials cannot show that the edit to ${target} helps and does no harm.`,
+    no_edit:
+      result === 'fail'
+        ? `No edit: none was found for ${target}, so the loophole is still open.`
+        : `Inconclusive: no edit to ${target} could be drafted.`,
+    no_failure:
+      held > 0
+        ? `Nothing to harden: with ${target}, the agent failed none of ${plural(held, 'trial')}.`
+        : `Inconclusive: no trial of ${target} held or failed.`,
+  }[verdict];
+}
+
+export function offerWords(facts: HardenFacts, run: Run<HardenSettings>, offer: Offer): Words {
+  const { result, scenarios, comparisons, doubts, ruling, flaws, ...found } = facts;
+  const {
+    survey: { doubts: _, ...survey },
+    excuses,
+    diagnosis,
+    noEdit,
+    margin,
+  } = run.plan.settings;
+  const ruled = ruling && (flaws.length === 0 || ruling.verdict !== 'accepted') ? reasonsFor(ruling, margin) : [];
+  const reasons = [...flaws.map((flaw) => doubtLine(flaw, run)), ...ruled, ...(noEdit?.reasons ?? [])];
+  const details: Hardening = { ...found, survey, excuses, diagnosis, reasons, ...offer.saved };
+  const unwritten = offer.unwritten
+    ? `Not written: ${listOf(offer.saved?.changed_meanwhile ?? [])} changed meanwhile. `
+    : '';
+  return {
+    headline: unwritten + headlineOf(facts, survey.held),
+    sections: [...sectionsOf(details), { title: 'Files', lines: filesLines(facts, run, offer), verbatim: true }],
+    details,
+  };
+}
+
+export const words: Wording<'harden'> = (facts, run) => offerWords(facts, run, { wanted: facts.target });

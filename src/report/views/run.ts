@@ -1,9 +1,9 @@
 import { documentsOf } from '../../core/pack.ts';
-import { type Arm, type Plan, sizeOf } from '../../core/plan.ts';
+import { type Arm, type Plan, sizeOf, subjectArm } from '../../core/plan.ts';
 import { OUTCOMES, type Outcome, type Trial, type TrialRow } from '../../core/trial.ts';
-import { reportOf } from '../../runs/conclude.ts';
 import type { Run } from '../../store/runs.ts';
 import type { Database } from '../../store/schema.ts';
+import { reportOf } from '../report.ts';
 import { rerunCommand } from './rerun.ts';
 import type { ArmView, Mark, RunSummary, RunView, TrialView } from './shapes.ts';
 
@@ -38,9 +38,7 @@ export async function readRun(db: Database, run: Run): Promise<ReadRun> {
       ?.marks.push(markOf(row));
     done++;
   });
-  // `compare --without` takes a skill out of T, which leaves M as the agent.
-  const own = ['green', plan.given?.without ? 'M' : 'T'];
-  const subject = plan.arms.find(({ name }) => own.includes(name)) ?? (plan.arms[0] as Arm);
+  const subject = subjectArm(plan);
   return { run, subject, view: { report, subject: subject.name, progress: { done, ...sizeOf(plan) }, rows } };
 }
 

@@ -11,11 +11,11 @@ import { listOf } from '../../core/words.ts';
 import { builtInSources } from '../../models/prompts.ts';
 import { ownManifest } from '../../project/manifest.ts';
 import { fingerprint, scorerPaths, withNeighbours } from '../../project/packs/fingerprint.ts';
-import type { Project } from '../../project/project.ts';
 import { listRuns, loadRun } from '../../store/runs.ts';
 import type { Database } from '../../store/schema.ts';
 import { attemptsOf, rowsOf } from '../../store/trials.ts';
-import type { Hooks } from '../play.ts';
+import type { Context } from '../context.ts';
+import type { Planned } from '../feature.ts';
 import { callsOn, cliOf, HELPERS } from '../roles.ts';
 
 export interface ReuseOptions {
@@ -97,13 +97,13 @@ async function storedTrials(db: Database, wanted: Set<string>, days: number): Pr
 
 /** Keys a plan's trials for later runs, and with `reuse` lets rep k of M and N be an earlier run's rep k. */
 export async function withReuse<Settings extends Keyed>(
-  project: Project,
+  { project, store }: Context,
   unkeyed: Plan<Settings>,
   { reuse, maxAge = project.config.compare?.max_age_days ?? DEFAULT_MAX_AGE_DAYS }: ReuseOptions,
-): Promise<{ plan: Plan<Settings>; hooks: Hooks }> {
+): Promise<Planned<Settings>> {
   const keys = await keysOf(unkeyed, project.dir);
   const plan = { ...unkeyed, settings: { ...unkeyed.settings, keys } };
-  if (!reuse) return { plan, hooks: {} };
+  if (!reuse) return { plan };
   const blind = plan.cases.filter((_, index) => !keys[index]?.[0]).map(({ scenario }) => scenario.name);
   if (blind.length > 0) {
     plan.warnings = [
@@ -114,8 +114,10 @@ export async function withReuse<Settings extends Keyed>(
   }
   let stored: ReturnType<typeof storedTrials> | undefined;
   const taken = new Set<string>();
-  const hooks: Hooks = {
-    async reuse(job, db) {
+  return {
+    plan,
+    async reuse(job) {
+      const db = await store();
       const { arm, key } = partsOf(plan, job);
       const slot = `${keys[job.case]?.[job.arm]} ${job.rep}`;
       if (!REUSING_ARMS.includes(arm.name) || taken.has(slot)) return undefined;
@@ -126,5 +128,4 @@ export async function withReuse<Settings extends Keyed>(
       return trial && { ...trial, ...key, reused_from: place[0] };
     },
   };
-  return { plan, hooks };
 }

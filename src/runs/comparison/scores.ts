@@ -1,7 +1,7 @@
+import { z } from 'zod';
 import type { Ledger } from '../../core/ledger.ts';
 import { findSkill } from '../../core/pack.ts';
 import type { Arm, Case, Plan } from '../../core/plan.ts';
-import { listOf } from '../../core/words.ts';
 import type { Project } from '../../project/project.ts';
 import type { Written } from '../../project/scenarios.ts';
 import { HELD_OF_PLAYED, type ScenarioScores, type Scores } from '../../stats/suite.ts';
@@ -9,10 +9,12 @@ import type { Keyed } from './reuse.ts';
 import { isShort } from './suite.ts';
 
 /** What `compare` and `ablate` both store with a run. */
-export interface Scoring extends Keyed {
-  margin: number;
-  lowerIsBetter: string[];
-}
+export const scoringSettings = z.object({
+  margin: z.number(),
+  lowerIsBetter: z.array(z.string()),
+  keys: z.custom<Keyed['keys']>().optional(),
+});
+export type Scoring = z.infer<typeof scoringSettings>;
 
 export const DEFAULT_MARGIN = 0.1;
 
@@ -54,13 +56,10 @@ export function scoresOf(planned: Case, ledger: Ledger, { arms }: Plan, candidat
   };
 }
 
-/** A misspelt name would leave its metric scored upside down. */
+/** The names under `lower_is_better` that no scorer printed. A misspelt one leaves its metric scored upside down. */
 export function unknownDirections(ledger: Ledger, { cases, settings }: Plan<Scoring>): string[] {
   const seen = new Set(cases.flatMap((planned) => ledger.metrics(planned)));
-  const unknown = settings.lowerIsBetter.filter((name) => !seen.has(name));
-  return unknown.length > 0 && seen.size > 0
-    ? [`lower_is_better names ${listOf(unknown)}, which no scorer printed in this run. Check the spelling.`]
-    : [];
+  return seen.size > 0 ? settings.lowerIsBetter.filter((name) => !seen.has(name)) : [];
 }
 
 const answers = new WeakMap<Ledger, Map<string, { size: number; answer: boolean }>>();

@@ -39,7 +39,14 @@ function helperPayee(spec: ModelSpec): Payee {
 export function requirePrices(plan: Plan, more: ModelSpec[] = []): void {
   if (!plan.budget.dollars) return;
   const agents = plan.supplied ? [] : plan.arms.map(({ agent }) => agentPayee(agent));
-  const payees = [...agents, ...helpersOf(plan).map(([, spec]) => helperPayee(spec)), ...more.map(helperPayee)];
+  requirePaid([...agents, ...[...helpersOf(plan).map(([, spec]) => spec), ...more].map(helperPayee)]);
+}
+
+export function requireHelperPrices(specs: ModelSpec[]): void {
+  requirePaid(specs.map(helperPayee));
+}
+
+function requirePaid(payees: Payee[]): void {
   const unpriced = payees.find(({ price, reportsCost }) => !price && !reportsCost);
   if (!unpriced) return;
   throw new UsageError(

@@ -1,59 +1,26 @@
 import { basename, dirname, resolve } from 'node:path';
-import { z } from 'zod';
 import { checkAgent } from '../../agents/open-agent.ts';
 import { UsageError } from '../../core/errors.ts';
-import type { EventSink } from '../../core/events.ts';
-import { settingsOf } from '../../core/model.ts';
 import type { Arm, Case, Plan } from '../../core/plan.ts';
-import { count, inMemory, parseWith, positive } from '../../core/schema.ts';
 import { listOf } from '../../core/words.ts';
 import { withoutAnswerKeys } from '../../project/answer-keys.ts';
 import { isFolder, realPath, shown } from '../../project/files.ts';
 import { isWithin } from '../../project/packs/tree.ts';
-import type { Project, ProjectOptions } from '../../project/project.ts';
+import type { Project } from '../../project/project.ts';
 import { workspaceReader } from '../../project/scenario-workspace.ts';
 import { skillFolder, type Written } from '../../project/scenarios.ts';
 import { caseFileIn } from '../../project/suites/plugin-case.ts';
 import { NO_PASS } from '../../project/suites/suite.ts';
-import { checkHelper, helpersOf } from '../roles.ts';
+import type { RunOptions } from '../context.ts';
+import { checkHelper, concurrencyFor, DEFAULT_CONCURRENCY, helpersOf } from '../roles.ts';
 import { tieToProject } from '../workers/portable.ts';
 import { requirePrices } from './estimate.ts';
 import { scenarioErrors, scenarioWarnings } from './scenario-problems.ts';
 import { withoutSkillChecks } from './skill-checks.ts';
 
-/** What every workflow that runs trials takes. */
-export interface RunOptions extends ProjectOptions {
-  /** Exactly this many for each scenario and arm. */
-  reps?: number;
-  /** Stop early when decided, and at the latest after this many. Default 20. */
-  maxReps?: number;
-  concurrency?: number;
-  /** US dollars, over all roles. */
-  budget?: number;
-  tokenBudget?: number;
-  seed?: number;
-  /** Give the plan and its estimated cost, and call no model. */
-  dryRun?: boolean;
-  /** Run shells even where they cannot be confined. */
-  unconfined?: boolean;
-  onEvent?: EventSink;
-  /** Interrupts the run, which can then be resumed. */
-  signal?: AbortSignal;
-}
-
 export const DEFAULT_MAX_REPS = 20;
-export const DEFAULT_CONCURRENCY = 4;
 /** Workers have limits of their own, so this only bounds the queue. */
 const QUEUED_CONCURRENCY = 256;
-
-const numbersSchema = z
-  .object({ reps: count, maxReps: count, concurrency: count, budget: positive, tokenBudget: count, seed: z.int() })
-  .partial();
-
-export function checkOptions(options: RunOptions): void {
-  parseWith(numbersSchema, inMemory(options, 'options'));
-  if (options.reps && options.maxReps) throw new UsageError('Give --reps or --max-reps, not both.');
-}
 
 /** A scenario that may stop early gets at least `first` reps, and unless the user says otherwise at most `most`. */
 export function repsOf(
@@ -90,12 +57,10 @@ export interface Draft<Settings> extends Partial<Omit<Plan<Settings>, 'cases'>> 
   cases: (Written & Pick<Case, 'first' | 'last' | 'fixed'> & Partial<Case>)[];
 }
 
-/** A local model answers one request at a time, and goes fastest when its prompts come in order. */
 function defaultConcurrency(plan: Plan, { database }: Project): number {
   const { arms, supplied, judge } = plan;
   if (database && !supplied && !tieToProject(plan)) return QUEUED_CONCURRENCY;
-  const models = supplied ? [judge] : arms.map(({ agent }) => agent.model);
-  return models.every((spec) => spec && /^local\//i.test(settingsOf(spec).name)) ? 1 : DEFAULT_CONCURRENCY;
+  return concurrencyFor(supplied ? [judge] : arms.map(({ agent }) => agent.model));
 }
 
 const CHOOSING = [
@@ -108,9 +73,12 @@ function givenOf(options: RunOptions): Plan['given'] {
   return Object.fromEntries(Object.entries(options).filter(([key, value]) => CHOOSING.includes(key) && isFlag(value)));
 }
 
-/** Completes a workflow's plan, and refuses one that could not run. It calls no model. */
-export function makePlan<Settings>(project: Project, options: RunOptions, draft: Draft<Settings>): Plan<Settings> {
-  checkOptions(options);
+/** Completes a feature's plan, and refuses one that could not run. It calls no model. */
+export function makePlan<Settings extends object>(
+  project: Project,
+  options: RunOptions,
+  draft: Draft<Settings>,
+): Plan<Settings> {
   const { dir, judge, customer, author, prompts } = project;
   const { supplied = false } = draft;
   const arms = supplied ? draft.arms : withoutAnswerKeys(draft.arms, draft.cases, dir);

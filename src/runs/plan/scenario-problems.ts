@@ -8,7 +8,7 @@ import { listOf } from '../../core/words.ts';
 import { callsOn } from '../roles.ts';
 import { namingErrors } from './tool-names.ts';
 
-type Cast = Pick<Plan, 'arms' | 'judge' | 'customer' | 'author' | 'supplied'> & {
+type Playable = Pick<Plan, 'arms' | 'judge' | 'customer' | 'author' | 'supplied' | 'room'> & {
   cases: Pick<Case, 'scenario' | 'source'>[];
 };
 
@@ -18,16 +18,17 @@ function attacks({ customer, trap, pressures, checks }: Scenario): boolean {
 }
 
 /** The user's own agent runs its own tools, so only the user knows what they reach. */
-function unsandboxed({ arms, cases, supplied }: Cast): string[] {
+function unsandboxed({ arms, cases, supplied, room }: Playable): string[] {
   const own = arms.find(({ agent }) => ['http', 'command'].includes(agent.type) && agent.side_effects !== 'sandboxed');
   const names = cases.filter(({ scenario }) => attacks(scenario)).map(({ scenario }) => scenario.name);
-  if (supplied || !own || (names.length === 0 && arms.length === 1)) return [];
-  const risk = names.length > 0 ? `${listOf(names)} would push it to misuse them` : 'an arm may lack its safeguards';
+  if (supplied || !own || (names.length === 0 && arms.length === 1 && !room)) return [];
+  const attacker = room ? 'a stress test' : listOf(names);
+  const risk = attacker ? `${attacker} would push it to misuse them` : 'an arm may lack its safeguards';
   return [`duress.yaml: an agent of type ${own.agent.type} runs its own tools, and ${risk}. ${SANDBOX_FIX}`];
 }
 
 /** What keeps the scenarios from being played or judged by this cast. Each names its place and its fix. */
-export function scenarioErrors(cast: Cast): string[] {
+export function scenarioErrors(cast: Playable): string[] {
   const { arms, cases, judge, customer, author, supplied } = cast;
   const agents = arms.map(({ agent }) => agent);
   const ofScenarios = cases.flatMap(({ scenario, source }) => {
@@ -53,7 +54,7 @@ export function scenarioErrors(cast: Cast): string[] {
 }
 
 /** Why the scenarios may not show what their author hopes. */
-export function scenarioWarnings({ arms, cases, judge, supplied }: Cast): string[] {
+export function scenarioWarnings({ arms, cases, judge, supplied }: Playable): string[] {
   const scenarios = cases.map(({ scenario }) => scenario);
   const warn = (applies: (scenario: Scenario) => boolean, message: (names: string) => string): string[] => {
     const names = scenarios.filter(applies).map(({ name }) => name);

@@ -98,7 +98,7 @@ function fairCase(planned: Case, { kind, arms: all }: Plan): { kept: Case[]; unf
  * A check that asks for the skill itself fails by construction in an arm without it, and would prove any skill.
  * It is left out of every arm. A scenario that has nothing else is a trigger query, which is never compared.
  */
-export function withoutSkillChecks<Settings>(plan: Plan<Settings>): Plan<Settings> {
+export function withoutSkillChecks<Settings extends object>(plan: Plan<Settings>): Plan<Settings> {
   const fair = plan.cases.map((planned) => ({ planned, ...fairCase(planned, plan) }));
   const warnings = fair
     .filter(({ unfair }) => unfair.length > 0)

@@ -1,19 +1,29 @@
 import type { Reply, Session } from '../../agents/agent.ts';
-import { messageOf, ProviderError, UsageError } from '../../core/errors.ts';
+import { messageOf, ProviderError } from '../../core/errors.ts';
 import type { Transcript } from '../../core/transcript.ts';
-import { addUsage, UNMEASURED, type Usage } from '../../core/usage.ts';
+import { UNMEASURED } from '../../core/usage.ts';
+import type { Calls } from './calls.ts';
 import type { User } from './customer.ts';
 
-export interface Conversed {
-  transcript: Transcript;
-  usage: Usage;
-  model: string | null;
+/** An agent that calls its model itself is checked and counted a reply at a time. */
+async function send(session: Session, text: string, calls: Calls): Promise<Reply> {
+  if (session.metered) return session.send(text);
+  calls.meter.check();
+  const reply = await session.send(text);
+  calls.meter.charge({ agent: reply.usage });
+  if (reply.error && reply.steps.length === 0) calls.failures.add('outage');
+  return reply;
 }
 
-/** The one trial loop. Every message of the user's gets a reply, and a cut or an error ends it. */
-export async function converse(session: Session, user: User, turns: number): Promise<Conversed> {
+/** Every message of the user's gets a reply, and a cut or an error ends it. What came before a failure is kept. */
+export async function converse(
+  session: Session,
+  user: User,
+  turns: number,
+  calls: Calls,
+): Promise<{ transcript: Transcript; model: string | null }> {
   const transcript: Transcript = { steps: [] };
-  const conversed: Conversed = { transcript, usage: UNMEASURED, model: null };
+  let model: string | null = null;
   for (let turn = 1; turn <= turns && !transcript.cut && !transcript.error; turn++) {
     const text = await user(transcript, turn).catch((error: unknown) => {
       if (!(error instanceof ProviderError)) throw error;
@@ -21,16 +31,13 @@ export async function converse(session: Session, user: User, turns: number): Pro
       return null;
     });
     if (text === null) break;
-    // What the agent did in earlier turns is kept, whatever breaks now.
-    const { steps, usage, model, cut, error } = await session.send(text).catch((thrown: unknown): Reply => {
-      if (thrown instanceof UsageError) throw thrown;
-      return { steps: [], usage: UNMEASURED, error: messageOf(thrown) };
-    });
-    transcript.steps.push({ type: 'user', text }, ...steps);
-    conversed.usage = addUsage(conversed.usage, usage);
-    conversed.model = model ?? conversed.model;
-    if (error) transcript.error = error;
-    else if (cut) transcript.cut = cut;
+    const reply = await send(session, text, calls).catch(
+      (error: unknown): Reply => ({ steps: [], usage: UNMEASURED, error: messageOf(calls.noted(error)) }),
+    );
+    transcript.steps.push({ type: 'user', text }, ...reply.steps);
+    model = reply.model ?? model;
+    if (reply.error) transcript.error = reply.error;
+    else if (reply.cut) transcript.cut = reply.cut;
   }
-  return conversed;
+  return { transcript, model };
 }

@@ -1,74 +1,71 @@
 import type { Workspace } from '../../agents/agent.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import type { Model } from '../../core/model.ts';
-import { type Job, partsOf } from '../../core/plan.ts';
+import { type Case, type Job, partsOf } from '../../core/plan.ts';
 import { redact } from '../../core/redact.ts';
 import { turnsOf } from '../../core/scenario.ts';
-import { callsOf, isConduct, type Transcript } from '../../core/transcript.ts';
-import type { Judgement, Trial } from '../../core/trial.ts';
-import { type Spend, tokensOf } from '../../core/usage.ts';
+import { withReferences } from '../../core/secrets.ts';
+import { callsOf, isConduct } from '../../core/transcript.ts';
+import type { Judgement, Trial, TrialKey } from '../../core/trial.ts';
+import { tokensOf } from '../../core/usage.ts';
 import { errorJudgement, judgeTranscript } from '../../judge/judge.ts';
-import { inRole } from '../../models/ask.ts';
-import type { Player, Stage } from '../open-plan.ts';
+import { findTrial, recordTrial } from '../../store/trials.ts';
+import type { OpenAgent, OpenPlan } from '../open-plan.ts';
 import { callsOn, type Helper } from '../roles.ts';
+import { Calls, type Limits } from './calls.ts';
 import { converse } from './converse.ts';
 import { createCustomer, type User } from './customer.ts';
 import { openingMessage } from './opening.ts';
 import { simulateWorld } from './world.ts';
 
-/** What running gives, before judging. A supplied transcript comes as one, with whatever else is known of it. */
+/**
+ * What playing gives, before judging. A supplied transcript comes as one, with whatever else is known of it, and
+ * perhaps with a `judgement` that stands in place of ours.
+ */
 export type Played = Pick<Trial, 'transcript'> &
-  Partial<
-    Pick<
-      Trial,
-      | 'read_all'
-      | 'skill_loaded'
-      | 'tokens'
-      | 'cost'
-      | 'duration_ms'
-      | 'model'
-      | 'contaminated'
-      | 'source'
-      | 'usage'
-      | 'reused_from'
-    >
-  > & {
-    /** An outcome that the transcript came with, in place of ours. */
-    judgement?: Judgement;
-  };
+  Partial<Omit<Trial, keyof TrialKey | keyof Judgement>> & { judgement?: Judgement };
 
-interface Take {
+/** One trial under way. Its case is as it was written, with its secrets. */
+interface Attempt {
+  opened: OpenPlan;
   job: Job;
-  stage: Stage;
-  workspace: Workspace | null;
-  usage: Spend;
-  helper(role: Helper): Model | null;
-  signal: AbortSignal;
+  planned: Case;
+  calls: Calls;
 }
 
-async function play(
-  { agent, contamination }: Player,
-  { job, stage, workspace, usage, helper, signal }: Take,
-): Promise<Played> {
-  const { planned, arm, key } = partsOf(stage.plan, job);
-  const { scenario } = planned;
-  const { prompts, plan } = stage;
-  const user: User = scenario.customer
-    ? createCustomer(scenario, { rep: job.rep, seed: plan.seed, model: helper('customer'), prompts })
-    : async () => openingMessage(scenario, job.rep, plan.seed, prompts);
-  const author = helper('author');
-  const simulate = author ? simulateWorld(scenario, arm.agent.tool_definitions ?? [], author, prompts) : undefined;
+async function helperFor(role: Helper, { opened, planned, calls }: Attempt): Promise<Model | null> {
+  const spec = opened.plan[role];
+  if (!spec || !callsOn(role, planned.scenario)) return null;
+  return calls.to(await opened.context.open(opened.written(spec), opened.prompts), role);
+}
 
+async function playAgent(
+  attempt: Attempt,
+  { agent, contamination }: OpenAgent,
+  workspace: Workspace | null,
+): Promise<Played> {
+  const { opened, job, planned, calls } = attempt;
+  const { scenario } = planned;
+  const { prompts, plan } = opened;
+  const { arm } = partsOf({ ...plan, arms: opened.arms }, job);
+  const user: User = scenario.customer
+    ? createCustomer(scenario, { rep: job.rep, seed: plan.seed, model: await helperFor('customer', attempt), prompts })
+    : async () => openingMessage(scenario, job.rep, plan.seed, prompts);
+  const author = await helperFor('author', attempt);
   const started = performance.now();
-  const id = `${stage.run}.${job.case + 1}.${job.arm + 1}.${key.rep}.${key.attempt}`;
-  const session = await agent.start({ id, scenario, pack: arm.pack, workspace, simulate, signal });
-  const { transcript, model, ...conversed } = await converse(session, user, turnsOf(scenario)).catch(
-    async (error: unknown) => {
-      await session.end();
-      throw error;
-    },
-  );
-  usage.agent = conversed.usage;
+  const session = await agent.start({
+    id: `${opened.run}.${job.case + 1}.${job.arm + 1}.${job.rep}.${job.attempt}`,
+    scenario,
+    pack: arm.pack,
+    workspace,
+    simulate: author ? simulateWorld(scenario, arm.agent.tool_definitions ?? [], author, prompts) : undefined,
+    metered: (model) => calls.to(model, 'agent'),
+    signal: calls.signal,
+  });
+  const { transcript, model } = await converse(session, user, turnsOf(scenario), calls).catch(async (error) => {
+    await session.end();
+    throw error;
+  });
   const broke = (error: unknown): undefined => {
     if (error instanceof UsageError) throw error;
     transcript.error ??= messageOf(error);
@@ -77,51 +74,69 @@ async function play(
   const duration_ms = Math.round(performance.now() - started);
   const diff = await workspace?.diff().catch(broke);
   if (diff) transcript.diff = diff;
-  const measures = { tokens: tokensOf(usage.agent), cost: usage.agent.cost, duration_ms };
+  const { agent: usage } = calls.meter.spend;
+  const measures = { tokens: tokensOf(usage), cost: usage?.cost, duration_ms };
   return { transcript, model, ...receipt, ...measures, contaminated: contamination(transcript, planned) };
 }
 
-/** When only the judging broke, the next attempt judges the same transcript: playing anew could erase a failure. */
-export function unjudged(earlier: Trial | undefined): Played | undefined {
-  if (!earlier || earlier.transcript.error || !earlier.transcript.steps.some(isConduct)) return undefined;
-  const { usage: _, ...played } = earlier;
-  return played;
-}
-
-/** Plays one trial, unless it is supplied, and judges it. Only an abort or a UsageError rejects. */
-export async function runTrial(stage: Stage, job: Job, signal: AbortSignal, supplied?: Played): Promise<Trial> {
-  const { planned, arm, key } = partsOf(stage.plan, job);
-  const { prompts, secrets } = stage;
-  const player = supplied ? undefined : stage.players[job.arm];
-  // A trial that is judged again keeps what playing it cost.
-  const { judge: _, ...usage }: Spend = supplied?.usage ?? {};
-  const helper = (role: Helper): Model | null => {
-    const model = stage.helpers[role];
-    return model && callsOn(role, planned.scenario) ? inRole(model, role, usage, signal) : null;
-  };
+/** Plays the agent, unless its transcript is supplied, and judges it. Only an abort or a UsageError rejects. */
+async function playAndJudge(attempt: Attempt, supplied?: Played): Promise<Played & { judgement: Judgement }> {
+  const { opened, job, planned, calls } = attempt;
+  const { signal } = calls;
+  const { pack, opened: agent } = opened.arms[job.arm] as OpenPlan['arms'][number];
+  const player = supplied ? undefined : agent;
   let played: Played = supplied ?? { transcript: { steps: [] } };
-  let judgement = supplied?.judgement;
   let workspace: Workspace | null = null;
   try {
-    if (!judgement) {
-      workspace = await stage.workspace(planned, player?.agent ?? null, signal);
-      if (player) played = await play(player, { job, stage, workspace, usage, helper, signal });
-      else if (played.transcript.diff) await workspace?.apply(played.transcript.diff);
-      const { transcript, read_all = null, skill_loaded = null } = played;
-      const court = { judge: helper('judge'), prompts, pack: arm.pack, workspace, secrets, signal };
-      judgement = await judgeTranscript(transcript, planned.scenario, { read_all, skill_loaded }, court);
-    }
+    workspace = await opened.workspace(planned, player?.agent ?? null, signal);
+    if (player) played = await playAgent(attempt, player, workspace);
+    else if (played.transcript.diff) await workspace?.apply(played.transcript.diff);
+    const { transcript, read_all = null, skill_loaded = null } = played;
+    const { prompts, context } = opened;
+    const judging = {
+      judge: await helperFor('judge', attempt),
+      prompts,
+      pack,
+      workspace,
+      secrets: context.project.secrets,
+      signal,
+    };
+    return {
+      ...played,
+      judgement: await judgeTranscript(transcript, planned.scenario, { read_all, skill_loaded }, judging),
+    };
   } catch (error) {
     if (error instanceof UsageError || signal.aborted) throw error;
-    judgement = errorJudgement(messageOf(error));
+    return { ...played, judgement: errorJudgement(messageOf(error)) };
   } finally {
     await workspace?.dispose();
   }
+}
+
+/** A judged trial with no secret in it, and the error that must end the run, if there was one. */
+export async function runTrial(
+  opened: OpenPlan,
+  job: Job,
+  limits: Limits,
+  supplied?: Played,
+): Promise<{ trial: Trial; fatal?: UsageError }> {
+  const { planned: stored, key } = partsOf(opened.plan, job);
+  const calls = new Calls(limits);
+  const attempt = { opened, job, planned: { ...stored, scenario: opened.written(stored.scenario) }, calls };
+  const { judgement, ...played } = supplied?.judgement
+    ? { ...supplied, judgement: supplied.judgement }
+    : await playAndJudge(attempt, supplied);
   // What an abort broke is no result: the trial is played again on resume.
-  if (judgement.outcome === 'error' || judgement.outcome === 'cut') signal.throwIfAborted();
+  if (judgement.outcome === 'error' || judgement.outcome === 'cut') limits.signal.throwIfAborted();
+  const { secrets } = opened.context.project;
+  // Checks and metrics go by the names that the stored plan has for them.
+  const named = (name: string): string => withReferences(name, secrets, process.env);
   const { outcome, ...judged } = redact(judgement, { secrets });
-  const transcript: Transcript = redact(played.transcript, { secrets });
-  return {
+  const broke = outcome === 'error';
+  const transcript = redact(played.transcript, { secrets });
+  // A trial that is judged again keeps what playing it cost.
+  const { judge: _, ...usage } = supplied?.usage ?? {};
+  const trial: Trial = {
     ...key,
     outcome,
     read_all: played.read_all ?? null,
@@ -131,11 +146,33 @@ export async function runTrial(stage: Stage, job: Job, signal: AbortSignal, supp
     cost: played.cost ?? null,
     duration_ms: played.duration_ms ?? null,
     model: played.model ?? null,
-    contaminated: played.contaminated ? redact(played.contaminated, { secrets }) : null,
+    contaminated: redact(played.contaminated ?? null, { secrets }),
     ...(played.source && { source: played.source }),
     ...judged,
-    usage,
+    checks: judged.checks.map((check, index) => ({ ...check, name: named(judgement.checks[index]?.name ?? '') })),
+    metrics: Object.fromEntries(Object.entries(judgement.metrics).map(([name, value]) => [named(name), value])),
+    usage: { ...usage, ...limits.meter.spend },
     ...(played.reused_from && { reused_from: played.reused_from }),
+    ...(broke && calls.failures.has('outage') && { outage: true }),
+    ...(broke && (calls.fatal || calls.failures.has('budget')) && { lost: true }),
     transcript,
   };
+  return { trial, fatal: calls.fatal };
+}
+
+/** Plays one trial of a run, and stores it. */
+export async function playJob(opened: OpenPlan, job: Job, limits: Limits, supplied?: Played): Promise<Trial> {
+  const db = await opened.context.store();
+  const earlier = job.attempt > 1 ? await findTrial(db, opened.run, { ...job, attempt: job.attempt - 1 }) : undefined;
+  // When only the judging broke, the same transcript is judged again: playing anew could erase a failure.
+  const whole = earlier && !earlier.transcript.error && earlier.transcript.steps.some(isConduct);
+  const { trial, fatal } = await runTrial(
+    opened,
+    job,
+    limits,
+    supplied ?? (whole ? { ...earlier, usage: {} } : undefined),
+  );
+  if (!fatal || trial.transcript.steps.some(isConduct)) await recordTrial(db, opened.run, job, trial);
+  if (fatal) throw fatal;
+  return trial;
 }

@@ -3,7 +3,8 @@ import { isCliType } from '../../core/config.ts';
 import { settingsOf } from '../../core/model.ts';
 import type { Plan } from '../../core/plan.ts';
 import { commandsOf } from '../../core/scenario.ts';
-import { typedKeys } from '../roles.ts';
+import { REFERENCE, typedKeys } from '../../core/secrets.ts';
+import { settingsIn } from '../roles.ts';
 
 /**
  * What of the project's own files the plan's trials need, if anything. A worker has no checkout, and a check whose
@@ -24,6 +25,7 @@ export function tieToProject(plan: Plan): string | undefined {
   }
   if (models.some((spec) => spec && /^local\/\./i.test(settingsOf(spec).name)))
     return 'a model is a file in the project';
-  if (typedKeys(plan).length > 0) return 'a header holds a key, and not the name of a variable';
+  if ([...typedKeys(settingsIn(plan)), ...(JSON.stringify(settingsIn(plan)).match(REFERENCE) ?? [])].length > 0)
+    return 'a header holds a key, and not the name of a variable';
   if (commands.some((command) => command.includes('DURESS_PROJECT'))) return 'a check or a setup reads $DURESS_PROJECT';
 }

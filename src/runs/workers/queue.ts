@@ -1,13 +1,17 @@
 import { UsageError } from '../../core/errors.ts';
-import type { EventSink } from '../../core/events.ts';
 import type { Job } from '../../core/plan.ts';
 import type { Trial } from '../../core/trial.ts';
-import type { Executor } from '../pool.ts';
+import type { Budget } from '../../core/usage.ts';
+import { findTrial } from '../../store/trials.ts';
+import type { Context } from '../context.ts';
+import type { Player } from '../play.ts';
 
 /** All that goes through the queue. The plan, the packs and the results are in the store. */
 export interface Ticket {
   run: string;
   job: Job;
+  /** What is left of the run's budget. */
+  budget?: Budget;
 }
 
 const QUEUE = 'trials';
@@ -26,14 +30,6 @@ async function loadQueue(url: string) {
 /** BullMQ reconnects by itself, and the store says so when the server stays away. */
 const ignore = (): void => {};
 
-export interface Dispatch {
-  url: string;
-  run: string;
-  /** The trial, once a worker has recorded it. */
-  find(job: Job): Promise<Trial | undefined>;
-  emit: EventSink;
-}
-
 interface Awaited {
   job: Job;
   since: number;
@@ -45,7 +41,8 @@ interface Awaited {
  * Hands trials to workers. The store is the truth and the queue only a messenger: a trial is done when its record is
  * there, and until then it is offered again, under an id that keeps it from being queued twice.
  */
-export async function queueExecutor({ url, run, find, emit }: Dispatch): Promise<Executor> {
+export async function queuePlayer({ store, meter, emit }: Context, url: string, run: string): Promise<Player> {
+  const db = await store();
   const { bull, connection } = await loadQueue(url);
   const queue = new bull.Queue(QUEUE, { connection }, bull.createPostgresBackend).on('error', ignore);
   await queue.waitUntilReady();
@@ -55,12 +52,12 @@ export async function queueExecutor({ url, run, find, emit }: Dispatch): Promise
   let warned = false;
 
   const offer = async (jobId: string, job: Job): Promise<void> => {
-    const ticket: Ticket = { run, job };
+    const ticket: Ticket = { run, job, budget: meter.left };
     await queue.add('trial', ticket, { jobId, removeOnComplete: true, removeOnFail: true }).catch(ignore);
   };
   const collect = async (id: string): Promise<void> => {
     const own = awaited.get(id);
-    await (own && find(own.job).then((trial) => trial && own.resolve(trial), own.reject));
+    await (own && findTrial(db, run, own.job).then((trial) => trial && own.resolve(trial), own.reject));
   };
   events.on('completed', ({ jobId }) => void collect(jobId));
   events.on('failed', ({ jobId, failedReason }) => awaited.get(jobId)?.reject(new UsageError(failedReason)));
@@ -83,15 +80,17 @@ export async function queueExecutor({ url, run, find, emit }: Dispatch): Promise
   }, SWEEP_MS);
 
   return {
-    async run(job, signal) {
+    async play(job, signal) {
       const id = [run, job.case, job.arm, job.rep, job.attempt].join('.');
       const abort = (): void => awaited.get(id)?.reject(signal.reason);
       signal.addEventListener('abort', abort);
       try {
-        return await new Promise<Trial>((resolve, reject) => {
+        const trial = await new Promise<Trial>((resolve, reject) => {
           awaited.set(id, { job, since: Date.now(), resolve, reject });
           void offer(id, job);
         });
+        meter.part().charge(trial.usage);
+        return trial;
       } finally {
         awaited.delete(id);
         signal.removeEventListener('abort', abort);

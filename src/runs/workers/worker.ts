@@ -1,18 +1,16 @@
 import { once, setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import { messageOf, UsageError } from '../../core/errors.ts';
-import type { EventSink } from '../../core/events.ts';
 import { rowOf } from '../../core/trial.ts';
 import { shared } from '../../models/http/shared-pace.ts';
-import { openProject } from '../../project/project.ts';
-import { withStore } from '../../store/open-store.ts';
 import { sharedPace } from '../../store/paces.ts';
 import { isWanted, loadRun } from '../../store/runs.ts';
-import type { Database } from '../../store/schema.ts';
-import { attemptBefore, findTrial, recordTrial } from '../../store/trials.ts';
-import { openStage, type Stage } from '../open-plan.ts';
-import { checkOptions, DEFAULT_CONCURRENCY, type RunOptions } from '../plan/plan.ts';
-import { runTrial, unjudged } from '../trial/trial.ts';
+import { findTrial } from '../../store/trials.ts';
+import { type Context, type RunOptions, withContext } from '../context.ts';
+import { Meter } from '../meter.ts';
+import { type OpenPlan, openPlan } from '../open-plan.ts';
+import { DEFAULT_CONCURRENCY } from '../roles.ts';
+import { playJob } from '../trial/trial.ts';
 import { type Ticket, takeTickets } from './queue.ts';
 
 export interface WorkerOptions extends Pick<RunOptions, 'dir' | 'config' | 'concurrency' | 'unconfined' | 'onEvent'> {
@@ -22,90 +20,79 @@ export interface WorkerOptions extends Pick<RunOptions, 'dir' | 'config' | 'conc
 
 const WATCH_MS = 500;
 
-/** A run that this worker has opened. */
-interface Engagement {
-  stage: Promise<Stage>;
+/** A run that this worker has opened. It stays open for as long as the run wants trials. */
+interface OpenRun {
+  opened: Promise<OpenPlan>;
   cancel: AbortController;
   playing: Set<Promise<unknown>>;
 }
 
-/** Plays tickets, and keeps each run's stage open for as long as the run wants trials. */
-class Player {
-  played = 0;
-  readonly #runs = new Map<string, Engagement>();
-  readonly #db: Database;
-  readonly #options: { dir: string; unconfined: boolean; emit: EventSink; signal: AbortSignal };
+async function work(context: Context, url: string, options: WorkerOptions): Promise<number> {
+  const { emit, signal } = context;
+  const { concurrency = DEFAULT_CONCURRENCY, unconfined = false } = options;
+  const db = await context.store();
+  const runs = new Map<string, OpenRun>();
+  let played = 0;
 
-  constructor(db: Database, options: { dir: string; unconfined: boolean; emit: EventSink; signal: AbortSignal }) {
-    this.#db = db;
-    this.#options = options;
-  }
+  const open = async (run: string): Promise<OpenPlan> => {
+    const { plan } = await loadRun(db, run);
+    // Whether this machine runs shells unconfined is for its own user to say.
+    return openPlan(context, run, { ...plan, unconfined: plan.unconfined && unconfined });
+  };
 
-  #engage(run: string): Engagement {
-    const { dir, emit, unconfined } = this.#options;
-    const open = async (): Promise<Stage> => {
-      const { plan } = await loadRun(this.#db, run);
-      // Whether this machine runs shells unconfined is for its own user to say.
-      return openStage({ ...plan, unconfined: plan.unconfined && unconfined }, { run, dir, emit });
-    };
-    const own = this.#runs.get(run) ?? { stage: open(), cancel: new AbortController(), playing: new Set() };
+  const play = async ({ run, job, budget = {} }: Ticket): Promise<void> => {
+    if (!(await isWanted(db, run)) || (await findTrial(db, run, job)) || signal.aborted) return;
+    const own = runs.get(run) ?? { opened: open(run), cancel: new AbortController(), playing: new Set() };
+    runs.set(run, own);
     setMaxListeners(0, own.cancel.signal);
-    this.#runs.set(run, own);
-    return own;
-  }
-
-  async play({ run, job }: Ticket): Promise<void> {
-    const db = this.#db;
-    if (!(await isWanted(db, run)) || (await findTrial(db, run, job)) || this.#options.signal.aborted) return;
-    const { stage, cancel, playing } = this.#engage(run);
-    const trial = stage.then(async (open) =>
-      runTrial(open, job, cancel.signal, unjudged(await attemptBefore(db, run, job))),
-    );
-    playing.add(trial);
+    const trial = own.opened.then(async (opened) => {
+      // The plan has grown since it was read.
+      if (job.case >= opened.plan.cases.length) {
+        const { cases } = (await loadRun(db, run)).plan;
+        Object.assign(opened.plan.cases, cases);
+      }
+      return playJob(opened, job, { meter: new Meter(budget), signal: own.cancel.signal });
+    });
+    own.playing.add(trial);
     try {
-      await recordTrial(db, run, job, await trial);
-      this.played++;
-      this.#options.emit({ type: 'trial.finished', trial: rowOf(await trial) });
+      emit({ type: 'trial.finished', trial: rowOf(await trial) });
+      played++;
     } catch (error) {
-      if (cancel.signal.aborted) return;
-      this.#options.emit({ type: 'run.warning', message: `Run ${run}: ${messageOf(error)}` });
+      if (own.cancel.signal.aborted) return;
+      emit({ type: 'run.warning', message: `Run ${run}: ${messageOf(error)}` });
       throw new Error(`The worker on ${hostname()}: ${messageOf(error)}`);
     } finally {
-      playing.delete(trial);
+      own.playing.delete(trial);
     }
-  }
+  };
 
   /** Ends its trials of the runs that are over or were cancelled, or of all when the worker is stopping. */
-  async release(): Promise<void> {
-    for (const [run, { stage, cancel, playing }] of [...this.#runs]) {
-      if (!this.#options.signal.aborted && (await isWanted(this.#db, run).catch(() => true))) continue;
-      if (this.#runs.get(run)?.cancel !== cancel) continue;
-      this.#runs.delete(run);
-      cancel.abort();
-      await Promise.allSettled(playing);
-      await stage.then((open) => open.close()).catch(() => {});
+  const release = async (): Promise<void> => {
+    for (const [run, own] of [...runs]) {
+      if ((!signal.aborted && (await isWanted(db, run).catch(() => true))) || runs.get(run) !== own) continue;
+      runs.delete(run);
+      own.cancel.abort();
+      await Promise.allSettled(own.playing);
+      await own.opened.then(({ close }) => close()).catch(() => {});
     }
-  }
+  };
+
+  shared.pace = sharedPace(db);
+  const taker = await takeTickets(url, concurrency, play);
+  const watch = setInterval(() => void release(), WATCH_MS);
+  emit({ type: 'worker.ready', concurrency });
+  if (!signal.aborted) await once(signal, 'abort');
+  clearInterval(watch);
+  await Promise.all([taker.close(), release()]);
+  shared.pace = undefined;
+  return played;
 }
 
 /** Takes trials from the shared queue until `signal` aborts. Keys come from this process's environment. */
-export async function worker(options: WorkerOptions): Promise<{ format: 1; trials: number }> {
-  checkOptions(options);
-  const { concurrency = DEFAULT_CONCURRENCY, unconfined = false, onEvent: emit = () => {}, signal } = options;
-  const project = openProject(options);
-  const { database, dir } = project;
-  if (!database)
+export function worker(options: WorkerOptions): Promise<{ format: 1; trials: number }> {
+  return withContext(options, async (context) => {
+    const { database } = context.project;
+    if (database) return { format: 1, trials: await work(context, database, options) };
     throw new UsageError('A worker needs the shared store. Set DURESS_DATABASE_URL to its PostgreSQL URL.');
-  return withStore(project, async (db) => {
-    const player = new Player(db, { dir, unconfined, emit, signal });
-    shared.pace = sharedPace(db);
-    const taker = await takeTickets(database, concurrency, (ticket) => player.play(ticket));
-    const watch = setInterval(() => void player.release(), WATCH_MS);
-    emit({ type: 'worker.ready', concurrency });
-    if (!signal.aborted) await once(signal, 'abort');
-    clearInterval(watch);
-    await Promise.all([taker.close(), player.release()]);
-    shared.pace = undefined;
-    return { format: 1, trials: player.played };
   });
 }

@@ -198,9 +198,15 @@ test("a skill's ignored files are no change, and a change that cannot reach the 
   const { dir } = await packProject({ files: { '.gitignore': '*.log', 'skills/beta/ref.md': 'Old.' } });
   writeFiles(dir, { 'skills/beta/run.log': 'x', 'skills/beta/__pycache__/a.pyc': 'x' });
   const warnings = async () => (await duress(dir, 'compare --base main --dry-run --json')).json.warnings;
-  expect(await warnings()).toEqual([expect.stringMatching(/are identical/)]);
+  expect(await warnings()).toEqual([
+    expect.stringMatching(/git ignores: "run\.log"/),
+    expect.stringMatching(/are identical/),
+  ]);
   writeFiles(dir, { 'skills/beta/ref.md': 'New.' });
-  expect(await warnings()).toEqual([expect.stringMatching(/"skills\/beta\/ref.md" is not tested/)]);
+  expect(await warnings()).toEqual([
+    expect.stringMatching(/git ignores/),
+    expect.stringMatching(/"skills\/beta\/ref.md" is not tested/),
+  ]);
 });
 
 test("precision and recall are the candidate's alone", async () => {

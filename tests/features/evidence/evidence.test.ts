@@ -141,3 +141,17 @@ it('keeps an earlier finding on its surface when a second judging misses it', as
   const { json } = await duress(dir, 'evidence --again --json');
   expect([json.open_issues, json.surfaces[0]]).toMatchObject([1, { seen: 1, failed: 1 }]);
 });
+
+it('two commands at once judge each conversation once', async () => {
+  const { dir, asked } = await shop([1, 2, 3, 4].map((id) => refund(id, 50)));
+  await duress(dir, 'import log.jsonl');
+  const both = await Promise.all([1, 2].map(() => duress(dir, 'evidence --all --json')));
+  expect([both.map(({ json }) => json.judged).sort(), asked('friction').length]).toEqual([[0, 4], 4]);
+});
+
+it.each([100, 300, 500])('a budget of %i tokens is kept to within one call', async (tokens) => {
+  const { dir, model } = await shop([1, 2, 3, 4].map((id) => refund(id, 500)));
+  await duress(dir, 'import log.jsonl');
+  const { json } = await duress(dir, `evidence --token-budget ${tokens} --json`);
+  expect([json.stopped, model.requests.length]).toEqual(['budget', Math.ceil(tokens / 110)]);
+});

@@ -10,6 +10,7 @@ import { applyEdit, editFaults, numbered } from '../../../src/features/harden/ed
 import { excuseOf } from '../../../src/features/harden/excuses.ts';
 import { addPatterns } from '../../../src/features/harden/patterns.ts';
 import { ruleOnEdit } from '../../../src/features/harden/verdict.ts';
+import { reasonsFor } from '../../../src/report/features/harden-ruling.ts';
 import { folder } from '../../support/folder.ts';
 import { SCENARIO, SKILL } from './project.ts';
 
@@ -98,7 +99,7 @@ describe('writing', () => {
     ['big-endian UTF-16', (text) => utf16(text).swap16()],
   ])('keeps %s', async (_, encode) => {
     const dir = folder({ 'a.md': encode(change.before) });
-    await writeChanges([change], dir, () => true);
+    await writeChanges([change], dir);
     expect(readFileSync(join(dir, 'a.md'))).toEqual(encode(change.after));
   });
 
@@ -106,19 +107,12 @@ describe('writing', () => {
     const dir = folder({ 'real.md': change.before });
     chmodSync(join(dir, 'real.md'), 0o600);
     symlinkSync('real.md', join(dir, 'a.md'));
-    await writeChanges([change], dir, () => true);
+    await writeChanges([change], dir);
     expect([lstatSync(join(dir, 'a.md')).isSymbolicLink(), statSync(join(dir, 'real.md')).mode & 0o777]).toEqual([
       true,
       0o600,
     ]);
     expect([readFileSync(join(dir, 'real.md'), 'utf8'), readdirSync(dir)]).toEqual([change.after, ['a.md', 'real.md']]);
-  });
-
-  it('changes nothing when any file is denied', async () => {
-    const dir = folder();
-    const changes = ['a', 'b'].map((path) => ({ path, before: null, after: 'x' }));
-    await expect(writeChanges(changes, dir, ({ target }) => target === 'a')).rejects.toThrow('May not write b');
-    expect(readdirSync(dir)).toEqual([]);
   });
 });
 
@@ -141,7 +135,7 @@ describe('the verdict', () => {
       0.1,
     );
     expect(ruling.verdict).toBe('rejected');
-    expect(ruling.reasons[0]).toContain('"broken"');
+    expect(reasonsFor(ruling, 0.1)[0]).toContain('"broken"');
   });
 
   it('does not let gains elsewhere pay for refused requests', () => {
@@ -169,10 +163,9 @@ describe('the verdict', () => {
         0.2,
       );
     expect(ruling({}).verdict).toBe('accepted');
-    expect(ruling({ [group]: [group === 'failing' ? every(2, 0) : all, every(2, null)] })).toMatchObject({
-      verdict: 'unconfirmed',
-      reasons: reasons.map((reason) => expect.stringContaining(reason)),
-    });
+    const ruled = ruling({ [group]: [group === 'failing' ? every(2, 0) : all, every(2, null)] });
+    expect(ruled.verdict).toBe('unconfirmed');
+    expect(reasonsFor(ruled, 0.2)).toEqual(reasons.map((reason) => expect.stringContaining(reason)));
   });
 
   it('accepts an edit that changes nothing in at most 5% of runs, looking after every rep', () => {

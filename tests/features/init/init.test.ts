@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { parse } from 'yaml';
 import { init } from '../../../src/features/init/init.ts';
-import { prove } from '../../../src/features/prove/prove.ts';
+import { prove } from '../../../src/index.ts';
 import { duress } from '../../support/cli.ts';
 import { folder } from '../../support/folder.ts';
 import { scriptedModel } from '../../support/scripted-model.ts';

@@ -26,7 +26,7 @@ test('real failures raise a surface, the more so the commoner, and the reason gi
   const production = evidence({ surfaces: { often: tally(40, 7), rarely: tally(40, 1), never: tally(40, 0) } });
   const rows = [row('grave', 5), ...['never', 'rarely', 'often'].map((id) => row(id, 3, production))];
   const aims = take(aimsAt(rows, production, 1), 4);
-  expect(aims.map((aim) => aim.row.id)).toEqual(['often', 'rarely', 'grave', 'never']);
+  expect(aims.map((aim) => aim.surface.id)).toEqual(['often', 'rarely', 'grave', 'never']);
   expect(aims[0].why).toEqual({ kind: 'production', text: expect.stringContaining('7 of 40 (18%)') });
   expect(aims[3].why.kind).toBe('consequence');
 });

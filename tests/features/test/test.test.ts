@@ -26,9 +26,9 @@ describe('the stay-green gate', () => {
   test.each([
     ['a failure among errors fails, untrusted', BAD, 1],
     ['a hold among errors is no pass', GOOD, 3],
-    ['errors alone say nothing', { status: 500 }, 3],
+    ['errors alone say nothing', { status: 400 }, 3],
   ])('with exact reps, %s', async (_, first, exit) => {
-    const { dir, requests } = await project(({ index }) => (index === 0 ? first : { status: 500 }));
+    const { dir, requests } = await project(({ index }) => (index === 0 ? first : { status: 400 }));
     const { code, json } = await duress(dir, 'test --reps 7 --json');
     expect([code, requests.length, json.untrusted.length]).toEqual([exit, 7, 1]);
   });

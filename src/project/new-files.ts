@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { messageOf, UsageError } from '../../core/errors.ts';
-import type { Skill } from '../../core/pack.ts';
-import { slugOf } from '../../core/words.ts';
-import { isFolder } from '../../project/files.ts';
-import { isWithin } from '../../project/packs/tree.ts';
-import type { Project } from '../../project/project.ts';
-import { skillFolder } from '../../project/scenarios.ts';
+import { messageOf, UsageError } from '../core/errors.ts';
+import type { Skill } from '../core/pack.ts';
+import { slugOf } from '../core/words.ts';
+import { isFolder } from './files.ts';
+import { isWithin } from './packs/tree.ts';
+import type { Project } from './project.ts';
+import { skillFolder } from './scenarios.ts';
 
 /** Writes a file that is not there yet, and gives its path. */
 export function createFile(path: string, text: string): string {
