@@ -53,6 +53,8 @@ export interface ModelReply {
   /** The model that answered, by the provider's account. */
   model?: string;
   retries?: number;
+  /** What the request asked for and the provider would not do. */
+  ignored?: ('schema' | 'temperature')[];
 }
 
 /** US dollars for a million tokens. */
@@ -72,12 +74,20 @@ export interface Model {
 /** `provider/name` or the name of a coding-agent CLI, or else an object with settings. It never holds a key. */
 export type ModelSpec = string | ModelSettings;
 
+export const MODEL_APIS = ['chat', 'responses', 'anthropic', 'google'] as const;
+export const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
+
 export interface ModelSettings {
   /** With `base_url`, the endpoint's own name for the model. Without it, `provider/name`. */
   name: string;
-  /** An OpenAI-compatible endpoint. */
   base_url?: string;
+  /** The format that the endpoint speaks. By default its address tells, and else it is OpenAI's chat completions. */
+  api?: (typeof MODEL_APIS)[number];
   api_key_env?: string;
+  /** A value may hold `${VARIABLE}`. */
+  headers?: Record<string, string>;
+  /** Asks for each reply as a stream. By default, only of an endpoint that insists. */
+  stream?: boolean;
   price?: Price;
   temperature?: number;
   max_output_tokens?: number;
@@ -87,8 +97,9 @@ export interface ModelSettings {
   requests_per_second?: number;
   /** The context window, for `local/` and `ollama/`. */
   context_tokens?: number;
-  /** Lets a `local/` model reason before it answers. */
-  thinking?: boolean;
+  /** Whether the model reasons before it answers, or for how many tokens at most. */
+  thinking?: boolean | number;
+  reasoning_effort?: (typeof EFFORTS)[number];
 }
 
 export function settingsOf(spec: ModelSpec): ModelSettings {
