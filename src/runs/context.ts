@@ -9,7 +9,7 @@ import { count, inMemory, parseWith, positive } from '../core/schema.ts';
 import type { Asker } from '../models/ask.ts';
 import { createPrompts } from '../models/prompts.ts';
 import { openProject, type Project, type ProjectOptions } from '../project/project.ts';
-import { openStore } from '../store/open-store.ts';
+import { explained, openStore } from '../store/open-store.ts';
 import type { Database } from '../store/schema.ts';
 import { Meter } from './meter.ts';
 import { type Helper, openHelper } from './roles.ts';
@@ -87,6 +87,8 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
   };
   try {
     return await work({ project, meter, emit, signal, store: () => (db ??= openStore(project)), open, asker });
+  } catch (error) {
+    throw explained(error, project);
   } finally {
     await Promise.allSettled([...models.values()].map(async (model) => (await model).close?.()));
     await db?.then((opened) => opened.destroy()).catch(() => {});

@@ -61,13 +61,18 @@ export async function openStore(place: StorePlace): Promise<Database> {
   }
 }
 
+/** The error as the user is told it: one that comes of a damaged row names the store. */
+export function explained(error: unknown, place: StorePlace): unknown {
+  if (error instanceof NoResultError) return new UsageError(`${nameOf(place)}: ${damaged('a row is missing')}`);
+  return error instanceof DamagedRow ? new UsageError(`${nameOf(place)}: ${error.message}`) : error;
+}
+
 export async function withStore<T>(place: StorePlace, work: (db: Database) => Promise<T>): Promise<T> {
   const db = await openStore(place);
   try {
     return await work(db);
   } catch (error) {
-    if (error instanceof NoResultError) throw new UsageError(`${nameOf(place)}: ${damaged('a row is missing')}`);
-    throw error instanceof DamagedRow ? new UsageError(`${nameOf(place)}: ${error.message}`) : error;
+    throw explained(error, place);
   } finally {
     await db.destroy();
   }

@@ -129,13 +129,13 @@ test('a run fills in while it goes on', async () => {
   const { dir } = await project(script);
   const page = await visit((await served(dir)).url);
   await sees(page, 'duress prove SKILL');
-  const running = duress(dir, 'test --reps 4 --concurrency 1');
+  const running = duress(dir, 'test --reps 5 --concurrency 1');
   await page.locator('.runs a').click();
-  await sees(page, '2 of 4 trials');
+  await sees(page, '2 of 5 trials');
   expect(await texts(page, '.verdict .badge, .marks')).toEqual(['● Running', '✓✓']);
   open();
   await running;
-  await eventually(() => texts(page, '.verdict .badge, .marks')).toEqual(['✓ Pass', '✓✓✓/']);
+  await eventually(() => texts(page, '.verdict .badge, .marks')).toEqual(['✓ Pass', '✓✓✓/✓']);
   await link(page, '1 cut').click();
   await eventually(() => texts(page, '.marks')).toEqual(['/']);
 });
