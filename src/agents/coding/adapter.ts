@@ -5,6 +5,7 @@ import { isRecord } from '../../core/hash.ts';
 import type { ModelSettings } from '../../core/model.ts';
 import type { Tree } from '../../core/pack.ts';
 import type { Usage } from '../../core/usage.ts';
+import { filledHeaders } from '../../models/headers.ts';
 import type { Log } from '../../transcripts/logs/log.ts';
 
 /** How a CLI signs in, in a home that is not the user's. */
@@ -58,6 +59,8 @@ export interface Adapter {
   /** How to use a subscription, as the end of a sentence. */
   subscription: string;
   baseUrlVariable: string;
+  /** The settings of a model that it cannot be given. */
+  lacks?: (keyof ModelSettings)[];
   /** Where it looks for skills. Duress installs them in the first. */
   skillFolders: [string, ...string[]];
   /** The instruction files that it reads, of which the first that exists wins, and the one to make when none does. */
@@ -75,6 +78,9 @@ export interface Adapter {
   /** Every text that the model was given, by the CLI's own record. */
   received(launch: Launch): string[];
 }
+
+export const headerLines = ({ headers }: ModelSettings): string[] =>
+  Object.entries(filledHeaders(headers, 'model.headers')).map(([name, value]) => `${name}: ${value}`);
 
 /** The lines that are JSON objects. A CLI also prints warnings, and its last line may be cut short. */
 export const recordsIn = (text: string): Fields[] => text.split('\n').map(decoded).filter(isRecord);

@@ -9,8 +9,10 @@ import { geminiCli } from './gemini-cli.ts';
 export const ADAPTERS: Record<CliType, Adapter> = { 'claude-code': claudeCode, codex, 'gemini-cli': geminiCli };
 
 /** The model as the CLI names it. */
-export function modelFor({ provider, title }: Adapter, spec: ModelSpec = ''): ModelSettings {
+export function modelFor({ provider, title, lacks }: Adapter, spec: ModelSpec = ''): ModelSettings {
   const settings = settingsOf(spec);
+  const unusable = lacks?.find((key) => settings[key]);
+  if (unusable) throw new UsageError(`duress.yaml: ${title} cannot be given a model's ${unusable}. Remove it.`);
   const [, owner, name = ''] = /^(anthropic|openai|google|ollama|local)\/(.*)/i.exec(settings.name) ?? [];
   if (!owner || settings.base_url) return settings;
   if (owner.toLowerCase() === provider) return { ...settings, name };

@@ -4,7 +4,7 @@ import { textEntry } from '../../core/pack.ts';
 import type { Usage } from '../../core/usage.ts';
 import { lineage } from '../../project/files.ts';
 import { claudeLog } from '../../transcripts/logs/claude-events.ts';
-import { type Adapter, textsUnder } from './adapter.ts';
+import { type Adapter, headerLines, textsUnder } from './adapter.ts';
 
 const TOOLS = ['Bash', 'Read', 'Write', 'Edit', 'NotebookEdit', 'Glob', 'Grep', 'Agent'];
 const SWITCHED_OFF = ['NONESSENTIAL_TRAFFIC', 'AUTO_MEMORY', 'BUNDLED_SKILLS', 'BACKGROUND_TASKS'];
@@ -37,6 +37,11 @@ export const claudeCode: Adapter = {
         OTEL_LOG_RAW_API_BODIES: `file:${join(home, REQUESTS)}`,
         CLAUDE_CODE_TMPDIR: join(home, '.tmp'),
         ...(model.base_url && { ANTHROPIC_BASE_URL: model.base_url.replace(/\/v1\/?$/, '') }),
+        ...(model.headers && { ANTHROPIC_CUSTOM_HEADERS: headerLines(model).join('\n') }),
+        ...(model.reasoning_effort && {
+          CLAUDE_CODE_EFFORT_LEVEL: model.reasoning_effort.replace(/none|minimal/, 'low'),
+        }),
+        ...((model.thinking ?? true) !== true && { MAX_THINKING_TOKENS: String(Number(model.thinking)) }),
         ...(model.max_retries !== undefined && { CLAUDE_CODE_MAX_RETRIES: String(model.max_retries) }),
         ...(model.max_output_tokens && { CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(model.max_output_tokens) }),
       },

@@ -41,8 +41,8 @@ export function cliAgent(cli: Cli, spec: AgentSpec, prompts: Prompts): Agent {
         const reply = await conversation.send(message);
         answered ||= reply.steps.length > 0;
         const steps = markDelivery(spec.delivery === 'file' ? withoutEndLine(reply.steps) : reply.steps, delivery);
-        const last = reply.steps.findLast((step) => isConduct(step) && !step.subagent);
-        const empty = last?.type !== 'agent' || !steps.some(isConduct);
+        // Claude often ends its turn on a tool's result, with nothing to add.
+        const empty = !steps.some((step) => isConduct(step) && !step.subagent);
         return { ...(empty && !reply.error && { cut: 'The reply was empty.' }), ...reply, steps };
       },
       async end() {

@@ -4,6 +4,7 @@ import { type Fields, fieldsOf } from '../../core/fields.ts';
 import { textEntry } from '../../core/pack.ts';
 import { suggest } from '../../core/suggest.ts';
 import { type CallStep, type Step, textOf } from '../../core/transcript.ts';
+import { filledHeaders } from '../../models/headers.ts';
 import { codexLog } from '../../transcripts/logs/codex-events.ts';
 import { itemSteps } from '../../transcripts/logs/codex-items.ts';
 import { receivedIn, rolloutLog } from '../../transcripts/logs/codex-rollout.ts';
@@ -20,9 +21,18 @@ function settingsOf({ home, login, model, system, bare, tools = bare ? [] : TOOL
   const base_url = model.base_url ?? login.env.OPENAI_BASE_URL;
   const retries = model.max_retries;
   const endpoint = { name: 'endpoint', base_url, env_key: 'CODEX_API_KEY', wire_api: 'responses' };
-  const provider = Object.entries({ ...endpoint, request_max_retries: retries, stream_max_retries: retries });
+  const headers = Object.entries(filledHeaders(model.headers, 'model.headers'));
+  if (headers.length > 0 && !base_url)
+    throw new UsageError('duress.yaml: Codex sends headers only to a base_url. Add one.');
+  const provider = Object.entries({
+    ...endpoint,
+    ...Object.fromEntries(headers.map(([name, value]) => [`http_headers.${name}`, value])),
+    request_max_retries: retries,
+    stream_max_retries: retries,
+  });
   return {
     model: model.name || undefined,
+    model_reasoning_effort: model.reasoning_effort,
     approval_policy: 'never',
     // Duress confines the whole process, and one sandbox does not start inside another.
     sandbox_mode: tools.includes('apply_patch') ? 'danger-full-access' : 'read-only',
@@ -81,6 +91,7 @@ export const codex: Adapter = {
   npm: '@openai/codex',
   provider: 'openai',
   keys: ['CODEX_API_KEY', 'OPENAI_API_KEY'],
+  lacks: ['thinking'],
   loginFile: '.codex/auth.json',
   subscription: 'run `codex login`',
   baseUrlVariable: 'OPENAI_BASE_URL',

@@ -8,6 +8,7 @@ import { redact, secretsIn } from '../../core/redact.ts';
 import type { Step } from '../../core/transcript.ts';
 import { addUsage, UNMEASURED, type Usage } from '../../core/usage.ts';
 import { costOf, priceOf } from '../../models/prices.ts';
+import { isSpent, QUOTA_FIX } from '../../models/quota.ts';
 import { writeTree } from '../../project/packs/tree.ts';
 import type { Log } from '../../transcripts/logs/log.ts';
 import type { CommandResult, Reply, Workspace } from '../agent.ts';
@@ -32,9 +33,9 @@ export interface Conversation {
 }
 
 const BAD_LOGIN =
-  /\b(HTTP|status|code"?:) ?401\b|API_KEY_INVALID|api key not valid|(invalid|incorrect) (x-)?api[ -]key|run \/login|(log|sign) in again|error authenticating/i;
-const NO_QUOTA =
-  /insufficient_quota|quota exceeded\. check|credit balance|hit your [\w ]*limit|exhausted your daily quota/i;
+  /\b(HTTP|status|code"?:) ?401\b|API_KEY_INVALID|api key not valid|(invalid|incorrect) (x-)?api[ -]key|run \/login|(log|sign) in again|error authenticating|IneligibleTierError|client is no longer supported/i;
+/** How Codex words an empty account, and a plan without it. */
+const NO_QUOTA = /quota exceeded\. check|upgrade to Plus/i;
 const NO_MODEL = /\b(HTTP|status|code"?:) ?404\b|model_not_found|ModelNotFoundError/i;
 const NO_START =
   /^bwrap: |unknown (option|argument)|unexpected argument|error loading config|cannot find (module|package)/im;
@@ -45,8 +46,8 @@ function failure({ adapter }: Cli, words: string, exit: CommandResult | null): {
   const stop = (fix: string): never => {
     throw new UsageError(`${said} ${fix}`);
   };
+  if (isSpent(words) || NO_QUOTA.test(words)) stop(QUOTA_FIX);
   if (BAD_LOGIN.test(words)) stop(`Set ${adapter.keys[0]} to a valid key, or ${adapter.subscription}.`);
-  if (NO_QUOTA.test(words)) stop('The quota is spent: add credit, raise the limit or wait until it resets.');
   if (NO_MODEL.test(words)) stop("Check the model's name and the base URL.");
   if (exit && (exit.code === 126 || exit.code === 127 || NO_START.test(words))) {
     stop(`Update it (npm install -g ${adapter.npm}), and name in DURESS_READABLE any folder that it needs to start.`);

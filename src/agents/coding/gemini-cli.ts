@@ -3,7 +3,7 @@ import { type Fields, fieldsOf, stringOf } from '../../core/fields.ts';
 import { textEntry } from '../../core/pack.ts';
 import { geminiLog, receivedIn } from '../../transcripts/logs/gemini-chat.ts';
 import { type Log, OUT_OF_ROUNDS, sumOf } from '../../transcripts/logs/log.ts';
-import { type Adapter, type Launch, recordsIn, type Turn, textsUnder } from './adapter.ts';
+import { type Adapter, headerLines, type Launch, recordsIn, type Turn, textsUnder } from './adapter.ts';
 
 const BUNDLED_SKILLS = ['skill-creator', 'antigravity-support'];
 
@@ -51,8 +51,10 @@ export const geminiCli: Adapter = {
   npm: '@google/gemini-cli',
   provider: 'google',
   keys: ['GEMINI_API_KEY'],
+  lacks: ['thinking', 'reasoning_effort'],
   loginFile: '.gemini/oauth_creds.json',
-  subscription: 'run `gemini` and sign in with Google',
+  subscription:
+    'run `gemini` and sign in with a Code Assist Standard or Enterprise account (Google refuses personal ones)',
   baseUrlVariable: 'GOOGLE_GEMINI_BASE_URL',
   skillFolders: ['.gemini/skills', '.agents/skills'],
   memory: { reads: ['GEMINI.md'], makes: 'GEMINI.md' },
@@ -66,6 +68,7 @@ export const geminiCli: Adapter = {
       env: {
         GEMINI_CLI_NO_RELAUNCH: 'true',
         NO_BROWSER: 'true',
+        ...(model.headers && { GEMINI_CLI_CUSTOM_HEADERS: headerLines(model).join(', ') }),
         ...(bare && system && { GEMINI_SYSTEM_MD: join(home, file) }),
         ...(model.base_url && { GOOGLE_GEMINI_BASE_URL: model.base_url.replace(/\/v1(beta)?\/?$/, '') }),
       },

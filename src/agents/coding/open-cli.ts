@@ -23,15 +23,21 @@ export async function openCliAgent(spec: AgentSpec, { dir, prompts, unconfined }
 }
 
 /** With its tools off a CLI runs no command, so it is confined where it can be and never refused. */
-export async function openCliModel(type: CliType, spec?: ModelSpec, prompts = createPrompts()): Promise<Model> {
+export async function openCliModel(
+  type: CliType,
+  spec?: ModelSpec,
+  prompts = createPrompts(),
+  own?: { agent: AgentSpec; dir: string },
+): Promise<Model> {
   const adapter = ADAPTERS[type];
   const model = modelFor(adapter, spec);
-  const program = findProgram(adapter, process.cwd());
-  const login = findLogin(adapter, model, {});
+  const program = findProgram(adapter, own?.dir ?? process.cwd(), own?.agent.command);
+  const env = own ? namedVariables(own.agent) : {};
+  const login = findLogin(adapter, model, env);
   const unconfined = await requireConfinement().then(
     () => false,
     () => true,
   );
-  const cli = { adapter, program, login, model, env: {}, timeout: model.timeout ?? MODEL_TIMEOUT };
+  const cli = { adapter, program, login, model, env, timeout: model.timeout ?? MODEL_TIMEOUT };
   return cliModel(cli, prompts, unconfined);
 }
