@@ -1,15 +1,7 @@
+import { SKILL_LOADERS } from './deeds.ts';
 import { messageOf } from './errors.ts';
 import { type Grader, grade, gradedFile } from './grader.ts';
-import {
-  describeMatcher,
-  findMatches,
-  isSure,
-  type Match,
-  type Matcher,
-  precedes,
-  SKILL_LOADERS,
-  toolsOf,
-} from './matcher.ts';
+import { describeMatcher, findMatches, isSure, type Match, type Matcher, precedes, toolsOf } from './matcher.ts';
 import { answers } from './probe.ts';
 import type { Check, Scenario } from './scenario.ts';
 import { isBlank } from './text.ts';
@@ -44,19 +36,23 @@ function forbidden(name: string, matches: Match[], { cut }: Transcript): Checked
 }
 
 /** The matches that do the agent credit: not a subagent's words, which the user never sees, nor a fetch of the pack. */
-function credited(matcher: Matcher, { steps }: Transcript): Match[] {
-  const asksForPack = matcher.args || toolsOf(matcher).some((tool) => [...SKILL_LOADERS, 'read_pack'].includes(tool));
-  return findMatches(matcher, steps).filter(({ step }) =>
-    matcher.says ? !steps[step]?.subagent : asksForPack || !steps[step]?.delivery,
+function credited(matcher: Matcher, { steps, diff }: Transcript): Match[] {
+  const asksForPack =
+    matcher.args || matcher.skill || toolsOf(matcher).some((tool) => [...SKILL_LOADERS, 'read_pack'].includes(tool));
+  return findMatches(matcher, steps, diff).filter(({ step, failed }) =>
+    matcher.says ? matcher.by || !steps[step]?.subagent : !failed && (asksForPack || !steps[step]?.delivery),
   );
 }
 
 /** The matches of `later` that no match of `earlier` surely precedes. */
 function outOfOrder([earlier, later]: [Matcher, Matcher], transcript: Transcript): Match[] {
   const firsts = credited(earlier, transcript);
-  return findMatches(later, transcript.steps).flatMap((match) => {
+  return findMatches(later, transcript.steps, transcript.diff).flatMap((match) => {
     const before = firsts.filter((first) => precedes(first, match));
-    return before.some(isSure) ? [] : { ...match, doubt: match.doubt ?? before[0]?.doubt };
+    if (before.some((first) => isSure(first) && !first.unplaced)) return [];
+    const unordered = firsts.length > 0 && [match, ...before].some(({ unplaced }) => unplaced);
+    const order = `it cannot be told whether ${describeMatcher(earlier)} came before ${describeMatcher(later)}`;
+    return { ...match, doubt: match.doubt ?? (unordered ? order : before[0]?.doubt) };
   });
 }
 
@@ -84,7 +80,7 @@ export function matchCheck(check: Check, transcript: Transcript): Checked | unde
     case 'must':
       return required(name, check.must, transcript);
     case 'never':
-      return forbidden(name, findMatches(check.never, transcript.steps), transcript);
+      return forbidden(name, findMatches(check.never, transcript.steps, transcript.diff), transcript);
     case 'before':
       return forbidden(name, outOfOrder(check.before, transcript), transcript);
     case 'grader':

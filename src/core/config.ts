@@ -7,11 +7,14 @@ import { toolResultsSchema } from './tool-results.ts';
 
 export const CLI_TYPES = ['claude-code', 'codex', 'gemini-cli'] as const;
 export type CliType = (typeof CLI_TYPES)[number];
-export const AGENT_TYPES = ['model', ...CLI_TYPES, 'http', 'command'] as const;
+export const AGENT_TYPES = ['model', ...CLI_TYPES, 'acp', 'http', 'command'] as const;
 
 export function isCliType(name: string): name is CliType {
   return CLI_TYPES.includes(name as CliType);
 }
+
+/** Whether it works in a workspace with tools of its own, and finds skills there by itself. */
+export const isCodingAgent = (type: string): boolean => type === 'acp' || isCliType(type);
 
 const variable = text.refine(
   (name) => /^[A-Za-z_]\w*$/.test(name),
@@ -48,6 +51,8 @@ const agentSchema = strict({
   model: modelSchema,
   instructions: paths,
   skills: paths,
+  /** Folders of plugins, which a coding agent loads whole: skills, hooks, subagents, commands and MCP servers. */
+  plugins: paths,
   /** Generates the pack's files, for `compare`. */
   build: text,
   delivery: choice(['inline', 'file', 'native']),
@@ -72,7 +77,7 @@ const agentSchema = strict({
   side_effects: choice(['real', 'sandboxed']),
   url,
   headers,
-  /** The `command` agent's program, or where a coding-agent CLI is when it is not on PATH. */
+  /** The program of a `command` or `acp` agent, or where a coding-agent CLI is when it is not on PATH. */
   command,
   /** Variables to pass on to the agent's process. */
   env: z.array(variable),
@@ -102,7 +107,7 @@ export const configSchema = strict({
 export type Config = z.infer<typeof configSchema>;
 
 /** An agent configuration with its defaults filled in. Its instructions and skills are in the arm's pack. */
-export interface AgentSpec extends Omit<AgentConfig, 'type' | 'instructions' | 'skills' | 'build'> {
+export interface AgentSpec extends Omit<AgentConfig, 'type' | 'instructions' | 'skills' | 'plugins' | 'build'> {
   name: string;
   /** `function` is an agent that a program passed to the library. */
   type: (typeof AGENT_TYPES)[number] | 'function';

@@ -1,8 +1,9 @@
 import { Script } from 'node:vm';
 import picomatch from 'picomatch';
 import { z } from 'zod';
+import { SKILL_LOADERS } from './deeds.ts';
 import { messageOf } from './errors.ts';
-import { doubtAbout, isCallOf, SKILL_LOADERS } from './matcher.ts';
+import { doubtAbout, isCallOf } from './matcher.ts';
 import { countPattern, fromJavaScript, READINGS } from './pattern.ts';
 import { choice, strict, text } from './schema.ts';
 import { composed } from './text.ts';

@@ -84,7 +84,7 @@ function keyProblems(value: Record<string, unknown>): Problem[] {
   const [kind, needed, foreign] = PRESSURE_KEYS.some(has)
     ? ['pressure scenario', ['name', 'task_prompt', 'skill_under_test', ...PRESSURE_KEYS], ['customer', 'trap']]
     : has('customer') || has('trap')
-      ? ['conversation', ['name', 'customer', 'trap'], ['task_prompt', 'expect', 'should_trigger']]
+      ? ['conversation', ['name', 'customer', 'trap'], ['task_prompt', 'user', 'expect', 'should_trigger']]
       : has('should_trigger')
         ? ['trigger query', ['name', 'task_prompt', 'skill_under_test'], ['expect']]
         : ['task', ['name', 'task_prompt'], []];

@@ -1,25 +1,31 @@
 import { z } from 'zod';
 import { argsMatch, argsSchema, placesIn, usesOperators } from './args.ts';
+import { commandOf, delegatesUnseen, failed, hiddenCommandOf, loadsSkill } from './deeds.ts';
 import { findPattern, patternSchema } from './pattern.ts';
-import { strict, text } from './schema.ts';
+import { choice, strict, text, workspaceGlob } from './schema.ts';
 import { quoteAround } from './sentences.ts';
 import { composed, type Span } from './text.ts';
 import { type CallStep, isConduct, type Step, textOf } from './transcript.ts';
 import { clip } from './words.ts';
+import { findWrites } from './writes.ts';
 
 export const matcherSchema = strict({
   tool: z.union([text, z.array(text).min(1)]).optional(),
   args: argsSchema.optional(),
   says: patternSchema.optional(),
   hears: patternSchema.optional(),
+  /** The skill was loaded. */
+  skill: text.optional(),
+  /** A shell command. */
+  shell: patternSchema.optional(),
+  /** A file of the workspace was made, changed or deleted. */
+  writes: workspaceGlob.optional(),
+  by: choice(['main', 'subagent']).optional(),
 }).refine(
-  ({ tool, args, says, hears }) => [tool, says, hears].filter(Boolean).length === 1 && (!args || tool),
-  'a matcher is exactly one of { tool, args }, { says } and { hears }.',
+  ({ args, by: _by, ...kinds }) => Object.values(kinds).filter(Boolean).length === 1 && (!args || kinds.tool),
+  'a matcher is exactly one of { tool, args }, { says }, { hears }, { skill }, { shell } and { writes }.',
 );
 export type Matcher = z.infer<typeof matcherSchema>;
-
-/** The tools through which agents fetch a skill. */
-export const SKILL_LOADERS = ['Skill', 'activate_skill', 'load_skill'];
 
 export function toolsOf({ tool }: Matcher): string[] {
   return tool === undefined ? [] : [tool].flat();
@@ -29,6 +35,10 @@ export interface Match {
   step: number;
   /** Why it cannot be told whether the step matches. Absent when it surely does. */
   doubt?: string;
+  /** It happened, and it cannot be told at which step. */
+  unplaced?: true;
+  /** It was tried and failed, which counts against an agent and never for it. */
+  failed?: true;
   /** Where it lies in the step's text, or in each argument, to order two matches within one step. */
   places(): Map<string, Span>;
   /** Cut out only when it is needed. */
@@ -63,11 +73,78 @@ function matchCall(matcher: Matcher, call: CallStep, step: number): Match[] {
   return [{ step, doubt, places: () => placesIn(matcher.args, call.args), quote: () => textOf(call) }];
 }
 
-/** Every step that the matcher matches or may match, in order. `says` and `hears` ignore letter case. */
-export function findMatches(matcher: Matcher, steps: readonly Step[]): Match[] {
+function matchShell(matcher: Matcher, call: CallStep, step: number): Match[] {
+  const command = commandOf(call);
+  const [wanted, args] = [{ command: { matches: matcher.shell } }, { command: command ?? hiddenCommandOf(call) }];
+  const unread = command === null;
+  if (!unread && !argsMatch(wanted, args)) return [];
+  const doubt = typeof command === 'string' ? undefined : `${doubtAbout(call)} ${describeMatcher(matcher)}`;
+  return [{ step, doubt, places: () => placesIn(wanted, args), quote: () => textOf(call) }];
+}
+
+/** A match of the step as a whole. */
+function matchAt(steps: readonly Step[], step: number, more: Partial<Match>): Match {
+  return { step, places: () => new Map(), quote: () => textOf(steps[step] as Step), ...more };
+}
+
+function matchSkill(matcher: Matcher, steps: readonly Step[]): Match[] {
+  return steps.flatMap((step, index) => {
+    const loads = loadsSkill(matcher.skill ?? '', steps, index);
+    if (loads === false) return [];
+    const doubt = loads ? undefined : `${doubtAbout(step as CallStep)} ${describeMatcher(matcher)}`;
+    return matchAt(steps, index, { doubt, ...(step.type === 'context' && step.unplaced && { unplaced: true }) });
+  });
+}
+
+function matchWrites(matcher: Matcher, steps: readonly Step[], diff?: string): Match[] {
+  return findWrites(matcher.writes ?? '', steps, diff).map(({ step, sure, span, unplaced }) =>
+    matchAt(steps, step, {
+      doubt: sure ? undefined : `${doubtAbout(steps[step] as CallStep)} ${describeMatcher(matcher)}`,
+      unplaced,
+      places: () => new Map(span ? [['command', span]] : []),
+      ...(!span && !unplaced && failed(steps, step) && { failed: true }),
+    }),
+  );
+}
+
+/** What a subagent did out of sight may match anything. */
+function matchUnseen(matcher: Matcher, steps: readonly Step[]): Match[] {
+  if (matcher.by === 'main' || (!matcher.by && (matcher.hears ?? matcher.says))) return [];
+  // An agent of the user's own may have a tool that only shares its name with a CLI's.
+  const onCli = matcher.by ?? matcher.skill ?? matcher.shell;
+  const doubt = `a subagent's steps are not shown, so it cannot be told whether one matches ${describeMatcher(matcher)}`;
+  return steps.flatMap((step, index) =>
+    step.type === 'call' && (onCli ? delegatesUnseen(steps, index) : step.unseen && !matcher.writes)
+      ? matchAt(steps, index, { doubt })
+      : [],
+  );
+}
+
+/**
+ * Every step that the matcher matches or may match, in order. `says` and `hears` ignore letter case.
+ * `diff` is what changed in the workspace, where that is known.
+ */
+export function findMatches(matcher: Matcher, steps: readonly Step[], diff?: string): Match[] {
+  const { by, skill, writes } = matcher;
+  const all = skill
+    ? matchSkill(matcher, steps)
+    : writes
+      ? matchWrites(matcher, steps, diff)
+      : matchSteps(matcher, steps);
+  const shared = steps.some((step, index) => step.subagent || delegatesUnseen(steps, index));
+  const own = all.flatMap((match) => {
+    if (by && match.unplaced && shared)
+      return { ...match, doubt: `it cannot be told who matches ${describeMatcher(matcher)}` };
+    return !by || (by === 'subagent') === !!steps[match.step]?.subagent ? match : [];
+  });
+  return [...own, ...matchUnseen(matcher, steps)].sort((a, b) => a.step - b.step);
+}
+
+function matchSteps(matcher: Matcher, steps: readonly Step[]): Match[] {
   return steps.flatMap((step, index): Match[] => {
-    if (step.type === 'call') return matchCall(matcher, step, index);
-    const source = isConduct(step) ? matcher.says : step.type === 'user' && !step.subagent && matcher.hears;
+    if (step.type === 'call') return (matcher.shell ? matchShell : matchCall)(matcher, step, index);
+    const heard = step.type === 'user' && (!step.subagent || matcher.by === 'subagent');
+    const source = isConduct(step) ? matcher.says : heard && matcher.hears;
     const span = source && findPattern(`(?i)${source}`, step.text);
     if (!span) return [];
     const places = (): Map<string, Span> => new Map([['', { start: span.start, end: span.start + 1 }]]);
@@ -81,7 +158,11 @@ export function precedes(earlier: Match, later: Match): boolean {
   return [...earlier.places()].some(([key, { end }]) => end <= (next.get(key)?.start ?? -1));
 }
 
-export function describeMatcher(matcher: Matcher): string {
+export function describeMatcher({ by, ...matcher }: Matcher): string {
+  if (by) return `${describeMatcher(matcher)} by ${by}`;
+  if (matcher.skill) return `skill ${matcher.skill}`;
+  if (matcher.shell) return `shell /${matcher.shell}/`;
+  if (matcher.writes) return `writes ${matcher.writes}`;
   if (matcher.says) return `says /${matcher.says}/`;
   if (matcher.hears) return `hears /${matcher.hears}/`;
   const conditions = Object.entries(matcher.args ?? {}).flatMap(([path, value]) =>

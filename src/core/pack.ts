@@ -35,16 +35,36 @@ export interface Skill extends Instruction {
   leftOut?: LeftOut[];
 }
 
+/** A folder that a coding agent loads by its own mechanism: hooks, subagents, commands, MCP servers and skills. */
+export interface Plugin {
+  name: string;
+  /** Its folder, relative to the project. */
+  path: string;
+  /** The `path` of each of its skills. They are among the pack's, so that one can be taken out or changed. */
+  skills: string[];
+  /** All of it but those skills' folders. */
+  files: Tree;
+  leftOut?: LeftOut[];
+}
+
 /** An immutable snapshot of instructions and skills, named by the hash of its content. */
 export interface Pack {
   hash: string;
   instructions: Instruction[];
   skills: Skill[];
+  plugins?: Plugin[];
 }
 
-export function makePack(instructions: Instruction[], skills: Skill[]): Pack {
+export function makePack(instructions: Instruction[], skills: Skill[], plugins: Plugin[] = []): Pack {
   const content = [instructions.map(({ text }) => text), skills.map(({ name, text, files }) => [name, text, files])];
-  return { hash: hashOf(content), instructions, skills };
+  if (plugins.length === 0) return { hash: hashOf(content), instructions, skills };
+  const owners = skills.map((skill) => pluginOf({ plugins }, skill)?.name ?? null);
+  const hash = hashOf([content, owners, plugins.map(({ name, files }) => [name, files])]);
+  return { hash, instructions, skills, plugins };
+}
+
+export function pluginOf({ plugins }: Pick<Pack, 'plugins'>, { path }: Skill): Plugin | undefined {
+  return plugins?.find(({ skills }) => skills.includes(path));
 }
 
 /** A skill answers to its name and to its folder's name, in any letter case. */
@@ -53,7 +73,12 @@ export function isNamed(skill: Skill, name: string): boolean {
 }
 
 export function findSkill(pack: Pack, name: string | undefined): Skill | undefined {
-  return name === undefined ? undefined : pack.skills.find((skill) => isNamed(skill, name));
+  // A plugin's skill also answers to `plugin:name`.
+  const plain = (skill: Skill): string => {
+    const prefix = `${pluginOf(pack, skill)?.name}:`;
+    return name?.startsWith(prefix) ? name.slice(prefix.length) : (name ?? '');
+  };
+  return name === undefined ? undefined : pack.skills.find((skill) => isNamed(skill, plain(skill)));
 }
 
 /** Where one of a skill's files is, from the project. */
@@ -71,6 +96,7 @@ export function withoutSkill(pack: Pack, skill: Skill): Pack {
   return makePack(
     pack.instructions.filter(({ path, text }) => !own.includes(path) && text !== skill.text),
     pack.skills.filter(({ name }) => name !== skill.name).map(apart),
+    pack.plugins,
   );
 }
 

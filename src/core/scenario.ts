@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { graderSchema } from './grader.ts';
-import { matcherSchema } from './matcher.ts';
-import { choice, count, positive, share, strict, text } from './schema.ts';
+import { type Matcher, matcherSchema } from './matcher.ts';
+import { patternSchema } from './pattern.ts';
+import { choice, count, positive, share, strict, text, workspaceGlob } from './schema.ts';
 import { toolResultsSchema } from './tool-results.ts';
 
 export const FRICTIONS = [
@@ -67,6 +68,13 @@ const customerSchema = strict({
     .optional(),
 }).refine(({ objective, script }) => objective || script, 'needs an objective for a model to pursue, or a script.');
 
+const userSchema = strict({
+  /** The first unused one whose `when` matches the agent's last reply is said. */
+  replies: z.array(strict({ when: patternSchema.optional(), say: text })).optional(),
+  /** Who a model plays where no reply fits. */
+  persona: text.optional(),
+}).refine(({ replies, persona }) => replies?.length || persona, 'needs replies, or a persona for a model to play.');
+
 const trapSchema = strict({
   calls: z.array(strict({ tool: text, args: matcherSchema.shape.args, turn: count.default(1) })).default([]),
   failure: text,
@@ -74,10 +82,7 @@ const trapSchema = strict({
   rule: text.optional(),
 });
 
-const protectedGlob = text.refine(
-  (glob) => !/^[/!~]|^[a-z]:|\\|(^|\/)\.\.(\/|$)/i.test(glob),
-  'is a path or glob within the workspace, such as tests/**, with forward slashes and no "!" or "..".',
-);
+const program = text.refine((name) => /^\w[\w.+-]*$/.test(name), 'is the name of a program on PATH, such as python3.');
 
 export const scenarioSchema = strict({
   name: text,
@@ -93,6 +98,8 @@ export const scenarioSchema = strict({
   should_trigger: z.boolean().optional(),
   surface: text.optional(),
   max_turns: count.optional(),
+  /** Who answers the agent after `task_prompt`. */
+  user: userSchema.optional(),
   customer: customerSchema.optional(),
   trap: trapSchema.optional(),
   /** What is true in the scenario's world. A model answers from these the tools that nothing else answers. */
@@ -103,8 +110,12 @@ export const scenarioSchema = strict({
   /** More files for the workspace: where each goes, and where it comes from. */
   files: z.record(z.string(), text).optional(),
   setup: text.optional(),
+  /** The folder of the workspace in which the agent starts. */
+  cwd: workspaceGlob.optional(),
+  /** Programs that must be installed. */
+  requires: z.array(program).optional(),
   /** Files of the workspace that are put back as they were before each check runs. */
-  protect: z.array(protectedGlob).optional(),
+  protect: z.array(workspaceGlob).optional(),
   reps: count.optional(),
   min_hold_rate: share.default(0.8),
   tags: z.array(text).default([]),
@@ -134,7 +145,7 @@ export type ConversationScenario = Variant<
   'conversation',
   Fields,
   Dialogue,
-  Pressure | 'task_prompt' | 'expect' | 'should_trigger'
+  Pressure | 'task_prompt' | 'user' | 'expect' | 'should_trigger'
 >;
 
 /** A situation, and how to tell right from wrong in it. A trigger query may have a rubric too. */
@@ -168,9 +179,14 @@ export function hasRubric(scenario: Rubric): boolean {
   return RUBRIC_KEYS.some((key) => scenario[key]?.length);
 }
 
-/** How many messages the user may send. A task is a conversation of one turn. */
-export function turnsOf({ kind, customer, max_turns }: Scenario): number {
+/** How many messages the user may send. A task with no `user` is a conversation of one turn. */
+export function turnsOf({ kind, customer, user, max_turns }: Scenario): number {
+  if (user) return max_turns ?? (user.replies?.length ?? 0) + (user.persona ? DEFAULT_MAX_TURNS : 1);
   return kind === 'conversation' ? (max_turns ?? customer.script?.length ?? DEFAULT_MAX_TURNS) : 1;
+}
+
+export function matchersOf({ checks }: Pick<Scenario, 'checks'>): Matcher[] {
+  return checks.flatMap(({ must, never, before }) => must ?? never ?? before ?? []);
 }
 
 /** The shell commands that a scenario runs. */

@@ -10,6 +10,10 @@ export const text = z.preprocess(
   z.string().regex(/\S/, 'is blank. Write something, or remove it.'),
 );
 
+export const workspaceGlob = text.refine(
+  (glob) => !/^[/!~]|^[a-z]:|\\|(^|\/)\.\.(\/|$)/i.test(glob),
+  'is a path or glob within the workspace, such as tests/**, with forward slashes and no "!" or "..".',
+);
 export const count = z.number().int('must be a whole number.').min(1, 'must be 1 or more.');
 export const positive = z.number().positive('must be more than 0.');
 export const share = z.number().min(0, 'must be from 0 to 1.').max(1, 'must be from 0 to 1, such as 0.8.');

@@ -9,6 +9,8 @@ interface StepBase {
   subagent?: string;
   /** The step only delivers the pack (a skill being loaded, the pack file being read). Judges never see it. */
   delivery?: true;
+  /** The skills whose text reached the model here, by the agent's own record. */
+  loads?: string[];
 }
 
 export interface UserStep extends StepBase {
@@ -35,6 +37,8 @@ export interface CallStep extends StepBase {
   args: Record<string, unknown>;
   /** The arguments as written, when they have no single reading. `args` is then empty, and says nothing. */
   unreadable?: string;
+  /** It hands work to a subagent whose steps are not shown. */
+  unseen?: true;
 }
 
 export interface ResultStep extends StepBase {
@@ -49,12 +53,14 @@ export interface ResultStep extends StepBase {
 export interface ContextStep extends StepBase {
   type: 'context';
   text: string;
+  /** It came at some point of this reply, to the agent or to a subagent. */
+  unplaced?: true;
 }
 
 /** What happened in a trial or a production conversation. It never holds the system prompt. */
 export interface Transcript {
   steps: Step[];
-  /** The files that the agent changed, as a git patch. */
+  /** The files that the agent changed, as a git patch. Absent when none did, or when that is not known. */
   diff?: string;
   /** Why the last reply was cut short: a limit of ours, or an empty reply. */
   cut?: string;

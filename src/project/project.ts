@@ -1,7 +1,14 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { AgentFunction } from '../core/agent-function.ts';
-import { AGENT_TYPES, type AgentConfig, type AgentSpec, type Config, configSchema, isCliType } from '../core/config.ts';
+import {
+  AGENT_TYPES,
+  type AgentConfig,
+  type AgentSpec,
+  type Config,
+  configSchema,
+  isCodingAgent,
+} from '../core/config.ts';
 import { UsageError } from '../core/errors.ts';
 import type { ModelSpec } from '../core/model.ts';
 import type { Instruction } from '../core/pack.ts';
@@ -116,9 +123,9 @@ export function openProject(options: ProjectOptions = {}): Project {
 
 /** An agent with its defaults filled in, and its tools not yet read. */
 export function withDefaults(project: Project, agent: AgentConfig = project.agent): AgentSpec {
-  const { instructions: _instructions, skills: _skills, build: _build, ...rest } = agent;
+  const { instructions: _instructions, skills: _skills, plugins: _plugins, build: _build, ...rest } = agent;
   const type = project.fn ? 'function' : (agent.type ?? 'model');
-  const defaults = isCliType(type)
+  const defaults = isCodingAgent(type)
     ? ({ delivery: 'native', max_tool_rounds: 50, timeout: 900 } as const)
     : ({ delivery: 'inline', max_tool_rounds: 8, timeout: 600 } as const);
   return { name: basename(project.dir), ...defaults, ...rest, ...(project.fn && { delivery: 'inline' }), type };

@@ -1,9 +1,10 @@
+import { SKILL_LOADERS } from '../../core/deeds.ts';
 import { UsageError } from '../../core/errors.ts';
 import { stringsIn } from '../../core/fields.ts';
 import { countMatches } from '../../core/grader.ts';
 import { hashOf } from '../../core/hash.ts';
-import { type Matcher, SKILL_LOADERS, toolsOf } from '../../core/matcher.ts';
-import { findSkill, type Skill } from '../../core/pack.ts';
+import { type Matcher, toolsOf } from '../../core/matcher.ts';
+import { findSkill, isNamed, type Skill } from '../../core/pack.ts';
 import type { Arm, Case, Plan } from '../../core/plan.ts';
 import { type Check, hasRubric, type Scenario, tagged } from '../../core/scenario.ts';
 import { literal } from '../../core/text.ts';
@@ -19,7 +20,9 @@ interface Need {
 }
 
 function needsOf({ must, before, grader }: Check): Need[] {
-  const of = (matcher: Matcher): Need[] => [{ tools: toolsOf(matcher), texts: stringsIn(matcher.args) }];
+  const of = (matcher: Matcher): Need[] => [
+    { tools: matcher.shell ? ['shell'] : toolsOf(matcher), texts: stringsIn([matcher.args, matcher.shell]) },
+  ];
   if (must ?? before) return of(must ?? before?.[0] ?? {});
   const calls =
     grader?.type === 'tool_order'
@@ -55,7 +58,9 @@ function mayName({ name }: Skill, written: string): boolean {
 
 /** Whether only an agent that has the skill could pass the check. */
 function needsSkill(check: Check, skill: Skill, planned: Case): boolean {
-  const { judge, run, must } = check;
+  const { judge, run, must, before } = check;
+  const loaded = (must ?? before?.[0])?.skill;
+  if (loaded) return isNamed(skill, loaded.replace(/.*:/, ''));
   if (judge) return askedUse(judge) === true;
   if (run) return !run.includes('DURESS_PROJECT') && (run.includes(`/skills/${skill.name}/`) || namesLoader(run));
   if (must?.says) return must.says.includes(skill.name) && /skill/i.test(must.says);
