@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { hashOf } from './hash.ts';
-import type { ModelSpec, ToolDefinition } from './model.ts';
+import { EFFORTS, MODEL_APIS, type ModelSpec, type ToolDefinition } from './model.ts';
 import type { Pack } from './pack.ts';
 import { choice, count, positive, strict, text } from './schema.ts';
 import { toolResultsSchema } from './tool-results.ts';
@@ -25,12 +25,23 @@ const paths = z.union([z.array(text), text.transform((path) => [path])]);
 const command = z.union([text, z.array(text).min(1)]);
 const dollars = z.number().min(0);
 
+/** Values may hold `${VARIABLE}`, which is read from the environment when a request is made. */
+const headers = z.record(z.string(), text);
+
+const host = text.refine(
+  (name) => /^((\*\.)?[a-z\d_-]+(\.[a-z\d_-]+)*|\[[\da-f:]+\])(:\d{1,5})?$/i.test(name),
+  'must be a host, such as example.com, *.example.com or localhost:8080, with no scheme or path.',
+);
+
 const modelSchema: z.ZodType<ModelSpec> = z.union([
   text,
   strict({
     name: text,
     base_url: url.optional(),
+    api: choice(MODEL_APIS).optional(),
     api_key_env: variable.optional(),
+    headers: headers.optional(),
+    stream: z.boolean().optional(),
     price: strict({ input: dollars, output: dollars, cached: dollars.optional() }).optional(),
     temperature: z.number().min(0).optional(),
     max_output_tokens: count.optional(),
@@ -38,12 +49,10 @@ const modelSchema: z.ZodType<ModelSpec> = z.union([
     max_retries: z.number().int().min(0).optional(),
     requests_per_second: positive.optional(),
     context_tokens: count.optional(),
-    thinking: z.boolean().optional(),
+    thinking: z.union([z.boolean(), count]).optional(),
+    reasoning_effort: choice(EFFORTS).optional(),
   }),
 ]);
-
-/** Values may hold `${VARIABLE}`, which is read from the environment when a request is made. */
-const headers = z.record(z.string(), text);
 
 const agentSchema = strict({
   name: text,
@@ -81,6 +90,8 @@ const agentSchema = strict({
   command,
   /** Variables to pass on to the agent's process. */
   env: z.array(variable),
+  /** The hosts that a confined agent may reach, beside its model's. Absent for any. */
+  network: z.union([choice(['none']), z.array(host)]),
 }).partial();
 export type AgentConfig = z.infer<typeof agentSchema>;
 
