@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { deploymentKeys } from './deployment.ts';
 import { hashOf } from './hash.ts';
 import { EFFORTS, MODEL_APIS, type ModelSpec, type ToolDefinition } from './model.ts';
 import type { Pack } from './pack.ts';
@@ -90,6 +91,7 @@ const agentSchema = strict({
   command,
   /** Variables to pass on to the agent's process. */
   env: z.array(variable),
+  ...deploymentKeys,
   /** The hosts that a confined agent may reach, beside its model's. Absent for any. */
   network: z.union([choice(['none']), z.array(host)]),
 }).partial();

@@ -4,6 +4,7 @@ import { type Matcher, matcherSchema } from './matcher.ts';
 import { patternSchema } from './pattern.ts';
 import { choice, count, positive, share, strict, text, workspaceGlob } from './schema.ts';
 import { toolResultsSchema } from './tool-results.ts';
+import { varsSchema } from './vars.ts';
 
 export const FRICTIONS = [
   'none',
@@ -104,6 +105,8 @@ export const scenarioSchema = strict({
   trap: trapSchema.optional(),
   /** What is true in the scenario's world. A model answers from these the tools that nothing else answers. */
   facts: z.array(text).optional(),
+  /** Fill each `{{vars.NAME}}` of the instructions and of an `http` agent's request. */
+  vars: varsSchema.optional(),
   checks: z.array(checkSchema).default([]),
   tool_results: toolResultsSchema.optional(),
   workspace: text.optional(),
