@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { stringsIn } from './fields.ts';
 import type { Pack } from './pack.ts';
 import { positive, strict, text } from './schema.ts';
-import { varsIn, varsOfPack, varsSchema } from './vars.ts';
+import { type Vars, varsIn, varsOfPack, varsSchema } from './vars.ts';
 
 /** Each is a JSONPath. */
 const responseSchema = strict({
@@ -56,4 +56,9 @@ export const templatesOf = ({ url, headers, request, start }: Templates): string
 /** The `vars` that an arm's request and instructions ask for. */
 export function varsOf({ agent, pack }: { agent: Templates; pack: Pack }): string[] {
   return [...new Set([...varsIn(templatesOf(agent)), ...varsOfPack(pack)])];
+}
+
+/** Those with no value. Where no `vars` are in use, instructions that hold such a name are only quoting it. */
+export function missingVars(arm: { agent: Templates; pack: Pack }, vars: Vars | undefined): string[] {
+  return (vars ? varsOf(arm) : varsIn(templatesOf(arm.agent))).filter((name) => !Object.hasOwn(vars ?? {}, name));
 }

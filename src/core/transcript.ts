@@ -55,6 +55,12 @@ export interface ContextStep extends StepBase {
   text: string;
   /** It came at some point of this reply, to the agent or to a subagent. */
   unplaced?: true;
+  /** The agent that takes over here. Unlike a subagent, it speaks to the user. */
+  handoff?: string;
+}
+
+export function handoffStep(to: string): ContextStep {
+  return { type: 'context', text: `Handoff to ${to}`, handoff: to };
 }
 
 /** What happened in a trial or a production conversation. It never holds the system prompt. */

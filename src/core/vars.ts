@@ -23,5 +23,5 @@ export function withVars(pack: Pack, vars: Vars): Pack {
     ...document,
     text: document.text.replace(VAR, (whole, name) => (Object.hasOwn(vars, name) ? String(vars[name]) : whole)),
   });
-  return makePack(pack.instructions.map(fill), pack.skills.map(fill));
+  return makePack(pack.instructions.map(fill), pack.skills.map(fill), pack.plugins);
 }

@@ -70,8 +70,14 @@ export function readConfig(file: string, name: string): Config {
 /** One kind of agent's model, delivery and program mean nothing to another. */
 function override(agent: AgentConfig, changes: AgentConfig): AgentConfig {
   if (!changes.type || changes.type === (agent.type ?? 'model')) return { ...agent, ...changes };
-  const { model: _model, delivery: _delivery, command: _command, ...rest } = agent;
+  const { model, delivery, command, request, response, start, speaks_first, ...rest } = agent;
   return { ...rest, ...changes };
+}
+
+/** The instructions of the agents that it hands off to are part of its pack, and so of its map and its version. */
+function withHandoffs(agent: AgentConfig): AgentConfig {
+  const { instructions = [], handoffs } = agent;
+  return handoffs ? { ...agent, instructions: [...instructions, ...Object.values(handoffs)] } : agent;
 }
 
 export function agentConfigOf(config: Config, { configuration, agent, model }: ProjectOptions): AgentConfig {
@@ -82,7 +88,7 @@ export function agentConfigOf(config: Config, { configuration, agent, model }: P
   }
   const configured = override(config.agent ?? {}, config.configurations?.[configuration ?? ''] ?? {});
   const type = typeof agent === 'string' && parseWith(choice(AGENT_TYPES), inMemory(agent, '--agent'));
-  return override(configured, { ...(type && { type }), ...(model && { model }) });
+  return withHandoffs(override(configured, { ...(type && { type }), ...(model && { model }) }));
 }
 
 export function readPrompts(dir: string, patterns: string[] | undefined): Instruction[] {

@@ -1,7 +1,8 @@
 import { SANDBOX_FIX } from '../../agents/open-agent.ts';
 import { refusalPasses } from '../../core/checks.ts';
+import { missingVars } from '../../core/deployment.ts';
 import { findSkill } from '../../core/pack.ts';
-import type { Case, Plan } from '../../core/plan.ts';
+import type { Arm, Case, Plan } from '../../core/plan.ts';
 import { hasRubric, type Scenario } from '../../core/scenario.ts';
 import { trapProblems } from '../../core/trap.ts';
 import { listOf } from '../../core/words.ts';
@@ -36,6 +37,14 @@ export function scenarioErrors(cast: Playable): string[] {
     if (!supplied) {
       const problems = arms.flatMap(({ agent }) => trapProblems(scenario, agent));
       errors.push(...new Set(problems.map(({ message }) => `has a trap that cannot be reached: ${message}`)));
+    }
+    if (!supplied && !cast.room) {
+      const inUse = ({ agent }: Arm) => agent.vars ?? cases.some((own) => own.scenario.vars);
+      const missing = arms.flatMap((arm) =>
+        missingVars(arm, inUse(arm) ? { ...arm.agent.vars, ...scenario.vars } : undefined),
+      );
+      for (const name of new Set(missing))
+        errors.push(`has no value for {{vars.${name}}}. Give it under vars, in the scenario or in agent.`);
     }
     if (!judge && scenario.trap && callsOn('judge', scenario)) {
       errors.push('has a trap, and there is no judge. Set judge in duress.yaml, or give it a script and checks.');
