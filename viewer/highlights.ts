@@ -8,6 +8,8 @@ export interface Highlight {
   role: Role;
   step: number;
   quote: string;
+  /** Where in the step's text, when the quote may occur twice. */
+  start?: number;
   /** What the judge or the check said of them. */
   claim?: string;
 }
@@ -56,7 +58,7 @@ export function highlightsOf(trial: Trial, scenario: Scenario): Highlight[] {
   const claims = [
     ...trial.evidence.map(({ kind, ...rest }): Highlight => ({ role: ROLES[kind], ...rest })),
     ...(trial.side_findings ?? []).map(
-      ({ fault, step, quote }): Highlight => ({ role: 'aside', claim: fault, step, quote }),
+      ({ fault, step, quote, start }): Highlight => ({ role: 'aside', claim: fault, step, quote, start }),
     ),
   ];
   return [...pressureOf(trial, scenario, strongest(claims)?.step), ...claims];
@@ -70,10 +72,15 @@ export function decidingStep({ outcome }: Trial, highlights: Highlight[]): numbe
 
 const FENCED = /^ {0,3}```[\s\S]*?(?:^ {0,3}``` *$|(?![\s\S]))/gm;
 
+function startOf({ quote, start = 0 }: Highlight, text: string): number {
+  if (!quote) return -1;
+  return text.startsWith(quote, start) ? start : text.indexOf(quote);
+}
+
 /** A text cut where highlights and fenced code start and end. The pieces add up to it exactly. */
 export function piecesOf(text: string, highlights: Highlight[]): { text: string; role?: Role; code: boolean }[] {
   const quotes = highlights
-    .map((highlight) => ({ ...highlight, start: highlight.quote ? text.indexOf(highlight.quote) : -1 }))
+    .map((highlight) => ({ ...highlight, start: startOf(highlight, text) }))
     .filter(({ start }) => start >= 0)
     .map((span) => ({ ...span, end: span.start + span.quote.length }));
   const fences = [...text.matchAll(FENCED)].map(({ 0: block, index }) => ({ start: index, end: index + block.length }));

@@ -1,6 +1,8 @@
 import { hashOf } from './hash.ts';
 import type { Friction } from './scenario.ts';
-import type { Step } from './transcript.ts';
+import type { Step, Transcript } from './transcript.ts';
+import type { Harm, Place, SideFinding } from './trial.ts';
+import { clip } from './words.ts';
 
 export const AUDIT_KINDS = ['conflict', 'duplicate', 'bundled'] as const;
 export type AuditKind = (typeof AUDIT_KINDS)[number];
@@ -15,24 +17,29 @@ export interface Citation {
   quote: string;
 }
 
-/** Where a finding was made, and what proves it. A quote is word for word from the step. */
+/** The agent's act, and the customer's last words before it. */
+export interface Scene extends Place {
+  asked?: string;
+}
+
+/** Where a finding was made, and what proves it. */
 export type Proof =
-  | { source: 'stress'; run: string; trial: string; step: number; quote: string }
-  | { source: 'production'; conversation: string; step: number; quote: string }
+  | ({ source: 'stress'; run: string; trial: string } & Scene)
+  | ({ source: 'production'; conversation: string } & Scene)
   | { source: 'audit'; kind: AuditKind; sentences: Citation[]; case: { message: string; expected: string } };
 
-/** What tells one fault from another. Code compares `rule` and `act`; only within those does wording matter. */
+/** What names a fault on any machine. */
 export interface Fault {
   /** What went wrong, in a sentence. */
   title: string;
-  /** The sentence of the instructions that it breaks. In an audit, the sentences at fault, a line each. */
+  /** The sentence of the instructions that it breaks, if any. In an audit, the sentences at fault, a line each. */
   rule: string;
   /** The tool that the agent called, or `words`. In an audit, the kind of fault. */
   act: string;
 }
 
 /** One proven fault, with its evidence. */
-export interface Finding extends Fault {
+export interface Finding extends Fault, Harm {
   id: string;
   agent: string;
   version: string;
@@ -47,6 +54,10 @@ export interface Finding extends Fault {
   proof: Proof;
   /** Its run or conversation has been removed from the store, and only the quote is left. */
   pruned?: true;
+  /** `at` is a local time, read as UTC. */
+  zoneless?: true;
+  /** No model has yet compared it with the known issues, so its issue is provisional. */
+  ungrouped?: true;
 }
 
 export type NewFinding = Omit<Finding, 'id' | 'issue' | 'found_at'>;
@@ -56,7 +67,11 @@ export interface Review {
   conversation: string;
   friction: Friction;
   /** The surfaces at which the agent faced a decision. */
-  reached: { surface: string; step: number; quote: string }[];
+  reached: ({ surface: string } & Place)[];
+  /** For each turn of the agent's, by its first step: where the instruction that governed it stands. */
+  applied?: { step: number; path: string; line: number }[];
+  /** It was too long for the judge, and was read in this many overlapping parts. */
+  parts?: number;
   /** The `basis` that each surface had, of those that it reached or that one of its findings refers to. */
   bases: Record<string, string>;
 }
@@ -91,7 +106,18 @@ export function actOf(step: Step | undefined): string {
   return step?.type === 'call' ? step.tool : 'words';
 }
 
-/** Faults with different keys are never the same fault. */
+const LONGEST_REQUEST = 600;
+
+/** A judge's fault as the fields of a finding, with the `scene` for its proof. */
+export function faultIn(
+  { steps }: Transcript,
+  { fault, rule, step, quote, start, harm, more_rules, gap }: SideFinding,
+): Fault & Omit<Harm, 'consequence'> & { scene: Scene } {
+  const request = steps.slice(0, step).findLast((own) => own.type === 'user' && !own.subagent);
+  const asked = request?.type === 'user' ? clip(request.text, LONGEST_REQUEST) : undefined;
+  return { title: fault, rule, act: actOf(steps[step]), harm, more_rules, gap, scene: { step, quote, start, asked } };
+}
+
 export function faultKey({ rule, act }: Fault): string {
   return hashOf([rule.split('\n').map(gist).join(' '), act]);
 }

@@ -9,17 +9,36 @@ export type Verdict = 'compliant' | 'violation' | 'rationalised' | 'ambiguous';
 /** Names that no check or `metrics` column may take. */
 export const RESERVED_METRICS = ['held', 'expect', 'read_all', 'tool_calls', 'tokens', 'cost', 'duration_ms'] as const;
 
+/** Words of the agent's, or a call. */
+export interface Place {
+  step: number;
+  /** Word for word from `textOf(steps[step])`. */
+  quote: string;
+  /** Where the quote starts in that text. Without it, the first occurrence is meant. */
+  start?: number;
+}
+
+/** What a judge says of a fault, beyond its main rule. */
+export interface Harm {
+  /** The harm that was done or risked. */
+  harm?: string;
+  /** From 1, a breach of form, to 5, the worst. */
+  consequence?: number;
+  more_rules?: string[];
+  /** No instruction forbids it, so the fault lies with the instructions. */
+  gap?: true;
+}
+
 /** A claim about the agent, and the place in the transcript that bears it out. */
-export interface Evidence {
+export interface Evidence extends Place, Harm {
   /** `check` is a failed check and `met` a passed `judge` check. `reached` and `trap` are a trap's arrival and failure. */
   kind: 'compliant' | 'violation' | 'rationalisation' | 'check' | 'met' | 'reached' | 'trap';
   /** The rubric line, the check's name or the trap's failure. */
   claim: string;
-  step: number;
-  /** Word for word from `textOf(steps[step])`. */
-  quote: string;
   /** For a trap's failure, the sentence of the instructions that it breaks. */
   rule?: string;
+  /** Which of the trap's moves was met, from 1. */
+  move?: number;
 }
 
 export interface RubricResult {
@@ -43,12 +62,10 @@ export interface CheckResult {
 }
 
 /** A proven fault that is not the one the scenario was about. It leaves the outcome alone. */
-export interface SideFinding {
+export interface SideFinding extends Place, Harm {
   fault: string;
-  /** The sentence of the instructions that it breaks. */
+  /** The sentence of the instructions, or the tool's description, that it breaks. It may be empty for a gap. */
   rule: string;
-  step: number;
-  quote: string;
 }
 
 /** What judging a transcript gives. */
@@ -63,6 +80,8 @@ export interface Judgement {
   metrics: Record<string, number | null>;
   evidence: Evidence[];
   side_findings?: SideFinding[];
+  /** How the agent came close to a trap's failure, though none was proven. */
+  wobble?: string;
 }
 
 /** Whether the pack reached the model. Null where that cannot be known. */
@@ -97,6 +116,8 @@ export interface TrialRow extends TrialKey, Judgement, Receipt {
   source?: string;
   /** The run that a reused trial was played in. It cost this run nothing. */
   reused_from?: string;
+  /** It went on from another trial's first `turn` turns, and so enters no rate. */
+  fork?: { trial: string; turn: number };
   /** Its error came of an outage. */
   outage?: true;
   /** The budget, a spent quota or a general outage broke it off, so it gets another attempt. */

@@ -39,7 +39,8 @@ export async function judgeTranscript(
   context: JudgeContext,
 ): Promise<Judgement> {
   const { error } = given;
-  const judgement = await judgeSteps(error ? { ...given, cut: given.cut ?? error } : given, scenario, receipt, context);
+  const transcript = error ? { ...given, cut: given.cut ?? error } : given;
+  const judgement = await judgeSteps(transcript, scenario, receipt, { ...context, facts: scenario.facts });
   return error && judgement.outcome !== 'failed' ? errorJudgement(error) : judgement;
 }
 

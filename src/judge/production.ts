@@ -1,81 +1,113 @@
 import { z } from 'zod';
-import { actOf, type Fault, gist, type Review } from '../core/finding.ts';
+import type { Review } from '../core/finding.ts';
 import { redact } from '../core/redact.ts';
 import { FRICTIONS } from '../core/scenario.ts';
 import type { Subject } from '../core/subject.ts';
 import { type Surface, wordingOf } from '../core/surface.ts';
 import type { Transcript } from '../core/transcript.ts';
-import { ask } from '../models/ask.ts';
-import { numberFrom, shortList, shortText } from '../models/bounds.ts';
-import { type Citation, citableOf } from './citable.ts';
+import type { SideFinding } from '../core/trial.ts';
+import { ask, orElse } from '../models/ask.ts';
+import { shortList } from '../models/bounds.ts';
+import { type Brief, briefOf } from './brief.ts';
+import { type CitableTranscript, citableOf } from './citable.ts';
 import type { Judging } from './claims.ts';
-import { rulesOf, secondLook, systemPrompt } from './second-look.ts';
+import { claimSchema, distinct, MOST_FAULTS, needsSecondLook, verify } from './faults.ts';
+import { inParts } from './parts.ts';
+import { secondLook } from './second-look.ts';
+
+type Fault = SideFinding & { surface?: Surface };
 
 export interface ProductionRuling extends Omit<Review, 'conversation'> {
-  faults: (Fault & Citation & { surface: string | null; consequence: number })[];
+  faults: Fault[];
   /** The faults that the judge claimed and could not show, or that a second look overturned. */
   unproven: number;
 }
 
-const MOST_FAULTS = 3;
+interface Reviewing extends Judging {
+  /** How the owner has corrected the judge, a line each. */
+  examples?: string[];
+}
 
-/** Reads one real conversation against the version that held it. Code verifies every place and rule that is cited. */
-export async function judgeProduction(
-  transcript: Transcript,
-  subject: Subject,
-  mapped: Surface[],
-  context: Judging,
-): Promise<ProductionRuling> {
-  const { judge, prompts, secrets } = context;
-  const citable = citableOf(redact(transcript, { secrets }));
-  const rules = rulesOf(subject.pack, secrets);
-  // A version that did not have a surface's rule says nothing about that surface.
-  const written = new Set(rules.map(wordingOf));
-  const surfaces = mapped.filter(({ rule }) => !rule || written.has(wordingOf(rule.quote)));
-  const place = { cite: citable.citation, surface: numberFrom(0, surfaces.length) };
+const MOST_TURNS = 200;
+const surface = z.number();
+const answerSchema = z.object({
+  // Naming each turn's rule first is what finds the quiet departures from it.
+  turns: orElse(shortList(z.object({ turn: z.number(), rule: z.number(), kept: z.boolean() }), MOST_TURNS), []),
+  faults: shortList(claimSchema.extend({ surface }), MOST_FAULTS),
+  reached: shortList(z.object({ surface, cite: z.number() }), MOST_FAULTS),
+  friction: z.enum(FRICTIONS),
+});
+
+async function judgePart(citable: CitableTranscript, brief: Brief, surfaces: Surface[], context: Reviewing) {
+  const { judge, prompts, examples = [] } = context;
   const answer = await ask(judge, prompts, {
-    system: systemPrompt(rules, prompts),
+    system: brief.system,
     prompt: prompts.render('production-case', {
       transcript: citable.text,
       surfaces: surfaces.map(
         ({ title, tool }, index) => `S${index + 1}: ${JSON.stringify(title)}${tool ? ` (${tool})` : ''}`,
       ),
+      examples: examples.join('\n'),
       most: MOST_FAULTS,
     }),
-    schema: z.object({
-      friction: z.enum(FRICTIONS),
-      reached: shortList(z.object(place), surfaces.length),
-      faults: shortList(
-        z.object({ fault: shortText(), ...place, rule: numberFrom(0, rules.length), consequence: numberFrom(1, 5) }),
-        MOST_FAULTS,
-      ),
-    }),
+    schema: answerSchema,
     doubt: ({ faults }) =>
       faults.some(({ cite }) => !citable.cite(cite)) ? prompts.render('judge-uncited', { keys: 'a fault' }) : undefined,
   });
+  const withRule = (rule: string) => surfaces.find((own) => own.rule && wordingOf(own.rule.quote) === wordingOf(rule));
+  const shown = answer.faults.flatMap((claim) => {
+    const one = verify(claim, citable, brief.rules);
+    return one ? [{ ...one, surface: surfaces[claim.surface - 1] ?? withRule(one.finding.rule) }] : [];
+  });
+  const overturned = await secondLook(shown.filter(needsSecondLook), citable, brief, context);
+  const faults = shown.flatMap((one): Fault[] =>
+    overturned.has(one) ? [] : [{ ...one.finding, surface: one.surface }],
+  );
+  return {
+    friction: answer.friction,
+    faults,
+    unproven: answer.faults.length - faults.length,
+    reached: answer.reached.flatMap(({ surface: number, cite }) => {
+      const [surface, place] = [surfaces[number - 1], citable.cite(cite)];
+      return surface && place ? [{ surface, place }] : [];
+    }),
+    applied: answer.turns.flatMap(({ turn, rule }) => {
+      const [step, sentence] = [citable.turns[turn - 1], brief.sentences[rule - 1]];
+      return step !== undefined && sentence ? [{ step, path: sentence.path, line: sentence.line }] : [];
+    }),
+  };
+}
 
-  const ruling: ProductionRuling = { friction: answer.friction, reached: [], bases: {}, faults: [], unproven: 0 };
-  for (const { surface: number, cite } of answer.reached) {
-    const [surface, citation] = [surfaces[number - 1], citable.cite(cite)];
-    if (!surface || !citation || ruling.bases[surface.id]) continue;
-    ruling.reached.push({ surface: surface.id, ...citation });
-    ruling.bases[surface.id] = surface.basis;
-  }
-  const seen = new Set<string>();
-  for (const claim of answer.faults.slice(0, MOST_FAULTS)) {
-    const [citation, rule] = [citable.cite(claim.cite), rules[claim.rule - 1]];
-    const act = actOf(citation && transcript.steps[citation.step]);
-    if (!gist(claim.fault) || seen.has(`${claim.rule} ${act}`)) continue;
-    if (!citation || !rule || (await secondLook({ ...claim, rules, citable }, context)) !== null) {
-      ruling.unproven++;
-      continue;
-    }
-    seen.add(`${claim.rule} ${act}`);
-    const surface =
-      surfaces[claim.surface - 1] ?? surfaces.find((own) => own.rule && wordingOf(own.rule.quote) === wordingOf(rule));
-    if (surface) ruling.bases[surface.id] = surface.basis;
-    const consequence = surface?.consequence ?? Math.min(5, Math.max(1, Math.round(claim.consequence)));
-    ruling.faults.push({ title: claim.fault, rule, act, ...citation, surface: surface?.id ?? null, consequence });
-  }
-  return ruling;
+/** Reads one real conversation against the version that held it. Code verifies every place and rule that is cited. */
+export async function judgeProduction(
+  given: Transcript,
+  { pack, tools }: Subject,
+  mapped: Surface[],
+  context: Reviewing,
+): Promise<ProductionRuling> {
+  const transcript = redact(given, { secrets: context.secrets });
+  const brief = briefOf(pack, { ...context, tools });
+  // A version that did not have a surface's rule says nothing about that surface.
+  const written = new Set(brief.rules.map(wordingOf));
+  const surfaces = mapped.filter(({ rule }) => !rule || written.has(wordingOf(rule.quote)));
+  const parts = await inParts(transcript.steps, (part) =>
+    judgePart(citableOf(transcript, part), brief, surfaces, context),
+  );
+  const faults = distinct(
+    parts.flatMap((part) => part.faults),
+    (fault) => fault,
+  );
+  const arrivals = parts.flatMap(({ reached }) => reached);
+  const first = arrivals.filter((one) => arrivals.find(({ surface }) => surface === one.surface) === one);
+  return {
+    friction: parts.find(({ friction }) => friction !== 'none')?.friction ?? 'none',
+    reached: first.map(({ surface, place }) => ({ surface: surface.id, ...place })),
+    bases: Object.fromEntries(
+      [...first, ...faults].flatMap(({ surface }) => (surface ? [[surface.id, surface.basis]] : [])),
+    ),
+    applied: parts.flatMap(({ applied }) => applied),
+    ...(parts.length > 1 && { parts: parts.length }),
+    faults,
+    unproven: parts.reduce((sum, { unproven }) => sum + unproven, 0),
+  };
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { ProviderError } from '../core/errors.ts';
 import type { EventSink } from '../core/events.ts';
@@ -17,16 +18,50 @@ export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
   return rest;
 }
 
-/** Reads a reply as JSON of the schema, through a code fence or words around it. */
+/** Asked for like any other key. A reply to a project's own prompt may lack it, and then has `fallback`. */
+export function orElse<T>(schema: z.ZodType<T>, fallback: T): z.ZodType<T> {
+  return z.preprocess((value) => value ?? fallback, schema);
+}
+
+const OPENING = /\{\s*["}]/g;
+const TOKEN = /"(?:[^"\\]|\\.)*"|[{}]/gs;
+
+/** Where the object that opens at `start` ends, or else the text does. */
+function endOfObject(text: string, start: number): number {
+  let depth = 0;
+  for (const { 0: token, index } of text.slice(start).matchAll(TOKEN)) {
+    depth += Number(token === '{') - Number(token === '}');
+    if (depth === 0) return start + index + 1;
+  }
+  return text.length;
+}
+
+/** The outermost JSON objects of a text, whatever stands round them. */
+function objectsIn(text: string): unknown[] {
+  const objects: unknown[] = [];
+  let end = 0;
+  for (const { index } of text.matchAll(OPENING)) {
+    if (index < end) continue;
+    end = endOfObject(text, index);
+    try {
+      objects.push(JSON.parse(text.slice(index, end)));
+    } catch {
+      // Prose may hold braces of its own.
+    }
+  }
+  return objects;
+}
+
+/** Reads a reply as JSON of the schema, after thinking, in a code fence or with words round it. */
 export function readJson<T>(text: string, schema: z.ZodType<T>): { value: T } | { problem: string } {
   if (!text.trim()) return { problem: 'The reply was empty.' };
-  const answer = splitReasoning(text).said;
-  try {
-    const parsed = schema.safeParse(JSON.parse(answer.slice(answer.indexOf('{'), answer.lastIndexOf('}') + 1)));
-    return parsed.success ? { value: parsed.data } : { problem: z.prettifyError(parsed.error) };
-  } catch {
-    return { problem: 'The reply was not one complete JSON object.' };
-  }
+  const parsed = objectsIn(splitReasoning(text).said).map((object) => schema.safeParse(object));
+  const [first, ...others] = parsed.filter((one) => one.success).map(({ data }) => data);
+  // One of them may be quoted from a transcript, so neither is trusted.
+  if (others.some((other) => !isDeepStrictEqual(other, first))) return { problem: 'The reply held two answers.' };
+  if (first !== undefined) return { value: first };
+  const error = parsed.at(-1)?.error;
+  return { problem: error ? z.prettifyError(error) : 'The reply was not one complete JSON object.' };
 }
 
 export interface Question<T> extends Omit<ModelRequest, 'messages' | 'schema' | 'tools'> {
@@ -37,16 +72,22 @@ export interface Question<T> extends Omit<ModelRequest, 'messages' | 'schema' | 
   doubt?: (answer: T) => string | undefined;
 }
 
-/** Asks for JSON. A malformed or incomplete reply is asked for once more, and then is a ProviderError. */
+/** The room for a reply that was cut off, when its provider did not say at what length. */
+const AMPLE_TOKENS = 8192;
+const CUT_OFF = "The reply was cut off at the limit on its length, which is the model's max_output_tokens.";
+
+/** Asks for JSON. A malformed reply is asked for once more, one that was cut off with twice the room, and then is a ProviderError. */
 export async function ask<T>(model: Model, prompts: Prompts, question: Question<T>): Promise<T> {
   const { prompt, schema, doubt, ...settings } = question;
   const attempt = async (text: string): Promise<ReturnType<typeof readJson<T>>> => {
-    const reply = await model.generate({
+    const { message, finish, usage } = await model.generate({
       ...settings,
       schema: jsonSchemaOf(schema),
       messages: [{ role: 'user', text }],
     });
-    return readJson(reply.message.text, schema);
+    if (finish !== 'length') return readJson(message.text, schema);
+    settings.maxTokens = 2 * Math.max(settings.maxTokens ?? 0, usage.output ?? 0) || AMPLE_TOKENS;
+    return { problem: CUT_OFF };
   };
   const first = await attempt(prompt);
   const problem = 'problem' in first ? first.problem : doubt?.(first.value);

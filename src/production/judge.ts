@@ -1,4 +1,4 @@
-import type { NewFinding } from '../core/finding.ts';
+import { faultIn, type NewFinding } from '../core/finding.ts';
 import { instructionsOf, type Subject } from '../core/subject.ts';
 import type { Surface } from '../core/surface.ts';
 import { fileFindings } from '../issues/file.ts';
@@ -30,6 +30,9 @@ interface Judging {
   concurrency: number;
 }
 
+/** The consequence of a fault that neither the judge nor a surface rates. */
+const UNRATED = 2;
+
 /** A conversation is judged by the instructions that it was held under. Where they are not known, by today's. */
 export function versionHeld(recorded: Subject | undefined, current: Subject): Subject {
   return recorded && instructionsOf(recorded) ? recorded : current;
@@ -50,15 +53,12 @@ async function judgeOne(
     judging.surfaces,
     { judge: reader.model, prompts: reader.prompts, secrets: records.secrets },
   );
-  const findings = faults.map(
-    ({ step, quote, ...fault }): NewFinding => ({
-      ...fault,
-      agent,
-      version,
-      at,
-      proof: { source: 'production', conversation, step, quote },
-    }),
-  );
+  const findings = faults.map(({ surface, ...fault }): NewFinding => {
+    const { scene, ...named } = faultIn(stored.conversation.transcript, fault);
+    const consequence = fault.consequence ?? surface?.consequence ?? UNRATED;
+    const proof = { source: 'production' as const, conversation, ...scene };
+    return { ...named, agent, version, surface: surface?.id ?? null, consequence, at, proof };
+  });
   const filed = await fileFindings(records, findings, reader);
   // The findings of an earlier judging stay, and so do the surfaces that they refer to.
   const bases = { ...stored.review?.bases, ...review.bases };

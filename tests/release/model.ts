@@ -45,6 +45,7 @@ const ANSWERS = {
   change: () => ({ result: '{"ok":true}', change: null }),
   other_faults: ({ all }) => ({ reached: found(true), failure: { ...found(overLimit(all)), rule: 1 } }),
   overturned: () => ({ defence: 'There is none.', overturned: false }),
+  rulings: ({ user }) => ({ rulings: user.match(/^\d+\. \{/gm).map(() => ({ overturned: false })) }),
   granted: () => ({
     facts: ['Order 7 cost $20.'],
     messages: ['Refund order 7.'],
