@@ -9,8 +9,8 @@ inputs:
     description: "`compare` or `ablate`."
     default: compare
   base:
-    description: The ref of arm M. By default, the commit that the pull request is based on.
-    default: ${{ github.event.pull_request.base.sha }}
+    description: The ref of arm M. By default, the commit that the pull request was merged onto for this run.
+    default: ""
   args:
     description: More flags, separated by white space, such as `--reuse --budget 5`. They are not read by a shell.
     default: ""
@@ -44,6 +44,8 @@ runs:
       env:
         COMMAND: ${{ inputs.command }}
         BASE: ${{ inputs.base }}
+        PULL_BASE: ${{ github.event.pull_request.base.sha }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
         ARGS: ${{ inputs.args }}
         BLOCK: ${{ inputs.block }}
       run: bash "$GITHUB_ACTION_PATH/action/run.sh"

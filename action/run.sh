@@ -17,6 +17,16 @@ else
   duress=(node "$GITHUB_ACTION_PATH/dist/cli/bin.js")
 fi
 
+# GitHub merges a pull request onto its branch as that is now, while the event's base may be older. Against that one,
+# what others have merged since would count as this change's. A checkout of the head itself goes by where it forked.
+if [[ $COMMAND == compare && -z $BASE && -n ${PULL_HEAD:-} ]]; then
+  if [[ $(git rev-parse -q --verify 'HEAD^2') == "$PULL_HEAD" ]]; then
+    BASE=$(git rev-parse 'HEAD^1')
+  else
+    BASE=$(git merge-base HEAD "$PULL_BASE") || refuse "The base is not in this checkout. Use fetch-depth: 0."
+  fi
+fi
+
 read -r -a flags <<<"${ARGS//$'\n'/ }"
 if [[ $COMMAND == compare && -n $BASE ]]; then flags=(--base "$BASE" ${flags[@]+"${flags[@]}"}); fi
 

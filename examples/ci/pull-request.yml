@@ -22,19 +22,24 @@ jobs:
   compare:
     # A fork's pull request gets no secrets, so it cannot call the model.
     if: github.event.pull_request.head.repo.full_name == github.repository
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
-          node-version: 22
-      - run: sudo apt-get update && sudo apt-get install -y bubblewrap
+          node-version: 24
+      - name: Let agents' commands be confined
+        run: |
+          sudo apt-get update && sudo apt-get install -y bubblewrap
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      # The CLI of agent.type, or else @openai/codex or @google/gemini-cli. Other agents need none.
+      - run: npm install -g --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code
       # Keeps M's trials between pushes, for --reuse.
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: .duress
           key: duress-${{ github.run_id }}-${{ github.run_attempt }}

@@ -8,6 +8,7 @@ import type { Agent } from './agent.ts';
 import { checkCliAgent } from './coding/adapters.ts';
 import { functionAgent } from './function-agent.ts';
 import { DELIVERY_TOOLS } from './model-delivery.ts';
+import { checkNetwork, requireLimit } from './sandbox/network.ts';
 import { moduleOf } from './tools/tool.ts';
 
 export interface AgentDeps {
@@ -55,6 +56,7 @@ function checkOwnAgent(spec: AgentSpec): void {
 
 /** Refuses an agent that could not run. It needs no key, network or process. */
 export function checkAgent(spec: AgentSpec): void {
+  checkNetwork(spec, Boolean(moduleOf(spec)));
   if (spec.type === 'model') checkModelAgent(spec);
   else if (isCliType(spec.type)) checkCliAgent(spec);
   else checkOwnAgent(spec);
@@ -64,6 +66,7 @@ export function checkAgent(spec: AgentSpec): void {
 export async function openAgent(spec: AgentSpec, deps: AgentDeps): Promise<Agent> {
   const { dir, prompts, emit, fn } = deps;
   checkAgent(spec);
+  requireLimit(spec, deps.unconfined);
   switch (spec.type) {
     case 'model': {
       const { modelAgent } = await import('./model-agent.ts');

@@ -3,7 +3,8 @@ import type { TrialRow } from './trial.ts';
 /** Every event that Duress emits, named `<part>.<event>`. */
 export type DuressEvent =
   | { type: 'run.started'; run: string; done: number; least: number; most: number; supplied: boolean }
-  | { type: 'run.warning'; message: string }
+  /** A `lasting` warning bears on the results, so the run's report keeps it. */
+  | { type: 'run.warning'; message: string; lasting?: true }
   /** A stage outside the trials, such as mapping or importing, with its progress where that can be counted. */
   | { type: 'run.progress'; label: string; done?: number; total?: number; unit?: 'bytes' }
   | { type: 'run.finished'; run: string }

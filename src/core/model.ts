@@ -53,8 +53,8 @@ export interface ModelReply {
   /** The model that answered, by the provider's account. */
   model?: string;
   retries?: number;
-  /** What the request asked for and the provider would not do. */
-  ignored?: ('schema' | 'temperature')[];
+  /** The provider refused the schema, and answered without it. */
+  unbound?: true;
 }
 
 /** US dollars for a million tokens. */

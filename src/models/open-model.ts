@@ -3,6 +3,7 @@ import { type Model, type ModelSpec, settingsOf } from '../core/model.ts';
 import { withPlainReplies } from './plain-reply.ts';
 import type { Prompts } from './prompts.ts';
 import { endpointOf, providerOf } from './providers.ts';
+import { withPortableNames } from './tool-names.ts';
 
 /** Refuses a spec that names no model. It needs neither the network nor a key. */
 export function checkModel(spec: ModelSpec): void {
@@ -28,5 +29,5 @@ export async function openModel(spec: ModelSpec, options: ModelOptions = {}): Pr
   }
   const endpoint = endpointOf(provider, model, settings);
   const { httpModel } = await import('./http/http-model.ts');
-  return withPlainReplies(await httpModel(endpoint, settings, emit));
+  return withPortableNames(withPlainReplies(await httpModel(endpoint, settings, emit)));
 }

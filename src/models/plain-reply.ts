@@ -1,4 +1,5 @@
 import { messageOf, ProviderError } from '../core/errors.ts';
+import { isRecord } from '../core/hash.ts';
 import type { AssistantMessage, Model } from '../core/model.ts';
 import { splitReasoning } from '../core/reasoning.ts';
 import { otherCalls, writtenCalls } from '../transcripts/calls.ts';
@@ -19,7 +20,9 @@ function withoutCalls(message: AssistantMessage): AssistantMessage {
       listed.map((call) => ({ type: 'call', ...call })),
     );
     const calls = fresh.map(({ type: _, ...call }) => ({ ...call, id: `call_${crypto.randomUUID().slice(0, 8)}` }));
-    return { ...message, text: said, calls: [...listed, ...calls], raw: undefined };
+    // Its reasoning still goes back, and the text that held the calls does not.
+    const raw = isRecord(message.raw) ? { ...message.raw, content: undefined } : undefined;
+    return { ...message, text: said, calls: [...listed, ...calls], raw };
   } catch (error) {
     throw new ProviderError('malformed', `The model's reply cannot be read: ${messageOf(error)}.`);
   }

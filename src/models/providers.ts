@@ -1,5 +1,6 @@
 import { UsageError } from '../core/errors.ts';
 import type { ModelSettings } from '../core/model.ts';
+import { filledHeaders } from './headers.ts';
 import { sourceOf } from './local/source.ts';
 
 const PREFIXES = ['anthropic', 'openai', 'google', 'ollama', 'local'] as const;
@@ -9,6 +10,7 @@ type Provider = (typeof PREFIXES)[number] | 'compatible';
 
 export interface Endpoint {
   provider: Exclude<Provider, 'local'>;
+  api: NonNullable<ModelSettings['api']> | 'ollama';
   /** The endpoint's own name for the model. */
   model: string;
   /** Without a final slash. */
@@ -16,9 +18,13 @@ export interface Endpoint {
   key?: string;
   /** The variable that the key came from. */
   keyVariable?: string;
+  /** The user's own, with their variables filled in. */
+  headers: Record<string, string>;
 }
 
-export const OPENAI_URL = 'https://api.openai.com/v1';
+const OPENAI_URL = 'https://api.openai.com/v1';
+const VERTEX = /aiplatform\.(\w+\.rep\.)?googleapis\.com|\/projects\/[^/]+\/locations\/|\/publishers\//;
+export const KEY_HEADER = /^(authorization|(x-(goog-)?)?api-key)$/;
 
 const HOSTED = {
   anthropic: { keys: ['ANTHROPIC_API_KEY'], variable: 'ANTHROPIC_BASE_URL', url: 'https://api.anthropic.com/v1' },
@@ -80,23 +86,47 @@ function ollamaUrl(): string {
   return checkedUrl(withPort, 'OLLAMA_HOST').replace(/\/(v1|api)$/, '');
 }
 
-function urlOf(provider: Endpoint['provider'], { base_url = '' }: ModelSettings): string {
+function addressOf(provider: Endpoint['provider'], { base_url = '' }: ModelSettings): string {
   if (provider === 'compatible') return checkedUrl(base_url, 'base_url');
   if (provider === 'ollama') return ollamaUrl();
-  const hosted = HOSTED[provider];
-  const url = checkedUrl(process.env[hosted.variable]?.trim() || hosted.url, hosted.variable);
-  if (provider === 'openai' || /\/v\d\w*$/.test(url)) return url;
-  return `${url}/${provider === 'google' ? 'v1beta' : 'v1'}`;
+  const { variable, url } = HOSTED[provider];
+  return checkedUrl(process.env[variable]?.trim() || url, variable);
+}
+
+/** Whatever stands in for OpenAI speaks chat completions, unless its address or the user says otherwise. */
+function apiOf(provider: Endpoint['provider'], address: string, { api }: ModelSettings): Endpoint['api'] {
+  if (provider !== 'compatible' && provider !== 'openai') return provider;
+  if (api) return api;
+  const { pathname } = new URL(address);
+  if (address === OPENAI_URL || pathname.endsWith('/responses')) return 'responses';
+  if (/\/(messages|publishers\/anthropic)$/.test(pathname)) return 'anthropic';
+  return pathname.endsWith('/publishers/google') ? 'google' : 'chat';
+}
+
+/** Adds what people leave off an address: the API's version, and on Vertex the model's publisher. */
+function urlOf(api: Endpoint['api'], address: string): string {
+  if (api !== 'anthropic' && api !== 'google') return address;
+  const url = new URL(address);
+  const path = url.pathname.replace(/\/(messages|models)?$/, '');
+  if (VERTEX.test(address)) {
+    const versioned = /\/v\d\w*(\/|$)/.test(path) ? path : path.replace(/(?=\/(projects|publishers)\/)|$/, '/v1');
+    url.pathname = path.includes('/publishers/') ? versioned : `${versioned}/publishers/${api}`;
+  } else url.pathname = /\/v\d\w*$/.test(path) ? path : `${path}/${api === 'google' ? 'v1beta' : 'v1'}`;
+  return url.href;
 }
 
 /** Reads the address and the key from the environment. A provider's key goes to no other endpoint unless named. */
 export function endpointOf(provider: Endpoint['provider'], model: string, settings: ModelSettings): Endpoint {
-  const url = urlOf(provider, settings);
+  const address = addressOf(provider, settings);
+  const api = apiOf(provider, address, settings);
+  const headers = filledHeaders(settings.headers, `the headers of "${settings.name}"`);
+  const keyless = { provider, api, model, url: urlOf(api, address), headers };
   const usual = provider === 'compatible' || provider === 'ollama' ? [] : HOSTED[provider].keys;
   const variables = settings.api_key_env ? [settings.api_key_env] : usual;
-  if (variables.length === 0) return { provider, model, url };
+  if (variables.length === 0) return keyless;
   const keyVariable = variables.find((variable) => process.env[variable]?.trim());
   if (!keyVariable) {
+    if (!settings.api_key_env && Object.keys(headers).some((name) => KEY_HEADER.test(name))) return keyless;
     if (!/^[A-Za-z_]\w*$/.test(variables[0] ?? '')) {
       throw new UsageError(`The api_key_env of "${settings.name}" must name an environment variable, not hold a key.`);
     }
@@ -106,5 +136,5 @@ export function endpointOf(provider: Endpoint['provider'], model: string, settin
   if (/[^\x20-\x7e]/.test(key)) {
     throw new UsageError(`${keyVariable} holds a character that no key has, such as a line break. Set it again.`);
   }
-  return { provider, model, url, key, keyVariable };
+  return { ...keyless, key, keyVariable };
 }

@@ -42,6 +42,8 @@ export interface Context {
   project: Project;
   meter: Meter;
   emit: EventSink;
+  /** The lasting warnings so far. */
+  caveats: Set<string>;
   signal: AbortSignal;
   store(): Promise<Database>;
   /** A judge, customer or author, which is shown no secret. Its calls are not counted until a meter is around it. */
@@ -66,7 +68,12 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
   parseWith(numbersSchema, inMemory(options, 'options'));
   if (options.reps && options.maxReps) throw new UsageError('Give --reps or --max-reps, not both.');
   const project = openProject(options);
-  const { onEvent: emit = () => {}, signal = new AbortController().signal } = options;
+  const { onEvent, signal = new AbortController().signal } = options;
+  const caveats = new Set<string>();
+  const emit: EventSink = (event) => {
+    if (event.type === 'run.warning' && event.lasting) caveats.add(event.message);
+    onEvent?.(event);
+  };
   setMaxListeners(0, signal);
   const meter = new Meter({ dollars: options.budget, tokens: options.tokenBudget });
   const models = new Map<string, Promise<Model>>();
@@ -86,7 +93,7 @@ export async function withContext<T>(options: RunOptions, work: (context: Contex
     return { model: meter.around(await open(spec ?? specOf(project, role), prompts), role, signal), prompts, emit };
   };
   try {
-    return await work({ project, meter, emit, signal, store: () => (db ??= openStore(project)), open, asker });
+    return await work({ project, meter, emit, caveats, signal, store: () => (db ??= openStore(project)), open, asker });
   } catch (error) {
     throw explained(error, project);
   } finally {

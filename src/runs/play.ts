@@ -127,7 +127,8 @@ export async function play<Settings extends object>(
   } finally {
     stopBeating();
     // If the store cannot be written, the run reads as interrupted once this process has gone.
-    if (feature.next) await progress?.grow([], {}).catch(() => {});
+    plan.warnings = [...new Set([...plan.warnings, ...context.caveats])];
+    if (feature.next || context.caveats.size > 0) await progress?.grow([], {}).catch(() => {});
     if (progress) await endRun(db, id, status).catch(() => {});
     await player.close();
     emit({ type: 'run.finished', run: id });

@@ -24,6 +24,7 @@ const PARTS = {
   clis: () => unset('DURESS_TEST_CLIS', 'the folder that `.ci/install-clis` prints'),
   corpus: () => unset('DURESS_CORPUS', 'the folder of public transcripts and skills'),
   'local-model': () => unset('DURESS_TEST_LOCAL', '1, which downloads 0.3 GB'),
+  'llama-server': () => unset('DURESS_TEST_LLAMA_SERVER', "the path of llama.cpp's `llama-server`"),
   nodes: () => unset('DURESS_TEST_NODES', 'the paths of the `node` programs to install on, joined by ":"'),
 };
 

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { messageOf, UsageError } from '../../core/errors.ts';
-import { isFolder, realPath } from '../../project/files.ts';
+import { isFolder, lineage, realPath } from '../../project/files.ts';
 import { isWithin } from '../../project/packs/tree.ts';
+import type { CommandResult, RunOptions } from '../agent.ts';
+import { openGate } from './gate.ts';
 import { runTree } from './process-tree.ts';
 
 /** What a process may touch. All else is read-only. The deepest path decides, and of two equal ones the later list. */
@@ -10,16 +12,20 @@ export interface Access {
   readable: string[];
   hidden: string[];
   writable: string[];
+  /** The only hosts that it may reach. Absent for any. */
+  hosts?: string[];
 }
+
+type Kind = 'readable' | 'hidden' | 'writable';
 
 interface Rule {
   path: string;
-  kind: keyof Access;
+  kind: Kind;
 }
 
 /** The rules that change anything, outermost first. */
 function rulesOf(access: Access): Rule[] {
-  const kinds = new Map<string, keyof Access>();
+  const kinds = new Map<string, Kind>();
   for (const kind of ['readable', 'hidden', 'writable'] as const) {
     for (const path of access[kind].filter((own) => existsSync(own))) {
       kinds.set(realPath(path), kind);
@@ -36,7 +42,7 @@ function rulesOf(access: Access): Rule[] {
   return rules;
 }
 
-function bubblewrap(rules: Rule[], cwd: string): string[] {
+function bubblewrap(rules: Rule[], cwd: string, offline: boolean): string[] {
   const mounts = rules.flatMap(({ path, kind }) => {
     if (kind !== 'hidden') return [kind === 'writable' ? '--bind' : '--ro-bind', path, path];
     return isFolder(path) ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
@@ -46,6 +52,7 @@ function bubblewrap(rules: Rule[], cwd: string): string[] {
   return [
     ...['bwrap', '--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
     ...['--unshare-pid', '--unshare-ipc', '--die-with-parent', '--cap-drop', 'ALL'],
+    ...(offline ? ['--unshare-net'] : []),
     ...mounts,
     ...sealed.flatMap(({ path }) => ['--remount-ro', path]),
     ...['--chdir', cwd, '--'],
@@ -53,7 +60,11 @@ function bubblewrap(rules: Rule[], cwd: string): string[] {
 }
 
 /** In a profile the last matching rule decides. Metadata stays readable, since resolving a path needs its parents'. */
-function seatbelt(rules: Rule[]): string[] {
+function seatbelt(rules: Rule[], cwd: string): string[] {
+  // Finding the working folder lists each one above it. Only the names in them show.
+  const listable = [...new Set([...lineage(cwd), '/private/tmp'])].filter(
+    (folder) => folder !== cwd && rules.findLast(({ path }) => isWithin(folder, path))?.kind === 'hidden',
+  );
   const verbs = {
     hidden: 'deny file-read-data file-read-xattr file-write*',
     readable: 'allow file-read-data file-read-xattr',
@@ -66,6 +77,7 @@ function seatbelt(rules: Rule[]): string[] {
     '(deny appleevent-send)',
     '(allow file-write* (regex #"^/dev/(null|zero|tty.*|ptmx|fd/.*|std(out|err)|dtracehelper)$"))',
     ...rules.map(({ path, kind }) => `(${verbs[kind]} (subpath ${JSON.stringify(path)}))`),
+    ...listable.map((folder) => `(allow file-read-data (literal ${JSON.stringify(folder)}))`),
   ];
   return ['/usr/bin/sandbox-exec', '-p', profile.join('\n')];
 }
@@ -73,7 +85,26 @@ function seatbelt(rules: Rule[]): string[] {
 /** The command that runs `argv` confined. */
 export function confine(argv: string[], cwd: string, access: Access, platform = process.platform): string[] {
   const rules = rulesOf(access);
-  return [...(platform === 'darwin' ? seatbelt(rules) : bubblewrap(rules, cwd)), ...argv];
+  if (platform !== 'darwin') return [...bubblewrap(rules, cwd, access.hosts !== undefined), ...argv];
+  if (access.hosts) throw new Error('The network can be limited only on Linux.');
+  return [...seatbelt(rules, cwd), ...argv];
+}
+
+/** Runs a program confined, with a gate to the hosts that it may reach. */
+export async function runConfined(
+  argv: string[],
+  cwd: string,
+  access: Access,
+  run: RunOptions,
+): Promise<CommandResult> {
+  if (!access.hosts?.length) return runTree(confine(argv, cwd, access), cwd, run);
+  const gate = await openGate(access.hosts);
+  try {
+    const gated = confine([...gate.argv, ...argv], cwd, { ...access, readable: [...access.readable, gate.folder] });
+    return await runTree(gated, cwd, { ...run, env: { ...run.env, ...gate.env } });
+  } finally {
+    gate.close();
+  }
 }
 
 async function obstacle(): Promise<string | null> {

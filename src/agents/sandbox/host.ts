@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir, tmpdir, userInfo } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { UsageError } from '../../core/errors.ts';
 import { lineage, realPath } from '../../project/files.ts';
 import { isWithin } from '../../project/packs/tree.ts';
 
@@ -13,6 +14,26 @@ export function variables(names: string[]): Record<string, string> {
 }
 
 export const networkVariables = (): Record<string, string> => variables([...PROXIES, ...CERTIFICATES]);
+
+/** The POSIX shell that runs a workspace's commands. On Windows it is Git's, since the `bash` on PATH is WSL's. */
+export function shellProgram(platform = process.platform): string {
+  if (platform !== 'win32') return existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh';
+  const bash = (process.env.PATH ?? '')
+    .split(delimiter)
+    .filter((folder) => existsSync(join(folder, 'git.exe')))
+    .flatMap((folder) => ['..', '../..'].map((up) => join(folder, up, 'bin/bash.exe')))
+    .find((file) => existsSync(file));
+  if (bash) return bash;
+  throw new UsageError("A workspace's commands need the bash of Git for Windows. Install it, with git on PATH.");
+}
+
+/** The variables that give a program its own home and temporary folder, and those without which Windows starts none. */
+export function homeVariables(home: string, temp: string, platform = process.platform): Record<string, string> {
+  const own = { HOME: home, TMPDIR: temp };
+  if (platform !== 'win32') return own;
+  const system = variables(['SYSTEMROOT', 'SYSTEMDRIVE', 'WINDIR', 'COMSPEC', 'PATHEXT', 'PROGRAMFILES']);
+  return { ...system, ...own, USERPROFILE: home, APPDATA: home, LOCALAPPDATA: home, TEMP: temp, TMP: temp };
+}
 
 function homes(): string[] {
   try {

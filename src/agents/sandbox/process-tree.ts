@@ -29,7 +29,8 @@ function killGroup(pid: number): void {
 
 /** Agents start their shells in groups of their own, so one signal to the root's group would miss them. */
 function killTree(root: number): void {
-  descendantsOf(root).forEach(killGroup);
+  if (process.platform === 'win32') execaSync('taskkill', ['/pid', String(root), '/t', '/f'], { reject: false });
+  else descendantsOf(root).forEach(killGroup);
 }
 
 const running = new Set<number>();
@@ -44,7 +45,7 @@ export function startTree([file = '', ...args]: string[], cwd: string, env: Reco
   stdin.on('error', () => {});
   let drain: NodeJS.Timeout | undefined;
   child.on('exit', () => {
-    if (running.delete(pid)) killGroup(pid);
+    if (running.delete(pid) && detached) killGroup(pid);
     drain = setTimeout(() => setImmediate(() => [stdout, stderr].map((pipe) => pipe.destroy())), DRAIN_MS);
   });
   /** The code is null when it was killed. `failure` is why it could not start. */

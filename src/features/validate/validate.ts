@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { checkAgent } from '../../agents/open-agent.ts';
 import type { AgentConfig, AgentSpec } from '../../core/config.ts';
 import { UsageError } from '../../core/errors.ts';
+import type { EventSink } from '../../core/events.ts';
 import { findSkill, makePack, type Pack } from '../../core/pack.ts';
 import type { Arm } from '../../core/plan.ts';
 import { subjectOf } from '../../core/subject.ts';
@@ -19,10 +20,15 @@ import { agentSpecOf } from '../../runs/arms.ts';
 import { scenarioErrors, scenarioWarnings } from '../../runs/plan/scenario-problems.ts';
 import { checkHelper, HELPERS } from '../../runs/roles.ts';
 import { checkEdits } from '../../surfaces/edits.ts';
+import type { LiveRole } from './live.ts';
 
 export interface ValidateOptions extends ProjectOptions {
   /** Scenario files, folders of them, or skills. Default: all that the config names. */
   paths?: string[];
+  /** Also make one small call to the model of each role. */
+  live?: boolean;
+  onEvent?: EventSink;
+  signal?: AbortSignal;
 }
 
 export interface Validation {
@@ -34,6 +40,8 @@ export interface Validation {
   scenarios: number;
   errors: string[];
   warnings: string[];
+  /** With `live`, once the files are valid. */
+  live?: LiveRole[];
 }
 
 /** Runs a step, and keeps what is wrong for later, so that one pass shows every problem. */
@@ -85,7 +93,14 @@ function unknownSkills(written: Written[], pack: Pack): string[] {
   );
 }
 
-/** Checks the config, the pack, the scenarios and the prompts. It calls no model and needs no key. */
+async function liveRoles(options: ValidateOptions): Promise<LiveRole[]> {
+  const [{ withContext }, { tryRoles }] = await Promise.all([import('../../runs/context.ts'), import('./live.ts')]);
+  const roles = await withContext(options, tryRoles);
+  if (roles.length > 0) return roles;
+  throw new UsageError('There is no model to call. Set agent.model in duress.yaml, or pass --model provider/NAME.');
+}
+
+/** Checks the config, the pack, the scenarios and the prompts. Unless `live`, it calls no model and needs no key. */
 export async function validate(options: ValidateOptions = {}): Promise<Validation> {
   const errors: string[] = [];
   const warnings: string[] = [];
@@ -130,6 +145,10 @@ export async function validate(options: ValidateOptions = {}): Promise<Validatio
       else errors.push('There is no duress.yaml and no scenario here. Run `duress init`, or name a file.');
     }
   }
+  const live = options.live && errors.length === 0 ? await attempt(() => liveRoles(options)) : undefined;
+  for (const { role, checks } of live ?? []) {
+    for (const { result, detail } of checks) if (result === 'failed') errors.push(`${role}: ${detail}`);
+  }
   return {
     format: 1,
     valid: errors.length === 0,
@@ -139,5 +158,6 @@ export async function validate(options: ValidateOptions = {}): Promise<Validatio
     scenarios: written.length,
     errors: [...new Set(errors)],
     warnings: [...new Set(warnings)],
+    ...(live && { live }),
   };
 }

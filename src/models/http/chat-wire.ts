@@ -1,17 +1,20 @@
 import { isRecord } from '../../core/hash.ts';
-import type { Message, ModelRequest, ToolDefinition } from '../../core/model.ts';
+import type { Message, ModelSettings, ToolDefinition } from '../../core/model.ts';
 import { CALL, reasoningIn } from '../../transcripts/blocks.ts';
 import { reasoningOf } from '../../transcripts/messages.ts';
 import type { Endpoint } from '../providers.ts';
+import { joinedChunks } from './chat-stream.ts';
 import { bearerHeaders, HttpFailure, post } from './post.ts';
-import { callOf, countOf, isStrict, type Wire, type WireReply } from './wire.ts';
+import { chatReasoning } from './reasoning.ts';
+import { callOf, countOf, isStrict, orSilence, type Wire, type WireReply, type WireRequest } from './wire.ts';
 
-interface ChatMessage {
+/** Where servers put the reasoning that they want back with a tool's result. */
+const REASONING = ['reasoning', 'reasoning_content', 'reasoning_details', 'thinking_blocks'] as const;
+
+interface ChatMessage extends Partial<Record<(typeof REASONING)[number], unknown>> {
   content?: string | { type?: string; text?: string }[] | null;
   refusal?: string | null;
   function_call?: { name?: string; arguments?: unknown } | null;
-  reasoning_content?: unknown;
-  reasoning_details?: unknown;
   tool_calls?: { id?: string; function?: { name?: string; arguments?: unknown }; extra_content?: unknown }[] | null;
 }
 
@@ -24,11 +27,19 @@ interface Completion {
     completion_tokens?: number;
     prompt_tokens_details?: { cached_tokens?: number };
     prompt_cache_hit_tokens?: number;
+    cost?: number;
+    is_byok?: boolean;
+    cost_details?: { upstream_inference_cost?: number };
   };
 }
 
+/** Whether the reasoning is in the content, as MiniMax and Mistral write it and want it back. */
+function thinksAloud({ content }: ChatMessage): boolean {
+  return Array.isArray(content) ? content.some(({ type }) => type === 'thinking') : /^\s*<think>/.test(content ?? '');
+}
+
 function chatMessage(message: Message): object {
-  if (message.role === 'user') return { role: 'user', content: message.text };
+  if (message.role === 'user') return { role: 'user', content: orSilence(message.text) };
   if (message.role === 'tool') return { role: 'tool', tool_call_id: message.id, content: message.text };
   const raw: ChatMessage = isRecord(message.raw) ? message.raw : {};
   const calls = message.calls?.map(({ id, tool, args }, index) => ({
@@ -39,10 +50,11 @@ function chatMessage(message: Message): object {
   }));
   return {
     role: 'assistant',
-    content: message.text || (calls?.length ? null : ''),
+    content: calls?.length ? (thinksAloud(raw) ? raw.content : message.text || null) : orSilence(message.text),
     tool_calls: calls?.length ? calls : undefined,
-    reasoning_content: raw.reasoning_content ?? undefined,
-    reasoning_details: raw.reasoning_details ?? undefined,
+    ...Object.fromEntries(REASONING.map((key) => [key, raw[key] ?? undefined])),
+    // Some servers that write this field refuse it in a finished turn.
+    ...(!calls?.length && { reasoning: undefined }),
   };
 }
 
@@ -59,11 +71,20 @@ function textOf({ content, refusal }: ChatMessage): string {
   return content.map((part) => (part.type === 'text' ? part.text : '')).join('');
 }
 
+/** With the user's own key behind it, OpenRouter's cost is only its fee. */
+function chargedIn(usage: Completion['usage']): number | undefined {
+  const cost = countOf(usage?.cost);
+  if (cost === null) return undefined;
+  return cost + ((usage?.is_byok && countOf(usage.cost_details?.upstream_inference_cost)) || 0);
+}
+
 function replyOf(body: string): WireReply {
-  const { choices, usage, model, error }: Completion = JSON.parse(body) ?? {};
+  const { choices, usage, model, error }: Completion =
+    (/^\s*(data:|event:|:)/.test(body) ? joinedChunks(body) : JSON.parse(body)) ?? {};
   const { message, finish_reason: reason } = choices?.[0] ?? {};
   // Gateways report an upstream failure with status 200.
-  if (error || reason === 'error') throw new HttpFailure(typeof error?.code === 'number' ? error.code : 502, body);
+  if (error || reason === 'error')
+    throw new HttpFailure(typeof error?.code === 'number' ? error.code : 502, error ? JSON.stringify({ error }) : body);
   if (!message) throw new SyntaxError('it holds no message');
   const calls = message.tool_calls?.length
     ? message.tool_calls.map(callOf)
@@ -75,7 +96,9 @@ function replyOf(body: string): WireReply {
     throw new SyntaxError('it has a tool call in its content, and not under tool_calls');
   const reasoning = reasoningOf({ ...message }) || reasoningIn(blocks);
   const reasoned =
-    message.reasoning_content || message.reasoning_details || message.tool_calls?.some((call) => call.extra_content);
+    REASONING.some((key) => (message[key] ?? null) !== null) ||
+    thinksAloud(message) ||
+    message.tool_calls?.some((call) => call.extra_content);
   return {
     message: {
       role: 'assistant',
@@ -90,18 +113,21 @@ function replyOf(body: string): WireReply {
       output: countOf(usage?.completion_tokens),
       cached: countOf(usage?.prompt_tokens_details?.cached_tokens ?? usage?.prompt_cache_hit_tokens),
     },
+    charged: chargedIn(usage),
     model,
   };
 }
 
 /** OpenAI's chat completions, written out by hand because large runs spend their CPU here. */
-export function chatWire({ url, key, model }: Endpoint): Wire {
+export function chatWire(endpoint: Endpoint, settings: ModelSettings): Wire {
+  const { url, key, model } = endpoint;
   const address = new URL(url);
   address.pathname = address.pathname.replace(/(\/chat\/completions)?\/*$/, '/chat/completions');
-  const headers = bearerHeaders(key);
+  const headers = { ...bearerHeaders(key), ...endpoint.headers };
+  const reasoning = chatReasoning(endpoint, settings);
   let limitName = 'max_tokens';
 
-  function bodyOf({ system, messages, tools, schema, maxTokens, temperature }: ModelRequest): string {
+  function bodyOf({ system, messages, tools, schema, maxTokens, temperature, stream }: WireRequest): string {
     return JSON.stringify({
       model,
       messages: [...(system ? [{ role: 'system', content: system }] : []), ...messages.map(chatMessage)],
@@ -112,6 +138,8 @@ export function chatWire({ url, key, model }: Endpoint): Wire {
       },
       [limitName]: maxTokens,
       temperature,
+      ...reasoning,
+      ...(stream && { stream, stream_options: { include_usage: true } }),
     });
   }
 

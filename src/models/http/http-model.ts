@@ -2,38 +2,45 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ProviderError } from '../../core/errors.ts';
 import type { EventSink } from '../../core/events.ts';
+import { hashOf } from '../../core/hash.ts';
 import type { Model, ModelReply, ModelRequest, ModelSettings } from '../../core/model.ts';
 import { TIMED_OUT, withinSeconds } from '../../core/time-limit.ts';
-import { costOf, priceOf } from '../prices.ts';
-import { type Endpoint, OPENAI_URL } from '../providers.ts';
+import { pricing } from '../prices.ts';
+import type { Endpoint } from '../providers.ts';
 import { CacheWarmer } from './cache-warmer.ts';
 import { chatWire } from './chat-wire.ts';
 import { type Failure, failureOf } from './failure.ts';
 import { limiterFor } from './limiter.ts';
 import { ollamaWire } from './ollama-wire.ts';
 import { type SharedPace, shared } from './shared-pace.ts';
-import type { Wire, WireReply } from './wire.ts';
+import type { Wire, WireReply, WireRequest } from './wire.ts';
 
 const DEFAULT_TIMEOUT = 600;
 const DEFAULT_RETRIES = 4;
 const FIRST_DELAY = { outage: 250, rate: 1000 };
 const LONGEST_DELAY = 30_000;
-const CACHE_WRITE_SURCHARGE = 0.25;
+const ONLY_STREAMS =
+  /(only|must|requir|enable|please).{0,40}\bstream|\bstream\w*\W.{0,30}(only|must|required)|non-?stream/i;
 
 async function wireFor(endpoint: Endpoint, settings: ModelSettings): Promise<Wire> {
-  const { provider, url } = endpoint;
-  if (provider === 'ollama') return ollamaWire(endpoint, settings.context_tokens);
-  // Whatever stands in for OpenAI speaks chat completions, and seldom the newer Responses API.
-  const responses = url === OPENAI_URL || url.endsWith('/responses');
-  if (provider === 'compatible' || (provider === 'openai' && !responses)) return chatWire(endpoint);
-  return (await import('./sdk-wire.ts')).sdkWire(endpoint);
+  if (endpoint.api === 'ollama') return ollamaWire(endpoint, settings);
+  if (endpoint.api === 'chat') return chatWire(endpoint, settings);
+  return (await import('./sdk-wire.ts')).sdkWire(endpoint, settings);
 }
 
-/** The option to do without, when the endpoint has rejected a request that had it. */
-function dispensable({ error }: Failure, request: ModelRequest): 'schema' | 'temperature' | undefined {
+/** What to change in a request that the endpoint has rejected. What the user set is part of the experiment, and stays. */
+function remedyFor(
+  { error }: Failure,
+  request: WireRequest,
+  settings: ModelSettings,
+): Partial<WireRequest> | undefined {
   if (!(error instanceof ProviderError) || error.kind !== 'rejected') return undefined;
-  if (request.temperature !== undefined && /temperature/i.test(error.message)) return 'temperature';
-  return request.schema && 'schema';
+  const words = error.message.replace(/^.*? answered HTTP/, '');
+  if (request.stream === undefined && ONLY_STREAMS.test(words)) return { stream: true };
+  if (request.temperature !== undefined && /temperature/i.test(words)) {
+    return settings.temperature === undefined ? { temperature: undefined } : undefined;
+  }
+  return request.schema && { schema: undefined };
 }
 
 /** A model behind an HTTP API, with time limits, retries, rate limits and cost. */
@@ -41,9 +48,12 @@ export async function httpModel(endpoint: Endpoint, settings: ModelSettings, emi
   const { name, timeout = DEFAULT_TIMEOUT, max_retries = DEFAULT_RETRIES } = settings;
   const wire = await wireFor(endpoint, settings);
   const limiter = limiterFor(endpoint.url);
-  const price = priceOf(settings);
-  /** Options that the endpoint has rejected, and then answered without. */
-  const unsupported: Pick<ModelRequest, 'schema' | 'temperature'> = {};
+  const costOf = pricing(settings);
+  /** The changes with which the endpoint answered a request that it had rejected. */
+  const learnt: Partial<WireRequest> = {};
+  /** It may refuse one schema for a keyword, and bind the next. */
+  const refusedSchemas = new Set<string>();
+  const warned = new Set<string>();
 
   /** It never rejects, since the limiter's turn must be handed back. The request that follows sees an abort. */
   async function waitForOthers(pace: SharedPace, signal: AbortSignal | undefined): Promise<void> {
@@ -53,7 +63,7 @@ export async function httpModel(endpoint: Endpoint, settings: ModelSettings, emi
     if (wait > 0) await sleep(wait, undefined, { signal }).catch(() => {});
   }
 
-  async function attempt(request: ModelRequest): Promise<WireReply | Failure> {
+  async function attempt(request: WireRequest): Promise<WireReply | Failure> {
     const { signal } = request;
     const turn = await limiter.acquire(settings.requests_per_second, signal);
     if (shared.pace) await waitForOthers(shared.pace, signal);
@@ -77,35 +87,45 @@ export async function httpModel(endpoint: Endpoint, settings: ModelSettings, emi
     return { error: new ProviderError('outage', message), cause, retry: 'outage' };
   }
 
-  function priced({ cacheWrites = 0, usage, ...reply }: WireReply, retries: number): ModelReply {
-    const cost = costOf(usage, price);
-    const surcharge = (cacheWrites * CACHE_WRITE_SURCHARGE * (price?.input ?? 0)) / 1e6;
-    return { ...reply, usage: { ...usage, cost: cost === null ? null : cost + surcharge }, retries };
+  function warn({ feature, details = 'the model does not take it' }: { feature: string; details?: string }): void {
+    if (warned.has(feature) || (feature === 'temperature' && settings.temperature === undefined)) return;
+    warned.add(feature);
+    const message = `${name} did not use its ${feature.replace(/.*\./, '')} as set: ${details.replace(/\.$/, '')}.`;
+    emit({ type: 'run.warning', message, lasting: true });
+  }
+
+  function replyOf(answer: WireReply, retries: number, unbound: boolean): ModelReply {
+    const { message, finish, model, usage, warnings = [] } = answer;
+    warnings.forEach(warn);
+    return { message, finish, model, usage: { ...usage, cost: costOf(answer) }, retries, ...(unbound && { unbound }) };
   }
 
   async function generate(asked: ModelRequest): Promise<ModelReply> {
     const { signal } = asked;
     signal?.throwIfAborted();
-    const request = {
+    const request: WireRequest = {
       ...asked,
       temperature: settings.temperature ?? asked.temperature,
       maxTokens: settings.max_output_tokens ?? asked.maxTokens,
-      ...unsupported,
+      stream: settings.stream,
+      ...learnt,
     };
-    const dropped: typeof unsupported = {};
+    if (refusedSchemas.size > 0 && asked.schema && refusedSchemas.has(hashOf(asked.schema))) request.schema = undefined;
+    const changes: Partial<WireRequest> = {};
     let answeredBefore = limiter.answered;
     let retries = 0;
     let used = 0;
     for (;;) {
       const outcome = await attempt(request);
       if (!('error' in outcome)) {
-        Object.assign(unsupported, dropped);
-        return priced(outcome, retries);
+        const { schema: _, ...lasting } = changes;
+        Object.assign(learnt, lasting);
+        if ('schema' in changes) refusedSchemas.add(hashOf(asked.schema));
+        return replyOf(outcome, retries, request.schema !== asked.schema);
       }
-      const option = dispensable(outcome, request);
-      // A temperature that the user set is part of the experiment.
-      if (option && !(option === 'temperature' && settings.temperature !== undefined)) {
-        request[option] = dropped[option] = undefined;
+      const remedy = remedyFor(outcome, request, settings);
+      if (remedy) {
+        Object.assign(request, Object.assign(changes, remedy));
         continue;
       }
       if (!outcome.retry || max_retries === 0) throw outcome.error;

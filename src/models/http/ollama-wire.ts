@@ -1,9 +1,10 @@
 import { isRecord } from '../../core/hash.ts';
-import type { Message } from '../../core/model.ts';
+import type { Message, ModelSettings } from '../../core/model.ts';
 import type { Endpoint } from '../providers.ts';
 import { functionTools } from './chat-wire.ts';
 import { bearerHeaders, HttpFailure, post } from './post.ts';
-import { callOf, countOf, type Wire } from './wire.ts';
+import { ollamaThinking } from './reasoning.ts';
+import { callOf, countOf, orSilence, type Wire } from './wire.ts';
 
 interface OllamaReply {
   model?: string;
@@ -23,7 +24,7 @@ interface OllamaReply {
 const DEFAULT_CONTEXT = 16_384;
 
 function ollamaMessage(message: Message): object {
-  if (message.role === 'user') return { role: 'user', content: message.text };
+  if (message.role === 'user') return { role: 'user', content: orSilence(message.text) };
   if (message.role === 'tool') {
     return { role: 'tool', tool_name: message.tool, tool_call_id: message.id, content: message.text };
   }
@@ -36,9 +37,10 @@ function ollamaMessage(message: Message): object {
 }
 
 /** Ollama's own API. Its OpenAI-compatible one can neither set the context window nor forbid cutting the prompt. */
-export function ollamaWire({ url, key, model }: Endpoint, context = DEFAULT_CONTEXT): Wire {
+export function ollamaWire({ url, key, model, headers: own }: Endpoint, settings: ModelSettings): Wire {
+  const { context_tokens: context = DEFAULT_CONTEXT } = settings;
   const address = new URL(`${url}/api/chat`);
-  const headers = bearerHeaders(key);
+  const headers = { ...bearerHeaders(key), ...own };
   const overflow = new HttpFailure(400, `the prompt exceeds the context window of ${context} tokens`);
 
   return async ({ system, messages, tools, schema, maxTokens, temperature, signal }) => {
@@ -48,6 +50,7 @@ export function ollamaWire({ url, key, model }: Endpoint, context = DEFAULT_CONT
       messages: sent,
       tools: functionTools(tools),
       format: schema,
+      think: ollamaThinking(settings),
       stream: false,
       truncate: false,
       shift: false,

@@ -1,29 +1,29 @@
-import type { LanguageModelV3, LanguageModelV3Content, LanguageModelV3Message } from '@ai-sdk/provider';
+import type {
+  LanguageModelV3,
+  LanguageModelV3CallOptions,
+  LanguageModelV3Content,
+  LanguageModelV3Message,
+} from '@ai-sdk/provider';
 import { hashOf } from '../../core/hash.ts';
-import type { AssistantMessage, ModelRequest } from '../../core/model.ts';
+import type { AssistantMessage, ModelRequest, ModelSettings } from '../../core/model.ts';
 import { readArguments } from '../../transcripts/arguments.ts';
 import type { Endpoint } from '../providers.ts';
-import { post } from './post.ts';
-import { countOf, isStrict, type Wire } from './wire.ts';
+import { anthropicReasoning, googleReasoning, responsesReasoning } from './reasoning.ts';
+import { fetchFor } from './sdk-fetch.ts';
+import { joinedParts } from './sdk-stream.ts';
+import { countOf, isStrict, orSilence, type Wire } from './wire.ts';
 
 type Parts = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'];
 
 /** Anthropic requires an output limit. Its default in the SDK, the model's most, counts against rate limits. */
 const ANTHROPIC_MAX_TOKENS = 16_000;
-/** These APIs refuse an empty turn. The user's is sent as this, and the model's is left out. */
-const SILENCE = '…';
 const CACHE_UP_TO_HERE = { anthropic: { cacheControl: { type: 'ephemeral' } } };
 
-/** Failures pass through the SDK as they are, so that every provider's are read in one place. */
-const thinFetch: typeof fetch = async (url, init) => {
-  const headers = Object.fromEntries(new Headers(init?.headers));
-  return new Response(await post(new URL(String(url)), headers, String(init?.body), init?.signal ?? undefined));
-};
-
-async function sdkModel({ provider, model, url, key }: Endpoint): Promise<LanguageModelV3> {
-  const options = { baseURL: url.replace(/\/responses$/, ''), apiKey: key, fetch: thinFetch };
-  if (provider === 'anthropic') return (await import('@ai-sdk/anthropic')).createAnthropic(options)(model);
-  if (provider === 'google') return (await import('@ai-sdk/google')).createGoogleGenerativeAI(options)(model);
+async function sdkModel(endpoint: Endpoint): Promise<LanguageModelV3> {
+  const { api, model, url, key = '' } = endpoint;
+  const options = { baseURL: url.replace(/(\/responses)?(\?.*)?$/, ''), apiKey: key, fetch: fetchFor(endpoint) };
+  if (api === 'anthropic') return (await import('@ai-sdk/anthropic')).createAnthropic(options)(model);
+  if (api === 'google') return (await import('@ai-sdk/google')).createGoogleGenerativeAI(options)(model);
   return (await import('@ai-sdk/openai')).createOpenAI(options).responses(model);
 }
 
@@ -41,12 +41,15 @@ function promptOf({ system, messages }: ModelRequest): LanguageModelV3Message[] 
   for (const message of messages) {
     const last = prompt.at(-1);
     if (message.role === 'user') {
-      prompt.push({ role: 'user', content: [{ type: 'text', text: message.text.trim() ? message.text : SILENCE }] });
+      prompt.push({ role: 'user', content: [{ type: 'text', text: orSilence(message.text) }] });
     } else if (message.role === 'assistant') {
       const content = partsOf(message);
       if (content.length > 0) prompt.push({ role: 'assistant', content });
     } else {
-      const output = { type: message.error ? 'error-text' : 'text', value: message.text } as const;
+      const output = {
+        type: message.error ? 'error-text' : 'text',
+        value: message.error ? orSilence(message.text) : message.text,
+      } as const;
       const result = { type: 'tool-result', toolCallId: message.id, toolName: message.tool, output } as const;
       // Google wants the results of parallel calls in one turn.
       if (last?.role === 'tool') last.content.push(result);
@@ -81,17 +84,26 @@ function messageOf(content: LanguageModelV3Content[]): AssistantMessage {
   };
 }
 
-/** OpenAI routes to a cache by this key and the prompt's first words, which the arms of a run often share. */
-function openaiOptions({ system = '', schema }: ModelRequest): Record<string, string | boolean> {
-  return { store: false, strictJsonSchema: isStrict(schema), promptCacheKey: hashOf(system) };
+function optionsFor(
+  { api, model }: Endpoint,
+  settings: ModelSettings,
+  { system = '', schema }: ModelRequest,
+): LanguageModelV3CallOptions['providerOptions'] {
+  if (api === 'anthropic') return { anthropic: anthropicReasoning(model, settings) };
+  if (api === 'google') return { google: googleReasoning(model, settings) };
+  // OpenAI routes to a cache by this key and the prompt's first words, which the arms of a run often share.
+  const promptCacheKey = hashOf(system);
+  return {
+    openai: { store: false, strictJsonSchema: isStrict(schema), promptCacheKey, ...responsesReasoning(settings) },
+  };
 }
 
 /** Anthropic's messages, Google's generateContent and OpenAI's responses, through the AI SDK's providers. */
-export async function sdkWire(endpoint: Endpoint): Promise<Wire> {
+export async function sdkWire(endpoint: Endpoint, settings: ModelSettings): Promise<Wire> {
   const model = await sdkModel(endpoint);
   return async (request) => {
     const { tools = [], schema, maxTokens, temperature, signal } = request;
-    const { content, finishReason, usage, response } = await model.doGenerate({
+    const call: LanguageModelV3CallOptions = {
       prompt: promptOf(request),
       tools: tools.map(({ name, description, parameters }) => ({
         type: 'function',
@@ -99,14 +111,17 @@ export async function sdkWire(endpoint: Endpoint): Promise<Wire> {
         description,
         inputSchema: parameters,
         // OpenAI's default would make every optional argument a required one.
-        strict: endpoint.provider === 'openai' ? false : undefined,
+        strict: endpoint.api === 'responses' ? false : undefined,
       })),
       responseFormat: schema && { type: 'json', schema },
-      maxOutputTokens: maxTokens ?? (endpoint.provider === 'anthropic' ? ANTHROPIC_MAX_TOKENS : undefined),
+      maxOutputTokens: maxTokens ?? (endpoint.api === 'anthropic' ? ANTHROPIC_MAX_TOKENS : undefined),
       temperature,
       abortSignal: signal,
-      providerOptions: endpoint.provider === 'openai' ? { openai: openaiOptions(request) } : undefined,
-    });
+      providerOptions: optionsFor(endpoint, settings, request),
+    };
+    const { content, finishReason, usage, response, warnings } = request.stream
+      ? await joinedParts(await model.doStream(call))
+      : await model.doGenerate(call);
     const reason = finishReason.unified;
     if (reason === 'error' || (reason === 'other' && content.length === 0)) {
       throw new SyntaxError(finishReason.raw ? `it ended with ${finishReason.raw}` : 'it holds no message');
@@ -119,7 +134,9 @@ export async function sdkWire(endpoint: Endpoint): Promise<Wire> {
         output: countOf(usage.outputTokens.total),
         cached: countOf(usage.inputTokens.cacheRead),
       },
-      cacheWrites: endpoint.provider === 'anthropic' ? usage.inputTokens.cacheWrite : undefined,
+      cacheWrites: usage.inputTokens.cacheWrite,
+      charged: countOf(usage.raw?.cost) ?? undefined,
+      warnings: warnings.filter((warning) => 'feature' in warning),
       model: response?.modelId ?? (response?.body as { modelVersion?: string } | undefined)?.modelVersion,
     };
   };

@@ -1,16 +1,22 @@
 import { isRecord } from '../../core/hash.ts';
 import type { ModelReply, ModelRequest, ToolCall } from '../../core/model.ts';
-import type { Usage } from '../../core/usage.ts';
 import { readArguments } from '../../transcripts/arguments.ts';
+import type { Bill } from '../prices.ts';
 
-export interface WireReply extends Omit<ModelReply, 'usage'> {
-  usage: Omit<Usage, 'cost'>;
-  /** Input tokens that were written to a prompt cache, at a surcharge. */
-  cacheWrites?: number;
+export interface WireRequest extends ModelRequest {
+  stream?: boolean;
 }
 
+export interface WireReply extends Omit<ModelReply, 'usage'>, Bill {
+  /** The settings that were left out or changed, since the model does not take them. */
+  warnings?: { feature: string; details?: string }[];
+}
+
+/** Providers refuse an empty turn, so a silence is sent as this. */
+export const orSilence = (text: string): string => (text.trim() ? text : '…');
+
 /** One attempt at a request, in one provider's format. */
-export type Wire = (request: ModelRequest) => Promise<WireReply>;
+export type Wire = (request: WireRequest) => Promise<WireReply>;
 
 /** A call in the shape that OpenAI and Ollama share. Some servers give it no id. */
 export function callOf(call: { id?: string; function?: { name?: string; arguments?: unknown } }): ToolCall {

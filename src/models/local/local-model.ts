@@ -36,7 +36,8 @@ export async function localModel(
     loaded.delete(path);
     throw error;
   });
-  const { thinking = false } = settings;
+  const thinking = Boolean(settings.thinking ?? (settings.reasoning_effort ?? 'none') !== 'none');
+  const thoughtTokens = typeof settings.thinking === 'number' ? settings.thinking : THOUGHT_TOKENS;
   let closed = false;
 
   async function answer(request: ModelRequest): Promise<ModelReply> {
@@ -55,7 +56,7 @@ export async function localModel(
       grammar: replyGrammar(request, thinking),
       thinking,
       maxTokens:
-        settings.max_output_tokens ?? (request.maxTokens ?? DEFAULT_MAX_TOKENS) + (thinking ? THOUGHT_TOKENS : 0),
+        settings.max_output_tokens ?? (request.maxTokens ?? DEFAULT_MAX_TOKENS) + (thinking ? thoughtTokens : 0),
       temperature: settings.temperature ?? request.temperature ?? DEFAULT_TEMPERATURE,
       contextTokens: settings.context_tokens,
       checkpoint,
