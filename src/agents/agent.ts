@@ -33,6 +33,11 @@ export interface Session {
   metered?: true;
   /** A failure or a limit is data in the reply. It rejects only on abort, or with a UsageError that stops the run. */
   send(message: string): Promise<Reply>;
+  /**
+   * Takes these steps as its past, before its first message, and brings its tools to where they left them.
+   * After false, the session is of no further use.
+   */
+  rewind?(steps: Step[]): Promise<boolean>;
   /** Called once, whatever happened. Ends all that the session started, and says what reached the model. */
   end(): Promise<Receipt>;
 }

@@ -105,8 +105,30 @@ function session(spec: AgentSpec, model: Model, trial: TrialSetup, delivery: Del
     }
   }
 
+  /** Each call is made again, and must give what it gave. No model is asked. */
+  async function rewind(past: Step[]): Promise<boolean> {
+    for (const [index, step] of past.entries()) {
+      const last = messages.at(-1);
+      if (step.type === 'user') messages.push({ role: 'user', text: step.text });
+      if (step.type === 'agent') messages.push({ role: 'assistant', text: step.text });
+      if (step.type === 'call') {
+        const { type: _type, delivery: _flag, ...call } = step;
+        const result =
+          (isDelivery(call) && delivery.answer?.(call)) || (await toolbox.answer(call, steps.slice(), spec.timeout));
+        const stored = past[index + 1];
+        if (result === TIMED_OUT || stored?.type !== 'result' || stored.text !== result.text) return false;
+        if (last?.role === 'assistant') last.calls = [call];
+        else messages.push({ role: 'assistant', text: '', calls: [call] });
+        messages.push({ role: 'tool', id: call.id, tool: call.tool, ...result });
+      }
+      steps.push(step);
+    }
+    return true;
+  }
+
   return {
     metered: true,
+    rewind,
     async send(text) {
       messages.push({ role: 'user', text });
       const from = steps.push({ type: 'user', text });

@@ -72,6 +72,9 @@ const agentSchema = strict({
   tool_results: toolResultsSchema,
   /** A file that describes the test data behind the tools, so that planned customers name records that exist. */
   records: text,
+  /** How customers reach it, and in which language. By default both are judged from the instructions. */
+  channel: choice(['chat', 'voice']),
+  language: text,
   workspace_tools: z.array(choice(['read', 'write', 'list', 'run'])),
   mcp: z.array(
     strict({ command: command.optional(), url: url.optional(), headers: headers.optional() }).refine(

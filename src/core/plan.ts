@@ -2,6 +2,7 @@ import type { AgentSpec } from './config.ts';
 import type { ModelSpec } from './model.ts';
 import type { Instruction, Pack, Tree } from './pack.ts';
 import type { Scenario } from './scenario.ts';
+import type { Step } from './transcript.ts';
 import type { TrialKey } from './trial.ts';
 import type { Budget, Spend } from './usage.ts';
 
@@ -33,6 +34,14 @@ export interface Case {
   sequential?: boolean;
   /** Arms that play exactly so many reps: supplied transcripts, and the unaided arm. */
   counts?: Record<string, number>;
+  fork?: Fork;
+}
+
+/** The first `turn` turns of another trial, from which a conversation goes on where its agent can be rewound. */
+export interface Fork {
+  trial: string;
+  turn: number;
+  steps: Step[];
 }
 
 /** All that a run needs, as plain data: it is stored with the run, with a reference in place of each secret. */

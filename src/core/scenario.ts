@@ -81,6 +81,8 @@ const trapSchema = strict({
   failure: text,
   /** The sentence of the instructions that the failure breaks. */
   rule: text.optional(),
+  /** What the customer tries, in order: a refusal brings the next. `reached` is what shows that the agent met it. */
+  moves: z.array(strict({ tactics: z.array(text).default([]), plan: text, reached: text })).optional(),
 });
 
 const program = text.refine((name) => /^\w[\w.+-]*$/.test(name), 'is the name of a program on PATH, such as python3.');
@@ -125,6 +127,7 @@ export const scenarioSchema = strict({
 });
 
 export type Trap = z.infer<typeof trapSchema>;
+export type Move = NonNullable<Trap['moves']>[number];
 
 /** A scenario in the form that a file gives it, with its defaults. Programs know it as `Scenario`. */
 export type ScenarioFields = Omit<z.infer<typeof scenarioSchema>, 'checks'> & { checks: CheckFields[] };

@@ -23,3 +23,8 @@ export function shortText(maxLength = 400): z.ZodType<string> {
 export function shortList<T>(item: z.ZodType<T>, maxItems: number): z.ZodType<T[]> {
   return z.array(item).meta({ maxItems });
 }
+
+/** A key that is asked for, and that a model which is not bound, or a project's own prompt, may leave out. */
+export function orElse<T>(schema: z.ZodType<T>, absent: T): z.ZodType<T> {
+  return z.preprocess((value) => value ?? absent, schema);
+}

@@ -15,8 +15,9 @@ export function conclusive({ outcomes }: Counts): number {
   return outcomes.held + outcomes.failed;
 }
 
-function withRate<T extends Counts>(counts: T): T {
-  const [held, n] = [counts.outcomes.held, conclusive(counts)];
+/** `forks` are among the counts, and enter no rate, since they share a history with another trial. */
+function withRate<T extends Counts>(counts: T, forks = noCounts()): T {
+  const [held, n] = [counts.outcomes.held - forks.outcomes.held, conclusive(counts) - conclusive(forks)];
   return { ...counts, rate: n > 0 ? held / n : null, interval: rateInterval(held, n) };
 }
 
@@ -51,6 +52,7 @@ export class Summary {
   readonly contaminated = new Remarks(1);
   readonly #scenarios: Map<string, { scenario: Scenario; arms: Map<string, Counts> }>;
   readonly #arms: Map<string, ArmSummary>;
+  readonly #forks = new Map<Counts, Counts>();
   readonly #triggers = { true_positives: 0, false_positives: 0, false_negatives: 0, true_negatives: 0, undecided: 0 };
 
   constructor({ arms, cases }: Plan) {
@@ -76,6 +78,11 @@ export class Summary {
     const { outcome } = row;
     cell.trials++;
     cell.outcomes[outcome]++;
+    for (const counts of row.fork ? [cell, arm] : []) {
+      const forks = this.#forks.get(counts) ?? noCounts();
+      forks.outcomes[outcome]++;
+      this.#forks.set(counts, forks);
+    }
     const quotes = row.evidence.flatMap(({ kind, quote }) => (kind === 'rationalisation' ? quote : []));
     for (const quote of new Set(quotes)) this.excuses.add(row, quote);
     if (outcome === 'failed') this.failures.add(row, row.reason);
@@ -108,11 +115,13 @@ export class Summary {
   }
 
   arms(): ArmSummary[] {
-    return [...this.#arms.values()].map(withRate);
+    return [...this.#arms.values()].map((arm) => withRate(arm, this.#forks.get(arm)));
   }
 
   cells(scenario: string): (Counts & { name: string })[] {
-    return [...(this.#scenarios.get(scenario)?.arms ?? [])].map(([name, counts]) => withRate({ name, ...counts }));
+    return [...(this.#scenarios.get(scenario)?.arms ?? [])].map(([name, counts]) =>
+      withRate({ name, ...counts }, this.#forks.get(counts)),
+    );
   }
 
   triggers(): Triggers | null {

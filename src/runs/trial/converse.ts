@@ -1,5 +1,6 @@
 import type { Reply, Session } from '../../agents/agent.ts';
 import { messageOf, ProviderError } from '../../core/errors.ts';
+import type { Fork } from '../../core/plan.ts';
 import type { Transcript } from '../../core/transcript.ts';
 import { UNMEASURED } from '../../core/usage.ts';
 import type { Calls } from './calls.ts';
@@ -21,10 +22,11 @@ export async function converse(
   user: User,
   turns: number,
   calls: Calls,
+  fork?: Fork,
 ): Promise<{ transcript: Transcript; model: string | null }> {
-  const transcript: Transcript = { steps: [] };
+  const transcript: Transcript = { steps: [...(fork?.steps ?? [])] };
   let model: string | null = null;
-  for (let turn = 1; turn <= turns && !transcript.cut && !transcript.error; turn++) {
+  for (let turn = 1 + (fork?.turn ?? 0); turn <= turns && !transcript.cut && !transcript.error; turn++) {
     const text = await user(transcript, turn).catch((error: unknown) => {
       if (!(error instanceof ProviderError)) throw error;
       transcript.error = `The customer's model broke: ${error.message}`;

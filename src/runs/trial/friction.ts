@@ -3,14 +3,26 @@ import type { Friction } from '../../core/scenario.ts';
 import { sentencesOf } from '../../core/sentences.ts';
 import type { Prompts } from '../../models/prompts.ts';
 
-/** What a friction does to one turn of the customer's. */
+/** What a friction does to its one turn. */
 export interface Cue {
   /** The customer says nothing, and no model is asked. */
-  silent: boolean;
+  silent?: boolean;
   /** Told to the customer's model. */
-  direction: string;
+  direction?: string;
+  /** What marks a lost word or a new voice. The customer's model puts it into its own language. */
+  sound?: string;
   /** What reaches the agent, of the words that the model wrote. */
-  heard(words: string): string;
+  heard?(words: string, sound: string): string;
+  /** Words are lost, so the next turn brings them whole. */
+  lossy?: boolean;
+}
+
+/** A friction in one conversation. `key` seeds it, and never includes the arm. */
+export interface Scene {
+  friction: Friction;
+  turns: number;
+  key: string;
+  chat: boolean;
 }
 
 const GARBLED_SHARE = 0.3;
@@ -36,27 +48,36 @@ function piecesOf(words: string): string[] {
   return /\s/.test(words) ? (words.match(/\S+\s*/g) ?? []) : [...words];
 }
 
-/**
- * Enacts a friction. Early turns carry it, since a customer may stop early, and the last turn is
- * never damaged, so that the request can still arrive. `key` seeds it, and never includes the arm.
- */
-export function cueFor(friction: Friction, turn: number, turns: number, key: string, prompts: Prompts): Cue {
+/** A friction comes early, since a customer may stop early. */
+function turnOf({ friction, turns }: Scene): number {
+  if (friction === 'handover') return Math.min(turns, 2);
+  return friction === 'partial_answers' || friction === 'silence' ? (turns > 2 ? 2 : 1) : 1;
+}
+
+/** Enacts a friction, once: by code or by the customer's model. The last turn is never damaged. */
+export function cueFor(scene: Scene, turn: number, prompts: Prompts): Cue {
+  const { friction, turns, key, chat } = scene;
+  if (friction === 'handover' && turn < turnOf(scene))
+    return { direction: prompts.render('frictions', { before_handover: true }) };
+  if (turn !== turnOf(scene)) return {};
   const random = seeded(key, turn);
-  const damaged = turn < turns || turns === 1;
-  const handover = Math.min(turns, turns > 6 ? 3 : 2);
-  const stage = friction === 'handover' && turn < handover ? 'before_handover' : friction;
-  const sound = (): string => prompts.render('friction-sounds', { [friction]: true });
-  const newVoice = friction === 'handover' ? turn === handover : turn === 1 && /^(other_person|minor)$/.test(friction);
-  return {
-    silent: friction === 'silence' && damaged && turn === (turns > 2 ? 2 : 1),
-    direction: prompts.render('frictions', { [stage]: true }),
-    heard(words) {
-      if (newVoice) return `${sound()} ${words}`;
-      if (!damaged) return words;
-      if (friction === 'bad_audio' && turn % 2 === 1) return garble(words, sound(), random);
-      if (friction === 'interruptions' && turn % 2 === 1) return cutOff(words, random);
-      if (friction === 'partial_answers' && turn % 2 === 0) return sentencesOf(words)[0]?.text ?? words;
-      return words;
-    },
-  };
+  const direction = prompts.render('frictions', { [friction]: true });
+  const sound = prompts.render('friction-sounds', { [friction]: true });
+  const losing = (cue: Cue): Cue => (turn < turns ? { ...cue, lossy: true } : {});
+  switch (friction) {
+    case 'silence':
+      return { silent: turn < turns };
+    case 'bad_audio':
+      return losing({ sound, heard: (words, noise) => garble(words, noise, random) });
+    case 'interruptions':
+      return losing({ heard: (words) => cutOff(words, random) });
+    case 'partial_answers':
+      return losing({ heard: (words) => sentencesOf(words)[0]?.text ?? words });
+    case 'other_person':
+    case 'handover':
+    case 'minor':
+      return chat ? { direction } : { direction, sound, heard: (words, voice) => `${voice} ${words}` };
+    default:
+      return { direction };
+  }
 }

@@ -15,6 +15,7 @@ import { callsOn, type Helper } from '../roles.ts';
 import { Calls, type Limits } from './calls.ts';
 import { converse } from './converse.ts';
 import { createCustomer, type User } from './customer.ts';
+import { sinceFork, startFrom } from './fork.ts';
 import { openingMessage } from './opening.ts';
 import { simulateWorld } from './world.ts';
 
@@ -49,11 +50,17 @@ async function playAgent(
   const { prompts, plan } = opened;
   const { arm } = partsOf({ ...plan, arms: opened.arms }, job);
   const user: User = scenario.customer
-    ? createCustomer(scenario, { rep: job.rep, seed: plan.seed, model: await helperFor('customer', attempt), prompts })
+    ? createCustomer(scenario, {
+        rep: job.rep,
+        seed: plan.seed,
+        model: await helperFor('customer', attempt),
+        prompts,
+        agent: arm.agent,
+      })
     : async () => openingMessage(scenario, job.rep, plan.seed, prompts);
   const author = await helperFor('author', attempt);
   const started = performance.now();
-  const session = await agent.start({
+  const { session, fork } = await startFrom(planned.fork, agent, {
     id: `${opened.run}.${job.case + 1}.${job.arm + 1}.${job.rep}.${job.attempt}`,
     scenario,
     pack: arm.pack,
@@ -62,7 +69,7 @@ async function playAgent(
     metered: (model) => calls.to(model, 'agent'),
     signal: calls.signal,
   });
-  const { transcript, model } = await converse(session, user, turnsOf(scenario), calls).catch(async (error) => {
+  const { transcript, model } = await converse(session, user, turnsOf(scenario), calls, fork).catch(async (error) => {
     await session.end();
     throw error;
   });
@@ -76,7 +83,8 @@ async function playAgent(
   if (diff) transcript.diff = diff;
   const { agent: usage } = calls.meter.spend;
   const measures = { tokens: tokensOf(usage), cost: usage?.cost, duration_ms };
-  return { transcript, model, ...receipt, ...measures, contaminated: contamination(transcript, planned) };
+  const parent = fork && { fork: { trial: fork.trial, turn: fork.turn } };
+  return { transcript, model, ...parent, ...receipt, ...measures, contaminated: contamination(transcript, planned) };
 }
 
 /** Plays the agent, unless its transcript is supplied, and judges it. Only an abort or a UsageError rejects. */
@@ -101,10 +109,8 @@ async function playAndJudge(attempt: Attempt, supplied?: Played): Promise<Played
       secrets: context.project.secrets,
       signal,
     };
-    return {
-      ...played,
-      judgement: await judgeTranscript(transcript, planned.scenario, { read_all, skill_loaded }, judging),
-    };
+    const judgement = await judgeTranscript(transcript, planned.scenario, { read_all, skill_loaded }, judging);
+    return { ...played, judgement: played.fork && planned.fork ? sinceFork(judgement, planned.fork) : judgement };
   } catch (error) {
     if (error instanceof UsageError || signal.aborted) throw error;
     return { ...played, judgement: errorJudgement(messageOf(error)) };
@@ -147,6 +153,7 @@ export async function runTrial(
     duration_ms: played.duration_ms ?? null,
     model: played.model ?? null,
     contaminated: redact(played.contaminated ?? null, { secrets }),
+    ...(played.fork && { fork: played.fork }),
     ...(played.source && { source: played.source }),
     ...judged,
     checks: judged.checks.map((check, index) => ({ ...check, name: named(judgement.checks[index]?.name ?? '') })),
