@@ -93,7 +93,10 @@ function session(spec: AgentSpec, model: Model, trial: TrialSetup, delivery: Del
       const spoken: Step[] = text.trim() ? [{ type: 'agent', text }] : [];
       const said = spec.delivery === 'file' ? withoutEndLine(spoken) : spoken;
       steps.push(...thought(message.reasoning), ...said);
-      if (finish === 'stop' && calls.length === 0) return said.length > 0 ? {} : { cut: 'The reply was empty.' };
+      if (finish === 'stop' && calls.length === 0) {
+        // Claude often ends its turn on a tool's result, with nothing to add.
+        return said.length > 0 || rounds.task > 0 ? {} : { cut: 'The reply was empty.' };
+      }
       if (finish !== 'stop' || ++rounds[calls.every(isDelivery) ? 'delivery' : 'task'] > spec.max_tool_rounds) {
         calls.forEach(record);
         if (finish === 'filtered') return { error: "The provider's content filter stopped the reply." };
