@@ -21,6 +21,8 @@ export interface UserStep extends StepBase {
 export interface AgentStep extends StepBase {
   type: 'agent';
   text: string;
+  /** It was put through a tool for questions. */
+  question?: true;
 }
 
 /** What the model thought to itself. It is shown to people, and is never evidence. */
