@@ -1,3 +1,4 @@
+import type { Readable, Writable } from 'node:stream';
 import type { Model, ToolCall } from '../core/model.ts';
 import type { Pack, Tree } from '../core/pack.ts';
 import type { Scenario } from '../core/scenario.ts';
@@ -67,6 +68,8 @@ export interface RunOptions {
   input?: string;
   /** Takes standard output a line at a time, in place of `stdout` in the result. */
   onLine?: (line: string) => void;
+  /** Takes the program's pipes, in place of `input` and of `stdout` in the result. */
+  attach?: (stdin: Writable, stdout: Readable) => void;
   /** Paths that stay in sight even within a hidden folder. */
   readable?: string[];
   /** Paths outside the workspace that may be written to. */
