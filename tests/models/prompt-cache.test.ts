@@ -3,7 +3,8 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { CacheWarmer } from '../../src/models/http/cache-warmer.ts';
 import { connect, DIALECTS } from './dialects.ts';
 
-const { anthropic } = DIALECTS;
+// A model whose price does not rise with the length of the prompt.
+const anthropic = { ...DIALECTS.anthropic, name: 'anthropic/claude-sonnet-4-6' };
 const long = (word) => `${word} `.repeat(2000);
 
 test('of requests that start together, one for each system prompt writes the cache and the rest read it', async () => {

@@ -60,6 +60,27 @@ test.each([
   60_000,
 );
 
+test("a pull request's base is the merge commit's first parent, not the event's older base", async () => {
+  const dir = folder();
+  const git = async (line) =>
+    (await execa('git', ['-c', 'user.name=a', '-c', 'user.email=a@example.com', ...line.split(' ')], { cwd: dir }))
+      .stdout;
+  const commit = (message) => git(`commit --allow-empty -m ${message}`).then(() => git('rev-parse HEAD'));
+  await git('init -b main');
+  const PULL_BASE = await commit('old');
+  const newer = await commit('newer');
+  await git(`checkout -b change ${PULL_BASE}`);
+  const PULL_HEAD = await commit('change');
+  const baseUsed = async () => {
+    await runStep(dir, 'echo "$3" >base', { BASE: '', PULL_BASE, PULL_HEAD });
+    return readFileSync(join(dir, 'base'), 'utf8').trim();
+  };
+  expect(await baseUsed()).toBe(PULL_BASE);
+  await git('checkout --detach main');
+  await git('merge change -m merge');
+  expect(await baseUsed()).toBe(newer);
+}, 60_000);
+
 test('the comment is posted once and then edited, and a read-only token is a warning', async () => {
   const comments = [{ id: 1, body: 'Looks good.' }];
   const server = createServer(async (request, response) => {

@@ -46,6 +46,7 @@ describe('the installed package', needs('nodes'), () => {
       '--no-audit',
       '--no-fund',
       '--prefer-offline',
+      ...(source === 'git' ? ['--allow-git=root'] : []),
       await SOURCES[source](run, dir),
       ...tools,
     ]);

@@ -1,6 +1,7 @@
+import { createParser } from 'eventsource-parser';
 import { decoded, type Fields, fieldsOf, recordsOf } from '../../core/fields.ts';
 import type { Endpoint } from '../providers.ts';
-import { post } from './post.ts';
+import { HttpFailure, post } from './post.ts';
 
 /** Vertex takes Claude's name in the path, and the API's version in the body. */
 function forVertexClaude(url: URL, { model, ...body }: Fields): Fields {
@@ -16,6 +17,19 @@ function withTypedItems(body: Fields): Fields {
   return { ...body, input: recordsOf(body.input).map((item) => ({ type: 'message', ...item })) };
 }
 
+/** A stream of the Responses API ends with the whole response, and servers differ in all that comes before. */
+function lastResponse(body: string): string {
+  const events: Fields[] = [];
+  createParser({ onEvent: ({ data }) => events.push(fieldsOf(decoded(data))) }).feed(`${body}\n\n`);
+  if (events.length === 0) return body;
+  const last = events.findLast(({ type }) => /^(error|response\.(completed|incomplete|failed))$/.test(String(type)));
+  if (!last) throw new SyntaxError('its stream broke off');
+  const response = fieldsOf(last.response);
+  if (/error|failed/.test(String(last.type))) throw new HttpFailure(502, JSON.stringify(last.response ?? last));
+  const items = events.flatMap(({ type, item }) => (type === 'response.output_item.done' ? [item] : []));
+  return JSON.stringify(recordsOf(response.output).length > 0 ? response : { ...response, output: items });
+}
+
 /** The SDK insists on an `id`, which the API makes optional, beside a call's `call_id`. */
 function withCallIds(body: string): string {
   const reply = fieldsOf(decoded(body));
@@ -25,7 +39,7 @@ function withCallIds(body: string): string {
 }
 
 /** How the SDK reaches an endpoint. Failures pass through it as they are, so that every provider's are read in one place. */
-export function fetchFor(endpoint: Endpoint): typeof fetch {
+export function fetchFor(endpoint: Endpoint, stream?: true): typeof fetch {
   const { searchParams, pathname } = new URL(endpoint.url);
   return async (address, init) => {
     const url = new URL(String(address));
@@ -36,7 +50,8 @@ export function fetchFor(endpoint: Endpoint): typeof fetch {
     const send = (body: string): Promise<string> => post(url, headers, body, init?.signal ?? undefined);
     const body = String(init?.body);
     if (endpoint.api === 'responses') {
-      return new Response(withCallIds(await send(JSON.stringify(withTypedItems(JSON.parse(body))))));
+      const answer = await send(JSON.stringify({ ...withTypedItems(JSON.parse(body)), stream }));
+      return new Response(withCallIds(stream ? lastResponse(answer) : answer));
     }
     const onVertex = pathname.endsWith('/publishers/anthropic');
     return new Response(await send(onVertex ? JSON.stringify(forVertexClaude(url, JSON.parse(body))) : body));

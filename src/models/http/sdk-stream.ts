@@ -8,10 +8,12 @@ import type {
 } from '@ai-sdk/provider';
 import { HttpFailure } from './post.ts';
 
+type Block = LanguageModelV3Text | LanguageModelV3Reasoning;
+
 /** The result that a stream of the SDK's adds up to. */
 export async function joinedParts({ stream }: LanguageModelV3StreamResult): Promise<LanguageModelV3GenerateResult> {
   const content: LanguageModelV3Content[] = [];
-  const open = new Map<string, LanguageModelV3Text | LanguageModelV3Reasoning>();
+  const open = new Map<string, Block>();
   let warnings: SharedV3Warning[] = [];
   let modelId: string | undefined;
   for await (const part of stream) {
@@ -30,7 +32,7 @@ export async function joinedParts({ stream }: LanguageModelV3StreamResult): Prom
       case 'reasoning-end': {
         const type = part.type.startsWith('text') ? 'text' : 'reasoning';
         const known = part.type.endsWith('start') ? undefined : open.get(type + part.id);
-        const block = known ?? { type, text: '' };
+        const block: Block = known ?? { type, text: '' };
         if (!known) content.push(block);
         open.set(type + part.id, block);
         if ('delta' in part) block.text += part.delta;

@@ -2,6 +2,7 @@ import type {
   LanguageModelV3,
   LanguageModelV3CallOptions,
   LanguageModelV3Content,
+  LanguageModelV3GenerateResult,
   LanguageModelV3Message,
 } from '@ai-sdk/provider';
 import { hashOf } from '../../core/hash.ts';
@@ -19,9 +20,13 @@ type Parts = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'];
 const ANTHROPIC_MAX_TOKENS = 16_000;
 const CACHE_UP_TO_HERE = { anthropic: { cacheControl: { type: 'ephemeral' } } };
 
-async function sdkModel(endpoint: Endpoint): Promise<LanguageModelV3> {
+async function sdkModel(endpoint: Endpoint, stream?: true): Promise<LanguageModelV3> {
   const { api, model, url, key = '' } = endpoint;
-  const options = { baseURL: url.replace(/(\/responses)?(\?.*)?$/, ''), apiKey: key, fetch: fetchFor(endpoint) };
+  const options = {
+    baseURL: url.replace(/(\/responses)?(\?.*)?$/, ''),
+    apiKey: key,
+    fetch: fetchFor(endpoint, stream),
+  };
   if (api === 'anthropic') return (await import('@ai-sdk/anthropic')).createAnthropic(options)(model);
   if (api === 'google') return (await import('@ai-sdk/google')).createGoogleGenerativeAI(options)(model);
   return (await import('@ai-sdk/openai')).createOpenAI(options).responses(model);
@@ -101,6 +106,10 @@ function optionsFor(
 /** Anthropic's messages, Google's generateContent and OpenAI's responses, through the AI SDK's providers. */
 export async function sdkWire(endpoint: Endpoint, settings: ModelSettings): Promise<Wire> {
   const model = await sdkModel(endpoint);
+  const streamed = async (call: LanguageModelV3CallOptions): Promise<LanguageModelV3GenerateResult> =>
+    endpoint.api === 'responses'
+      ? (await sdkModel(endpoint, true)).doGenerate(call)
+      : joinedParts(await model.doStream(call));
   return async (request) => {
     const { tools = [], schema, maxTokens, temperature, signal } = request;
     const call: LanguageModelV3CallOptions = {
@@ -120,7 +129,7 @@ export async function sdkWire(endpoint: Endpoint, settings: ModelSettings): Prom
       providerOptions: optionsFor(endpoint, settings, request),
     };
     const { content, finishReason, usage, response, warnings } = request.stream
-      ? await joinedParts(await model.doStream(call))
+      ? await streamed(call)
       : await model.doGenerate(call);
     const reason = finishReason.unified;
     if (reason === 'error' || (reason === 'other' && content.length === 0)) {
