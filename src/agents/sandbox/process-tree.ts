@@ -69,14 +69,15 @@ function collect(stream: Readable): () => string {
 
 /** Runs a program to its end. A time-out or an abort kills it. */
 export async function runTree(argv: string[], cwd: string, options: RunOptions): Promise<CommandResult> {
-  const { signal, timeout, env = {}, input = '', onLine } = options;
+  const { signal, timeout, env = {}, input = '', onLine, attach } = options;
   signal.throwIfAborted();
   const child = startTree(argv, cwd, env);
   const limit = setTimeout(child.kill, Math.min(timeout * 1000, LONGEST_TIMER));
   signal.addEventListener('abort', child.kill);
-  child.stdin.end(input);
+  if (attach) attach(child.stdin, child.stdout);
+  else child.stdin.end(input);
   if (onLine) createInterface({ input: child.stdout }).on('line', onLine);
-  const stdout = onLine ? () => '' : collect(child.stdout);
+  const stdout = onLine || attach ? () => '' : collect(child.stdout);
   const stderr = collect(child.stderr);
   const { code, failure } = await child.ended;
   clearTimeout(limit);
