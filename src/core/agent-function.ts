@@ -16,7 +16,11 @@ export interface AgentRequest {
   trial: string;
   /** The arm's pack. Empty when it has none. */
   instructions: string;
-  /** The conversation so far, ending with the user's new message. */
+  /** The instructions of each agent of `agent.handoffs`, which `instructions` then leaves out. */
+  handoffs?: Record<string, string>;
+  /** The scenario's `vars`, over the agent's. */
+  vars?: Record<string, string | number | boolean>;
+  /** The conversation so far, ending with the user's new message. Empty when the agent speaks first. */
   messages: ChatMessage[];
   /** The trial's folder, when the scenario has one. */
   workspace?: string;
@@ -31,6 +35,8 @@ export interface AgentResponse {
   tool_calls?: { name: string; arguments?: unknown; result?: unknown }[];
   usage?: { input_tokens?: number; output_tokens?: number; cost?: number };
   model?: string;
+  /** The system prompt that its model was given. It shows `compare` that the pack arrives. */
+  instructions?: string;
   cut?: string;
   error?: string;
 }

@@ -1,4 +1,5 @@
 import { hashOf, isRecord } from './hash.ts';
+import { isPhone, PHONE_SHAPE } from './phones.ts';
 
 export interface RedactOptions {
   /** Literal values to hide, beside the well-known shapes. */
@@ -52,12 +53,13 @@ const PERSONAL_NAME =
 const PERSONAL_FIELD = new RegExp(`^(?:${PERSONAL_NAME})$`, 'i');
 const PERSONAL_IN_JSON = new RegExp(`("(?:${PERSONAL_NAME})": ?")((?:[^"\\\\]|\\\\.){1,200})(?=")`, 'gi');
 
-const PERSONAL_SHAPES: [kind: string, shape: RegExp, confirm?: (text: string) => boolean][] = [
+const PERSONAL_SHAPES: [kind: string, shape: RegExp, confirm?: (text: string, before: string) => boolean][] = [
   ['email', /(?<![\w.%+-])[\w.%+-]{1,64}@[a-z\d-]{1,63}(?:\.[a-z\d-]{1,63}){0,6}\.[a-z]{2,24}\b/gi],
   ['iban', /\b[A-Z]{2}\d{2}(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?\b/g, isIban],
   ['card', /(?<![\w.-])[3-6]\d{3}(?:[ -]?\d){10,12}\b/g, isCardNumber],
   ['ssn', /(?<![\w-])\d{3}-\d{2}-\d{4}(?![\w-])/g],
   ['phone', /(?<![\w.+-])(?:\+\d(?:[ ()-]{0,2}\d){8,14}|(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[ .-]\d{4})(?![\w-])/g],
+  ['phone', PHONE_SHAPE, isPhone],
 ];
 
 function isCardNumber(text: string): boolean {
@@ -105,10 +107,26 @@ function hideSecrets(text: string): string {
     .replace(ASSIGNED_SECRET, (match, lead, value) => (looksLikeCredential(value) ? lead + HIDDEN : match));
 }
 
+/** The text with plain forms of wide letters, other scripts' digits, dashes and spaces. Each keeps its place. */
+function narrowed(text: string): string {
+  return text
+    .replace(/[\uff01-\uff5e\u3000\u00a0\u202f]/g, (char) => char.normalize('NFKC'))
+    .replace(/[\u2010-\u2013\u2212]|(?<=\d)\u30fc(?=\d)/g, '-')
+    .replace(/[\u0660-\u0669\u06f0-\u06f9]/g, (digit) => String(digit.charCodeAt(0) % 16))
+    .replace(/[\u0966-\u096f]/g, (digit) => String(digit.charCodeAt(0) - 0x966));
+}
+
 function hidePersonal(text: string): string {
   let result = text.replace(PERSONAL_IN_JSON, (_, lead, value) => lead + pseudonym('personal', value));
   for (const [kind, shape, confirm] of PERSONAL_SHAPES) {
-    result = result.replace(shape, (match) => (confirm && !confirm(match) ? match : pseudonym(kind, match)));
+    const plain = narrowed(result);
+    let [hidden, from] = ['', 0];
+    for (const { 0: match, index } of plain.matchAll(shape)) {
+      if (confirm && !confirm(match, plain.slice(Math.max(0, index - 40), index))) continue;
+      hidden += result.slice(from, index) + pseudonym(kind, match);
+      from = index + match.length;
+    }
+    result = hidden + result.slice(from);
   }
   return result;
 }

@@ -50,7 +50,8 @@ function* numbered(body: string): Generator<StreamEvent> {
   }
 }
 
-function eventsOf(body: string, type: string): Iterable<StreamEvent> | undefined {
+/** Undefined when the body is no stream. */
+export function eventsOf(body: string, type: string): Iterable<StreamEvent> | undefined {
   if (SERVER_SENT.test(body)) return serverSent(body);
   if (NUMBERED.test(body)) return numbered(body);
   const lines = linesOf(body);

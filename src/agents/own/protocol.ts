@@ -1,4 +1,5 @@
 import type { ChatCall, ChatMessage } from '../../core/agent-function.ts';
+import { messageOf } from '../../core/errors.ts';
 import { type Fields, fieldsOf, recordsOf, shallow } from '../../core/fields.ts';
 import type { Step } from '../../core/transcript.ts';
 import type { Usage } from '../../core/usage.ts';
@@ -40,7 +41,7 @@ export function chatMessages(steps: Step[]): ChatMessage[] {
   });
 }
 
-function usageOf({ usage, totalUsage, cost }: Fields): Usage {
+export function usageOf({ usage, totalUsage, cost }: Fields): Usage {
   const given = fieldsOf(totalUsage ?? usage);
   const figure = (...values: unknown[]): number | null =>
     values.find((value): value is number => typeof value === 'number' && value >= 0) ?? null;
@@ -59,7 +60,7 @@ function usageOf({ usage, totalUsage, cost }: Fields): Usage {
 }
 
 /** A provider's own word that the reply is not whole. */
-function endingOf(response: Fields): Fields {
+export function endingOf(response: Fields): Fields {
   const { finish_reason, finishReason, stop_reason, stopReason, incomplete_details } = {
     ...response,
     ...recordsOf(response.choices ?? response.candidates)[0],
@@ -68,7 +69,7 @@ function endingOf(response: Fields): Fields {
 }
 
 /** Reads what an agent answered, in our shape or a common one. It throws when that cannot be done faithfully. */
-export function readResponse(value: unknown, turn: Turn): Reply {
+function readResponse(value: unknown, turn: Turn): Reply {
   const response = typeof value === 'string' ? { reply: value } : Array.isArray(value) ? { messages: value } : value;
   shallow(response, 'it');
   if (!isAnswer(response)) throw new Error('it has no "reply"');
@@ -76,10 +77,27 @@ export function readResponse(value: unknown, turn: Turn): Reply {
   const [model, error, cut] = [response.model, response.error || ending.error, response.cut || ending.cut];
   const steps = answerSteps(response, turn.before, turn.newId);
   const reply: Reply = { steps, usage: usageOf(response), ...(typeof model === 'string' && { model }) };
+  // An echo of the whole request does not show what was used.
+  if (typeof response.instructions === 'string' && !('trial' in response)) reply.instructions = response.instructions;
   if (error) return { ...reply, error: `The agent reported: ${resultOf(fieldsOf(error).message ?? error).text}` };
   const mention = mentionOf(turn.tools ?? [], response, [...turn.before, ...steps]);
   if (mention)
     return { ...reply, error: `The answer may hide a call: ${mention}. Leave that out, or ${HOW_TO_REPORT}.` };
   if (cut) return { ...reply, cut: `The agent reported a limit: ${resultOf(cut).text}` };
   return steps.some(({ type }) => type === 'agent') ? reply : { ...reply, cut: 'The reply was empty.' };
+}
+
+/** The same, with an error that says what to answer instead. */
+export function readAnswer(response: unknown, turn: Turn): Reply {
+  try {
+    return readResponse(response, turn);
+  } catch (error) {
+    const seen = /levels deep$/.test(messageOf(error)) ? 'that' : JSON.stringify(response)?.slice(0, 200);
+    // A stream that broke in the middle of a call has the better reason.
+    const { error: reported } = fieldsOf(response);
+    if (typeof reported === 'string' && reported) throw new Error(reported);
+    throw new Error(
+      `its ${'events' in fieldsOf(response) ? 'event stream' : 'answer'} cannot be read, since ${messageOf(error)}. Answer {"reply": "…"}, not ${seen}`,
+    );
+  }
 }
