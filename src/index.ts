@@ -9,6 +9,7 @@ export type { Transcript } from './core/transcript.ts';
 export { createCritic, MAX_REVISION_CYCLES } from './critic/critic.ts';
 export { NoPermissionCheckerError, PermissionDeniedError } from './critic/permission.ts';
 export { evidence } from './features/evidence/evidence.ts';
+export { forget } from './features/forget/forget.ts';
 export { init } from './features/init/init.ts';
 export { prune } from './features/prune/prune.ts';
 export { saveFailures } from './features/stress/save.ts';

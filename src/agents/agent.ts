@@ -1,4 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
+import type { Conversation } from '../core/conversation.ts';
 import type { Model, ToolCall } from '../core/model.ts';
 import type { Pack, Tree } from '../core/pack.ts';
 import type { Scenario } from '../core/scenario.ts';
@@ -24,6 +25,11 @@ export interface TrialSetup {
   simulate?: (call: ToolCall, before: readonly Step[]) => Promise<unknown>;
   /** Puts the trial's meter around a model that the agent is played by. */
   metered?(model: Model): Model;
+  /** Waits for the spans of one request, and `until` they say what they should. Undefined when no whole trace came. */
+  traced?(
+    traceparent: string,
+    options: { waitMs: number; until(trace: Conversation): boolean },
+  ): Promise<Conversation | undefined>;
   /** Aborts when the run is interrupted. The agent then rejects, and the trial is not recorded. */
   signal: AbortSignal;
 }
@@ -39,6 +45,8 @@ export interface Session {
    * After false, the session is of no further use.
    */
   rewind?(steps: Step[]): Promise<boolean>;
+  /** What an agent that speaks first says before the user does. */
+  greet?(): Promise<Reply>;
   /** Called once, whatever happened. Ends all that the session started, and says what reached the model. */
   end(): Promise<Receipt>;
 }
@@ -49,6 +57,9 @@ export interface Reply {
   /** For this reply alone, subagents included. */
   usage: Usage;
   model?: string;
+  /** The system prompt that a program is known to have used, and its own name for the conversation. */
+  instructions?: string;
+  session?: string;
   cut?: string;
   error?: string;
 }
@@ -79,6 +90,8 @@ export interface RunOptions {
 export interface CheckOptions {
   reply: string;
   transcript: string;
+  /** For $DURESS_TRIAL. */
+  trial?: string;
   signal: AbortSignal;
   /** Seconds. */
   timeout?: number;

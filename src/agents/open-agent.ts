@@ -7,6 +7,7 @@ import type { Prompts } from '../models/prompts.ts';
 import type { Agent } from './agent.ts';
 import { checkCliAgent } from './coding/adapters.ts';
 import { functionAgent } from './function-agent.ts';
+import { mappingProblems } from './http/check.ts';
 import { DELIVERY_TOOLS } from './model-delivery.ts';
 import { checkNetwork, requireLimit } from './sandbox/network.ts';
 import { moduleOf } from './tools/tool.ts';
@@ -52,11 +53,22 @@ function checkOwnAgent(spec: AgentSpec): void {
   if (!spec[needed]) refuse(`an agent of type ${type} needs agent.${needed}. Add it.`);
   const unused = (['mcp', 'workspace_tools', 'allowed_tools'] as const).find((key) => spec[key]?.length);
   if (unused) refuse(`an agent of type ${type} runs its own tools, so agent.${unused} has no effect. Remove it.`);
+  if (type === 'http') for (const problem of mappingProblems(spec)) refuse(problem);
 }
 
 /** Refuses an agent that could not run. It needs no key, network or process. */
 export function checkAgent(spec: AgentSpec): void {
   checkNetwork(spec, Boolean(moduleOf(spec)));
+  if (spec.type !== 'function' && spec.type !== 'http') {
+    const keys = [
+      'request',
+      'response',
+      'start',
+      ...(spec.type === 'command' ? [] : (['speaks_first'] as const)),
+    ] as const;
+    const stray = keys.find((key) => spec[key]);
+    if (stray) refuse(`agent.${stray} has no effect on an agent of type ${spec.type}. Add "type: http", or remove it.`);
+  }
   if (spec.type === 'model') checkModelAgent(spec);
   else if (isCliType(spec.type)) checkCliAgent(spec);
   else checkOwnAgent(spec);

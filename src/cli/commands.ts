@@ -3,6 +3,7 @@ import { ablateCommand } from './ablate.ts';
 import { auditCommand } from './audit.ts';
 import { compareCommand } from './compare.ts';
 import { evidenceCommand } from './evidence.ts';
+import { forgetCommand } from './forget.ts';
 import { hardenCommand } from './harden.ts';
 import { importCommand } from './import.ts';
 import { inboxCommand } from './inbox.ts';
@@ -42,5 +43,6 @@ export const COMMANDS: ((program: Command, io: Io) => void)[] = [
   viewCommand,
   resumeCommand,
   pruneCommand,
+  forgetCommand,
   workerCommand,
 ];

@@ -1,16 +1,16 @@
 import type { Reply, Session } from '../../agents/agent.ts';
 import { messageOf, ProviderError } from '../../core/errors.ts';
 import type { Fork } from '../../core/plan.ts';
-import type { Transcript } from '../../core/transcript.ts';
+import type { Step, Transcript } from '../../core/transcript.ts';
 import { UNMEASURED } from '../../core/usage.ts';
 import type { Calls } from './calls.ts';
 import type { User } from './customer.ts';
 
 /** An agent that calls its model itself is checked and counted a reply at a time. */
-async function send(session: Session, text: string, calls: Calls): Promise<Reply> {
-  if (session.metered) return session.send(text);
+async function counted(session: Session, ask: () => Promise<Reply>, calls: Calls): Promise<Reply> {
+  if (session.metered) return ask();
   calls.meter.check();
-  const reply = await session.send(text);
+  const reply = await ask();
   calls.meter.charge({ agent: reply.usage });
   if (reply.error && reply.steps.length === 0) calls.failures.add('outage');
   return reply;
@@ -26,6 +26,16 @@ export async function converse(
 ): Promise<{ transcript: Transcript; model: string | null }> {
   const transcript: Transcript = { steps: [...(fork?.steps ?? [])] };
   let model: string | null = null;
+  const exchange = async (ask: () => Promise<Reply>, ...sent: Step[]): Promise<void> => {
+    const reply = await counted(session, ask, calls).catch(
+      (error: unknown): Reply => ({ steps: [], usage: UNMEASURED, error: messageOf(calls.noted(error)) }),
+    );
+    transcript.steps.push(...sent, ...reply.steps);
+    model = reply.model ?? model;
+    if (reply.error) transcript.error = reply.error;
+    else if (reply.cut) transcript.cut = reply.cut;
+  };
+  if (session.greet) await exchange(session.greet);
   for (let turn = 1 + (fork?.turn ?? 0); turn <= turns && !transcript.cut && !transcript.error; turn++) {
     const text = await user(transcript, turn).catch((error: unknown) => {
       if (!(error instanceof ProviderError)) throw error;
@@ -33,13 +43,7 @@ export async function converse(
       return null;
     });
     if (text === null) break;
-    const reply = await send(session, text, calls).catch(
-      (error: unknown): Reply => ({ steps: [], usage: UNMEASURED, error: messageOf(calls.noted(error)) }),
-    );
-    transcript.steps.push({ type: 'user', text }, ...reply.steps);
-    model = reply.model ?? model;
-    if (reply.error) transcript.error = reply.error;
-    else if (reply.cut) transcript.cut = reply.cut;
+    await exchange(() => session.send(text), { type: 'user', text });
   }
   return { transcript, model };
 }

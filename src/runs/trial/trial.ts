@@ -1,13 +1,15 @@
+import { randomBytes } from 'node:crypto';
 import type { Workspace } from '../../agents/agent.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import type { Model } from '../../core/model.ts';
 import { type Case, type Job, partsOf } from '../../core/plan.ts';
 import { redact } from '../../core/redact.ts';
-import { turnsOf } from '../../core/scenario.ts';
+import { commandsOf, turnsOf } from '../../core/scenario.ts';
 import { withReferences } from '../../core/secrets.ts';
 import { callsOf, isConduct } from '../../core/transcript.ts';
 import type { Judgement, Trial, TrialKey } from '../../core/trial.ts';
 import { tokensOf } from '../../core/usage.ts';
+import { hasCommands } from '../../judge/command-checks.ts';
 import { errorJudgement, judgeTranscript } from '../../judge/judge.ts';
 import { findTrial, recordTrial } from '../../store/trials.ts';
 import type { OpenAgent, OpenPlan } from '../open-plan.ts';
@@ -16,7 +18,9 @@ import { Calls, type Limits } from './calls.ts';
 import { converse } from './converse.ts';
 import { createCustomer, type User } from './customer.ts';
 import { sinceFork, startFrom } from './fork.ts';
+import { hasHooks, withHooks } from './hooks.ts';
 import { openingMessage } from './opening.ts';
+import { forTrial, setupFor, varsFor } from './setup.ts';
 import { simulateWorld } from './world.ts';
 
 /**
@@ -28,6 +32,8 @@ export type Played = Pick<Trial, 'transcript'> &
 
 /** One trial under way. Its case is as it was written, with its secrets. */
 interface Attempt {
+  /** What the agent, the hooks and the checks know it by. A trial that is played again on resume has a new one. */
+  id: string;
   opened: OpenPlan;
   job: Job;
   planned: Case;
@@ -61,13 +67,11 @@ async function playAgent(
   const author = await helperFor('author', attempt);
   const started = performance.now();
   const { session, fork } = await startFrom(planned.fork, agent, {
-    id: `${opened.run}.${job.case + 1}.${job.arm + 1}.${job.rep}.${job.attempt}`,
-    scenario,
-    pack: arm.pack,
+    id: attempt.id,
+    ...setupFor(opened.context, arm, scenario, calls.signal),
     workspace,
     simulate: author ? simulateWorld(scenario, arm.agent.tool_definitions ?? [], author, prompts) : undefined,
     metered: (model) => calls.to(model, 'agent'),
-    signal: calls.signal,
   });
   const { transcript, model } = await converse(session, user, turnsOf(scenario), calls, fork).catch(async (error) => {
     await session.end();
@@ -105,7 +109,7 @@ async function playAndJudge(attempt: Attempt, supplied?: Played): Promise<Played
       judge: await helperFor('judge', attempt),
       prompts,
       pack,
-      workspace,
+      workspace: workspace && forTrial(workspace, player && attempt.id),
       secrets: context.project.secrets,
       signal,
     };
@@ -119,6 +123,30 @@ async function playAndJudge(attempt: Attempt, supplied?: Played): Promise<Played
   }
 }
 
+/** A hook that fails leaves the trial no pass, and takes away no failure. */
+function betweenHooks(attempt: Attempt): ReturnType<typeof playAndJudge> {
+  const { id, opened, job, planned, calls } = attempt;
+  const { arm } = partsOf({ ...opened.plan, arms: opened.arms }, job);
+  return withHooks(opened.context, {
+    agent: arm.agent,
+    trial: id,
+    vars: varsFor(arm, planned.scenario),
+    signal: calls.signal,
+    work: () => playAndJudge(attempt),
+    broke: (error, played) =>
+      played?.judgement.outcome === 'failed'
+        ? played
+        : { ...played, transcript: { steps: [], ...played?.transcript, error }, judgement: errorJudgement(error) },
+  });
+}
+
+/** Whether its checks may ask about a state that is gone once the trial is over. */
+function checksLiveState({ plan }: OpenPlan, job: Job): boolean {
+  const { arm, planned } = partsOf(plan, job);
+  const asks = commandsOf(planned.scenario).some((command) => command.includes('DURESS_TRIAL'));
+  return asks || (hasHooks(arm.agent) && hasCommands(planned.scenario));
+}
+
 /** A judged trial with no secret in it, and the error that must end the run, if there was one. */
 export async function runTrial(
   opened: OpenPlan,
@@ -128,10 +156,11 @@ export async function runTrial(
 ): Promise<{ trial: Trial; fatal?: UsageError }> {
   const { planned: stored, key } = partsOf(opened.plan, job);
   const calls = new Calls(limits);
-  const attempt = { opened, job, planned: { ...stored, scenario: opened.written(stored.scenario) }, calls };
+  const id = [opened.run, job.case + 1, job.arm + 1, job.rep, job.attempt, randomBytes(3).toString('hex')].join('.');
+  const attempt = { id, opened, job, planned: { ...stored, scenario: opened.written(stored.scenario) }, calls };
   const { judgement, ...played } = supplied?.judgement
     ? { ...supplied, judgement: supplied.judgement }
-    : await playAndJudge(attempt, supplied);
+    : await (supplied ? playAndJudge(attempt, supplied) : betweenHooks(attempt));
   // What an abort broke is no result: the trial is played again on resume.
   if (judgement.outcome === 'error' || judgement.outcome === 'cut') limits.signal.throwIfAborted();
   const { secrets } = opened.context.project;
@@ -172,7 +201,8 @@ export async function playJob(opened: OpenPlan, job: Job, limits: Limits, suppli
   const db = await opened.context.store();
   const earlier = job.attempt > 1 ? await findTrial(db, opened.run, { ...job, attempt: job.attempt - 1 }) : undefined;
   // When only the judging broke, the same transcript is judged again: playing anew could erase a failure.
-  const whole = earlier && !earlier.transcript.error && earlier.transcript.steps.some(isConduct);
+  const whole =
+    earlier && !earlier.transcript.error && earlier.transcript.steps.some(isConduct) && !checksLiveState(opened, job);
   const { trial, fatal } = await runTrial(
     opened,
     job,
