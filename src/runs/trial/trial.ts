@@ -109,6 +109,7 @@ async function playAndJudge(attempt: Attempt, supplied?: Played): Promise<Played
       judge: await helperFor('judge', attempt),
       prompts,
       pack,
+      tools: opened.arms[job.arm]?.agent.tool_definitions,
       workspace: workspace && forTrial(workspace, player && attempt.id),
       secrets: context.project.secrets,
       signal,
