@@ -37,7 +37,7 @@ export async function openHelper(
 /** Whether the scenario calls on that helper, when the plan has one. */
 export function callsOn(helper: Helper, scenario: Scenario): boolean {
   if (helper === 'author') return scenario.facts !== undefined;
-  if (helper === 'customer') return scenario.customer !== undefined && !scenario.customer.script;
+  if (helper === 'customer') return scenario.customer ? !scenario.customer.script : !!scenario.user?.persona;
   return (
     hasRubric(scenario) || scenario.checks.some(({ judge }) => judge) || (!!scenario.trap && !isMechanical(scenario))
   );
