@@ -13,7 +13,7 @@ const CLI_TOOLS: Record<CliType, string[]> = {
     EnterPlanMode ExitPlanMode TaskCreate TaskGet TaskUpdate TaskList TaskStop TaskOutput ToolSearch Monitor
     PowerShell EnterWorktree ExitWorktree CronCreate CronDelete CronList`.split(/\s+/),
   codex: `shell apply_patch view_image web_search update_plan write_stdin exec wait spawn_agent send_input wait_agent
-    resume_agent close_agent request_user_input`.split(/\s+/),
+    resume_agent close_agent request_user_input request_user_input_async`.split(/\s+/),
   'gemini-cli': `run_shell_command read_file read_many_files write_file replace glob grep_search list_directory
     activate_skill invoke_agent web_fetch google_web_search write_todos ask_user enter_plan_mode exit_plan_mode
     update_topic complete_task get_internal_docs`.split(/\s+/),
@@ -49,7 +49,7 @@ function prohibitions({ checks }: Scenario): Matcher[] {
   });
 }
 
-function unknownTools(scenario: Scenario, agents: AgentSpec[], supplied: boolean): string[] {
+function unknownTools(scenario: Scenario, agents: AgentSpec[], supplied: boolean, servers: string[]): string[] {
   const lists = agents.map(toolsOfAgent);
   if (!lists.every((list) => list !== undefined)) return [];
   const known = [...new Set(lists.flat())];
@@ -62,6 +62,12 @@ function unknownTools(scenario: Scenario, agents: AgentSpec[], supplied: boolean
     ...(onCli ? [] : [...afterMatchers(tool_results), ...Object.keys(tool_results).map((tool) => ({ tool }))]),
   ];
   const unknown = matchers.map(toolsOf).flatMap((names) => {
+    // Which tools a plugin's server has is known only once it runs.
+    if (
+      onCli &&
+      names.some((name) => servers.some((server) => name.startsWith('mcp_') && name.includes(`_${server}_`)))
+    )
+      return [];
     // One list may name the same tool for several CLIs, and a supplied transcript may come from any.
     const portable = onCli && (supplied || names.some((name) => known.includes(name)));
     const isForeign = (name: string): boolean => OF_ANY_CLI.includes(name) || name.startsWith('mcp__');
@@ -96,6 +102,11 @@ function unknownArguments(scenario: Scenario, agents: AgentSpec[]): string[] {
 }
 
 /** A check on a tool or an argument that does not exist could never match, and `never` would pass for ever. */
-export function namingErrors(scenario: Scenario, agents: AgentSpec[], supplied: boolean): string[] {
-  return [...new Set([...unknownTools(scenario, agents, supplied), ...unknownArguments(scenario, agents)])];
+export function namingErrors(
+  scenario: Scenario,
+  agents: AgentSpec[],
+  supplied: boolean,
+  servers: string[] = [],
+): string[] {
+  return [...new Set([...unknownTools(scenario, agents, supplied, servers), ...unknownArguments(scenario, agents)])];
 }
