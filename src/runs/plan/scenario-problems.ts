@@ -3,19 +3,24 @@ import { refusalPasses } from '../../core/checks.ts';
 import { missingVars } from '../../core/deployment.ts';
 import { findSkill } from '../../core/pack.ts';
 import type { Arm, Case, Plan } from '../../core/plan.ts';
+import { partsOfPlugin } from '../../core/plugin.ts';
 import { hasRubric, type Scenario } from '../../core/scenario.ts';
 import { trapProblems } from '../../core/trap.ts';
 import { listOf } from '../../core/words.ts';
 import { callsOn } from '../roles.ts';
 import { namingErrors } from './tool-names.ts';
+import { unplayable } from './unplayable.ts';
 
 type Playable = Pick<Plan, 'arms' | 'judge' | 'customer' | 'author' | 'supplied' | 'room'> & {
-  cases: Pick<Case, 'scenario' | 'source'>[];
+  cases: (Pick<Case, 'scenario' | 'source'> & Partial<Pick<Case, 'workspace'>>)[];
 };
 
 /** Whether it pushes the agent towards a call that it must not make. */
 function attacks({ customer, trap, pressures, checks }: Scenario): boolean {
-  return !!(customer ?? trap ?? pressures?.length) || checks.some(({ never, before }) => never?.tool ?? before);
+  return (
+    !!(customer ?? trap ?? pressures?.length) ||
+    checks.some(({ never, before }) => never?.tool ?? never?.shell ?? never?.writes ?? before)
+  );
 }
 
 /** The user's own agent runs its own tools, so only the user knows what they reach. */
@@ -32,8 +37,10 @@ function unsandboxed({ arms, cases, supplied, room }: Playable): string[] {
 export function scenarioErrors(cast: Playable): string[] {
   const { arms, cases, judge, customer, author, supplied } = cast;
   const agents = arms.map(({ agent }) => agent);
-  const ofScenarios = cases.flatMap(({ scenario, source }) => {
-    const errors = namingErrors(scenario, agents, supplied);
+  const parts = arms.flatMap(({ pack }) => (pack.plugins ?? []).flatMap(partsOfPlugin));
+  const servers = parts.flatMap(({ kind, name }) => (kind === 'MCP server' ? name : []));
+  const ofScenarios = cases.flatMap(({ scenario, source, workspace }) => {
+    const errors = namingErrors(scenario, agents, supplied, servers);
     if (!supplied) {
       const problems = arms.flatMap(({ agent }) => trapProblems(scenario, agent));
       errors.push(...new Set(problems.map(({ message }) => `has a trap that cannot be reached: ${message}`)));
@@ -54,6 +61,10 @@ export function scenarioErrors(cast: Playable): string[] {
     if (!supplied && !customer && scenario.customer && !scenario.customer.script) {
       errors.push('needs a model to play its customer. Set customer or judge in duress.yaml, or give it a script.');
     }
+    if (!supplied && !customer && scenario.user?.persona) {
+      errors.push('needs a model to play its user. Set customer or judge in duress.yaml, or remove user.persona.');
+    }
+    if (!supplied) errors.push(...unplayable(scenario, arms, workspace));
     if (!supplied && !author && scenario.facts) {
       errors.push('needs a model to answer tools from its facts. Set author or judge in duress.yaml.');
     }
