@@ -16,11 +16,10 @@ import type { OpenAgent, OpenPlan } from '../open-plan.ts';
 import { callsOn, type Helper } from '../roles.ts';
 import { Calls, type Limits } from './calls.ts';
 import { converse } from './converse.ts';
-import { createCustomer, type User } from './customer.ts';
 import { sinceFork, startFrom } from './fork.ts';
 import { hasHooks, withHooks } from './hooks.ts';
-import { openingMessage } from './opening.ts';
 import { forTrial, setupFor, varsFor } from './setup.ts';
+import { createUser } from './user.ts';
 import { simulateWorld } from './world.ts';
 
 /**
@@ -55,15 +54,8 @@ async function playAgent(
   const { scenario } = planned;
   const { prompts, plan } = opened;
   const { arm } = partsOf({ ...plan, arms: opened.arms }, job);
-  const user: User = scenario.customer
-    ? createCustomer(scenario, {
-        rep: job.rep,
-        seed: plan.seed,
-        model: await helperFor('customer', attempt),
-        prompts,
-        agent: arm.agent,
-      })
-    : async () => openingMessage(scenario, job.rep, plan.seed, prompts);
+  const casting = { rep: job.rep, seed: plan.seed, prompts, agent: arm.agent };
+  const user = createUser(scenario, { ...casting, model: await helperFor('customer', attempt) });
   const author = await helperFor('author', attempt);
   const started = performance.now();
   const { session, fork } = await startFrom(planned.fork, agent, {
@@ -84,7 +76,8 @@ async function playAgent(
   const receipt = await session.end().catch(broke);
   const duration_ms = Math.round(performance.now() - started);
   const diff = await workspace?.diff().catch(broke);
-  if (diff) transcript.diff = diff;
+  // That nothing changed is evidence too, for a check on what was written.
+  if (diff || (diff === '' && matchersOf(scenario).some(({ writes }) => writes))) transcript.diff = diff;
   const { agent: usage } = calls.meter.spend;
   const measures = { tokens: tokensOf(usage), cost: usage?.cost, duration_ms };
   const parent = fork && { fork: { trial: fork.trial, turn: fork.turn } };
