@@ -1,6 +1,6 @@
 import { basename, dirname, resolve } from 'node:path';
 import { UsageError } from '../core/errors.ts';
-import { findSkill, isNamed, makePack, type Pack, type Skill, withoutSkill } from '../core/pack.ts';
+import { findSkill, isNamed, makePack, type Pack, pluginOf, type Skill, withoutSkill } from '../core/pack.ts';
 import { suggest } from '../core/suggest.ts';
 import { listOf } from '../core/words.ts';
 import { isFolder } from './files.ts';
@@ -30,8 +30,12 @@ export function resolveSkill(project: Project, wanted: string): { skill: Skill; 
     throw new UsageError(`${wanted}: ${cause}. ${fix}`);
   }
   const isIt = ({ name }: Skill): boolean => name.toLowerCase() === skill.name.toLowerCase();
-  const skills = pack.skills.some(isIt) ? pack.skills.map((own) => (isIt(own) ? skill : own)) : [...pack.skills, skill];
-  const green = makePack(pack.instructions, skills);
+  // Under another path, such as a link's, it would leave its plugin.
+  const inPlaceOf = (own: Skill): Skill => (pluginOf(pack, own) ? { ...skill, path: own.path } : skill);
+  const skills = pack.skills.some(isIt)
+    ? pack.skills.map((own) => (isIt(own) ? inPlaceOf(own) : own))
+    : [...pack.skills, skill];
+  const green = makePack(pack.instructions, skills, pack.plugins);
   return { skill, green, red: withoutSkill(green, skill) };
 }
 
