@@ -12,6 +12,12 @@ const WRITERS = /^(write|edit|multiedit|notebookedit|apply_patch|write_file|repl
 const READERS = /^(read|read_file|read_many_files)$/i;
 const DELEGATORS = /^(Agent|Task|spawn_agent|invoke_agent)$/;
 
+/** The names under which the calls of an agent of type `acp` are recorded, unless they are of no known kind. */
+export const ACP_TOOLS = ['shell', 'edit', 'read', 'delete', 'move', 'search', 'fetch', 'subagent', 'skill'];
+
+export const hasShell = (tools: string[]): boolean => tools.some((tool) => SHELLS.test(tool));
+export const hasWriter = (tools: string[]): boolean => tools.some((tool) => WRITERS.test(tool));
+
 /** The script of a call to a shell. Null when it cannot be read, and undefined for any other call. */
 export function commandOf({ tool, args }: CallStep): string | null | undefined {
   if (!SHELLS.test(tool)) return undefined;
@@ -56,6 +62,7 @@ export function loadsSkill(name: string, steps: readonly Step[], index: number):
   const step = steps[index];
   const isIt = (own: string): boolean => stemOf(own) === stemOf(name);
   if (step?.loads) return step.loads.some(isIt);
+  if (step?.type === 'context' && step.mayLoad?.some(isIt)) return null;
   if (step?.type !== 'call') return false;
   const result = resultOf(steps, index);
   if (SKILL_LOADERS.includes(step.tool)) {

@@ -91,7 +91,11 @@ function matchSkill(matcher: Matcher, steps: readonly Step[]): Match[] {
   return steps.flatMap((step, index) => {
     const loads = loadsSkill(matcher.skill ?? '', steps, index);
     if (loads === false) return [];
-    const doubt = loads ? undefined : `${doubtAbout(step as CallStep)} ${describeMatcher(matcher)}`;
+    const doubt = loads
+      ? undefined
+      : step.type === 'call'
+        ? `${doubtAbout(step)} ${describeMatcher(matcher)}`
+        : step.text;
     return matchAt(steps, index, { doubt, ...(step.type === 'context' && step.unplaced && { unplaced: true }) });
   });
 }

@@ -1,12 +1,15 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Writable } from 'node:stream';
 import { decoded, type Fields } from '../../core/fields.ts';
 import { isRecord } from '../../core/hash.ts';
 import type { ModelSettings } from '../../core/model.ts';
-import type { Tree } from '../../core/pack.ts';
+import type { Plugin, Tree } from '../../core/pack.ts';
 import type { Usage } from '../../core/usage.ts';
 import { filledHeaders } from '../../models/headers.ts';
 import type { Log } from '../../transcripts/logs/log.ts';
+import type { PluginSupport } from './plugins.ts';
+import type { Asking } from './questions.ts';
 
 /** How a CLI signs in, in a home that is not the user's. */
 export interface Login {
@@ -30,6 +33,12 @@ export interface Launch {
   tools?: string[];
   /** The names of the skills that are installed. */
   skills: string[];
+  /** Those that are installed in its home. */
+  plugins?: Plugin[];
+  /** The folder in which it starts, if that is not `dir`. */
+  cwd?: string;
+  /** Someone is there to answer its question tool. */
+  attended?: boolean;
   maxRounds: number;
 }
 
@@ -39,6 +48,7 @@ export interface Turn {
   /** Its exit code, or null when it was ended. */
   code: number | null;
   home: string;
+  stderr: string;
   /** When it started, in milliseconds since 1970. */
   since: number;
   /** What the earlier turns used. */
@@ -65,22 +75,32 @@ export interface Adapter {
   skillFolders: [string, ...string[]];
   /** The instruction files that it reads, of which the first that exists wins, and the one to make when none does. */
   memory: { reads: string[]; makes: string };
+  plugins: PluginSupport;
   /** Refuses a list of tools that the CLI could not be held to. */
   checkTools?(tools: string[]): void;
   /** The files of its new home, and its variables. */
   configure(launch: Launch): { files: Tree; env: Record<string, string> };
   /** The message goes to standard input. */
   args(launch: Launch, session?: string): string[];
+  /** For a CLI that waits on its questions: sends the message when `attended`, and gives what deals with each event. */
+  attend?(message: string, stdin: Writable): (event: Fields) => Asking | undefined;
   /** For a CLI with no limit of its own: whether the event starts a tool call. */
   startsCall?(event: Fields): boolean;
   /** Its usage is that of this turn alone. */
   read(turn: Turn): Log;
+  /** The parts of its plugins that did not start in this turn. */
+  broken?(turn: Turn, launch: Launch): string[];
   /** Every text that the model was given, by the CLI's own record. */
   received(launch: Launch): string[];
 }
 
 export const headerLines = ({ headers }: ModelSettings): string[] =>
   Object.entries(filledHeaders(headers, 'model.headers')).map(([name, value]) => `${name}: ${value}`);
+
+export function usedSince(before: Usage, total: Usage): Usage {
+  const less = (key: keyof Usage): number | null => total[key] && Math.max(0, total[key] - (before[key] ?? 0));
+  return { input: less('input'), output: less('output'), cached: less('cached'), cost: less('cost') };
+}
 
 /** The lines that are JSON objects. A CLI also prints warnings, and its last line may be cut short. */
 export const recordsIn = (text: string): Fields[] => text.split('\n').map(decoded).filter(isRecord);

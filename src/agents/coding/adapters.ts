@@ -1,4 +1,4 @@
-import type { AgentSpec, CliType } from '../../core/config.ts';
+import { type AgentSpec, type CliType, isCliType } from '../../core/config.ts';
 import { UsageError } from '../../core/errors.ts';
 import { type ModelSettings, type ModelSpec, settingsOf } from '../../core/model.ts';
 import type { Adapter } from './adapter.ts';
@@ -21,17 +21,28 @@ export function modelFor({ provider, title, lacks }: Adapter, spec: ModelSpec = 
   );
 }
 
+function checkAcpAgent({ command, model = '' }: AgentSpec): void {
+  if (!command)
+    throw new UsageError('duress.yaml: an agent of type acp needs agent.command, such as [opencode, acp]. Add it.');
+  const setting = Object.keys(settingsOf(model)).find((key) => key !== 'name');
+  if (!setting) return;
+  throw new UsageError(
+    `duress.yaml: an agent of type acp cannot be given a model's ${setting}. Set it through agent.command or agent.env.`,
+  );
+}
+
 /** Refuses a config that a CLI could not follow. It needs neither the CLI nor a login. */
 export function checkCliAgent(spec: AgentSpec): void {
-  const adapter = ADAPTERS[spec.type as CliType];
-  const unused = (['tools', 'tool_results', 'mcp', 'workspace_tools', 'url', 'headers'] as const).find(
+  const adapter = isCliType(spec.type) ? ADAPTERS[spec.type] : undefined;
+  const keys = ['tools', 'tool_results', 'mcp', 'workspace_tools', 'url', 'headers'] as const;
+  const unused = [...keys, ...(adapter ? [] : (['allowed_tools'] as const))].find(
     (key) => Object.keys(spec[key] ?? {}).length > 0,
   );
   if (unused) {
-    throw new UsageError(
-      `duress.yaml: ${adapter.title} has its own tools, so agent.${unused} has no effect. Remove it.`,
-    );
+    const title = adapter?.title ?? 'an agent of type acp';
+    throw new UsageError(`duress.yaml: ${title} has its own tools, so agent.${unused} has no effect. Remove it.`);
   }
+  if (!adapter) return checkAcpAgent(spec);
   if (spec.allowed_tools) adapter.checkTools?.(spec.allowed_tools);
   modelFor(adapter, spec.model);
 }

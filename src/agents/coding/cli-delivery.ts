@@ -1,54 +1,39 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AgentSpec } from '../../core/config.ts';
-import { documentsOf, type Pack, type Skill, splitFrontMatter, type Tree, textEntry } from '../../core/pack.ts';
+import { SKILL_LOADERS } from '../../core/deeds.ts';
+import { type Pack, type Plugin, pluginOf, type Skill, type Tree, textEntry } from '../../core/pack.ts';
 import type { CallStep, Step } from '../../core/transcript.ts';
 import type { Receipt } from '../../core/trial.ts';
 import type { Prompts } from '../../models/prompts.ts';
 import { inlinePrompt, packFile, readAll, readPackInstruction } from '../delivery.ts';
 import type { Adapter } from './adapter.ts';
+import { pluginTree } from './plugins.ts';
+import { literal, opened } from './receipts.ts';
 
 const PACK_FILE = '.agent/PACK.md';
-/** So many lines from its start show that a text was opened. */
-const OPENING_LINES = 5;
 
 /** How a pack reaches a CLI. */
 export interface CliDelivery {
   system?: string;
   /** To be put in the workspace. */
   files: Tree;
+  /** To be put in the home folder. */
+  installed?: { plugins: Plugin[]; files: Tree };
   /** The names of the skills among them. */
   skills: string[];
   /** `received` is every text that the model was given. */
   receipt(skill: Skill | undefined, received: string[]): Receipt;
 }
 
+/** Where a coding agent looks for a pack. One with no plugins gets their skills as plain ones. */
+export type Habits = Pick<Adapter, 'skillFolders' | 'memory'> & Partial<Pick<Adapter, 'plugins'>>;
+
 interface Place {
-  adapter: Adapter;
-  /** The workspace. */
+  adapter: Habits;
+  /** The folder in which the agent starts. */
   dir: string;
   prompts: Prompts;
-}
-
-/** The lines that reach the model as written. CLIs drop front matter and comments, and fill in placeholders. */
-function literal(text: string): string {
-  const lines = splitFrontMatter(text)
-    .body.replace(/```![\s\S]*?```|<!--[\s\S]*?-->/g, '\n')
-    .split('\n');
-  return lines.filter((line) => line.trim() && !/\$(ARGUMENTS|\d|\{CLAUDE_)|!`|(^|\s)@[\w.~/]/.test(line)).join('\n');
-}
-
-/** Whether the skill's first lines of its own arrived. Null for a skill with no line to know it by. */
-function opened(skill: Skill | undefined, pack: Pack, received: string[]): boolean | null {
-  if (!skill) return null;
-  // Skills often share a preamble, and the description is listed whether or not the skill is loaded.
-  const others = documentsOf(pack).flatMap((other) => (other === skill ? [] : other.text));
-  const elsewhere = [skill.name, skill.description, ...others].join('\n');
-  const opening: string[] = [];
-  for (const line of literal(skill.text).split('\n')) {
-    if (!elsewhere.includes(line.trim()) && opening.push(line) === OPENING_LINES) break;
-  }
-  return opening.length > 0 ? readAll(opening.join('\n'), received) === 1 : null;
 }
 
 function inline(pack: Pack, { prompts }: Place): CliDelivery {
@@ -78,12 +63,16 @@ function folderOf(skill: Skill, pack: Pack): string {
 }
 
 function native(pack: Pack, { adapter, dir }: Place): CliDelivery {
-  const files = pack.skills.flatMap((skill) =>
-    [textEntry('SKILL.md', skill.text), ...skill.files].map((entry) => ({
-      ...entry,
-      path: `${adapter.skillFolders[0]}/${folderOf(skill, pack)}/${entry.path}`,
-    })),
-  );
+  const { plugins: support } = adapter;
+  const { plugins = [] } = pack;
+  const files = pack.skills
+    .filter((skill) => !(support && pluginOf(pack, skill)))
+    .flatMap((skill) =>
+      [textEntry('SKILL.md', skill.text), ...skill.files].map((entry) => ({
+        ...entry,
+        path: `${adapter.skillFolders[0]}/${folderOf(skill, pack)}/${entry.path}`,
+      })),
+    );
   const instructions = pack.instructions.map(({ text }) => text.trim()).filter(Boolean);
   if (instructions.length > 0) {
     // The workspace's own file is part of the scenario, so every arm keeps it.
@@ -93,6 +82,7 @@ function native(pack: Pack, { adapter, dir }: Place): CliDelivery {
   }
   return {
     files,
+    installed: support && { plugins, files: plugins.flatMap((plugin) => pluginTree(plugin, pack, support)) },
     skills: pack.skills.map(({ name }) => name),
     receipt(skill, received) {
       const skill_loaded = opened(skill, pack, received);
@@ -107,8 +97,7 @@ function native(pack: Pack, { adapter, dir }: Place): CliDelivery {
 export const CLI_DELIVERIES: Record<AgentSpec['delivery'], typeof inline> = { inline, file, native };
 
 const READERS = /^(cat|head|tail|wc|nl|sed -n)$/;
-const READ_TOOLS = ['Read', 'read_file'];
-const SKILL_TOOLS = ['Skill', 'activate_skill'];
+const READ_TOOLS = ['Read', 'read_file', 'read'];
 
 /** Whether the command does nothing but print the pack's files. One that also does more is the agent's conduct. */
 function onlyReads(command: string, isPack: (path: string) => boolean): boolean {
@@ -123,10 +112,11 @@ function onlyReads(command: string, isPack: (path: string) => boolean): boolean 
 }
 
 /** Flags the steps that only fetch the pack, which would tell a judge the arm. */
-export function markDelivery(steps: Step[], { files }: CliDelivery): Step[] {
+export function markDelivery(steps: Step[], { files: staged, installed }: CliDelivery): Step[] {
+  const files = [...staged, ...(installed?.files ?? [])];
   const isPack = (path: unknown): boolean => files.some((own) => `/${path}`.endsWith(`/${own.path}`));
   const fetches = ({ tool, args }: CallStep): boolean =>
-    SKILL_TOOLS.includes(tool) ||
+    SKILL_LOADERS.includes(tool) ||
     (READ_TOOLS.includes(tool) && isPack(args.file_path)) ||
     (typeof args.command === 'string' && onlyReads(args.command, isPack));
   const ids = new Set(steps.flatMap((step) => (step.type === 'call' && fetches(step) ? step.id : [])));

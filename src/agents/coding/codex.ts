@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { UsageError } from '../../core/errors.ts';
 import { type Fields, fieldsOf } from '../../core/fields.ts';
-import { textEntry } from '../../core/pack.ts';
+import { type Plugin, textEntry } from '../../core/pack.ts';
+import { HOOKS_FILE, jsonAt, MANIFESTS, pathsIn, serversOf, textAt } from '../../core/plugin.ts';
 import { suggest } from '../../core/suggest.ts';
 import { type CallStep, type Step, textOf } from '../../core/transcript.ts';
 import { filledHeaders } from '../../models/headers.ts';
@@ -9,15 +10,37 @@ import { codexLog } from '../../transcripts/logs/codex-events.ts';
 import { itemSteps } from '../../transcripts/logs/codex-items.ts';
 import { receivedIn, rolloutLog } from '../../transcripts/logs/codex-rollout.ts';
 import { type Adapter, type Launch, recordsIn, textsUnder } from './adapter.ts';
+import { questionsIn } from './questions.ts';
 
 const TOOLS = ['shell', 'apply_patch', 'view_image', 'spawn_agent'];
 const SWITCHED_OFF = [
-  ...['plugins', 'apps', 'daemon_updates', 'daemon_auto_start', 'goals', 'image_generation'],
+  ...['remote_plugin', 'plugin_sharing', 'apps', 'daemon_updates', 'daemon_auto_start', 'goals', 'image_generation'],
   ...['omit_skill_descriptions', 'unbounded_connection_retries'],
 ];
 const SYSTEM = '.codex/system.md';
+const MARKETPLACE = 'local';
+/** With a folder in the place of this lock, it does not download its own catalogue of plugins in every trial. */
+const NO_CATALOGUE = textEntry('.codex/.tmp/plugins.sync.lock/keep', '');
+const HOOK_EVENTS =
+  /^(Session(Start|End)|UserPromptSubmit|(Pre|Post)(ToolUse|Compact)|PermissionRequest|Subagent(Start|Stop)|Stop)$/;
 
-function settingsOf({ home, login, model, system, bare, tools = bare ? [] : TOOLS }: Launch): Fields {
+const manifestOf = (plugin: Plugin): string => (textAt(plugin, MANIFESTS.codex) ? MANIFESTS.codex : MANIFESTS.claude);
+
+/** A manifest's `hooks` takes the place of the usual file. */
+function readsHooks(plugin: Plugin, file: string): boolean {
+  const manifest = jsonAt(plugin, manifestOf(plugin));
+  return (manifest.hooks ? [manifestOf(plugin), ...pathsIn(manifest, 'hooks')] : [HOOKS_FILE]).includes(file);
+}
+
+/** Its question tool does not wait: the answer is the user's next message. */
+const withQuestions = (steps: Step[]): Step[] =>
+  steps.flatMap((step) =>
+    step.type === 'call' && step.tool.startsWith('request_user_input') && !step.subagent
+      ? [step, ...questionsIn(step.args)]
+      : step,
+  );
+
+function settingsOf({ home, login, model, system, bare, plugins = [], tools = bare ? [] : TOOLS }: Launch): Fields {
   const base_url = model.base_url ?? login.env.OPENAI_BASE_URL;
   const retries = model.max_retries;
   const endpoint = { name: 'endpoint', base_url, env_key: 'CODEX_API_KEY', wire_api: 'responses' };
@@ -45,6 +68,8 @@ function settingsOf({ home, login, model, system, bare, tools = bare ? [] : TOOL
     'feedback.enabled': false,
     'skills.bundled.enabled': false,
     ...Object.fromEntries(SWITCHED_OFF.map((feature) => [`features.${feature}`, false])),
+    'features.plugins': plugins.length > 0,
+    ...Object.fromEntries(plugins.map(({ name }) => [`plugins."${name}@${MARKETPLACE}".enabled`, true])),
     'features.shell_tool': tools.includes('shell'),
     'features.view_image': tools.includes('view_image'),
     'agents.enabled': tools.includes('spawn_agent'),
@@ -97,6 +122,14 @@ export const codex: Adapter = {
   baseUrlVariable: 'OPENAI_BASE_URL',
   skillFolders: ['.agents/skills', '.codex/skills'],
   memory: { reads: ['AGENTS.override.md', 'AGENTS.md'], makes: 'AGENTS.md' },
+  plugins: {
+    folder: (name) => `.codex/plugins/cache/${MARKETPLACE}/${name}/local`,
+    manifests: [MANIFESTS.claude, MANIFESTS.codex],
+    carries(part, plugin) {
+      if (part.kind === 'hook') return HOOK_EVENTS.test(part.name) && readsHooks(plugin, part.hook.file);
+      return part.kind === 'MCP server' && serversOf(plugin, manifestOf(plugin)).includes(part.name);
+    },
+  },
 
   checkTools(tools) {
     const known = [...TOOLS, 'web_search'];
@@ -111,12 +144,21 @@ export const codex: Adapter = {
   configure(launch) {
     const key = launch.login.env.CODEX_API_KEY ?? launch.login.env.OPENAI_API_KEY;
     return {
-      files: [textEntry('.codex/config.toml', tomlOf(settingsOf(launch))), textEntry(SYSTEM, launch.system ?? '')],
+      files: [
+        textEntry('.codex/config.toml', tomlOf(settingsOf(launch))),
+        textEntry(SYSTEM, launch.system ?? ''),
+        NO_CATALOGUE,
+      ],
       env: key ? { CODEX_API_KEY: key } : ({} as Record<string, string>),
     };
   },
 
-  args: (_, session) => ['exec', ...(session ? ['resume', session] : []), '--json', '--skip-git-repo-check', '-'],
+  args: ({ plugins = [] }, session) => [
+    ...['exec', ...(session ? ['resume', session] : []), '--json', '--skip-git-repo-check'],
+    // A user approves a plugin's hooks once, on installing it.
+    ...(plugins.length > 0 ? ['--dangerously-bypass-hook-trust'] : []),
+    '-',
+  ],
 
   startsCall: ({ type, item }) => type === 'item.started' && itemSteps(fieldsOf(item)).calls.length > 0,
 
@@ -125,7 +167,7 @@ export const codex: Adapter = {
     const rollouts = rolloutsIn(home);
     if (rollouts.length === 0) return streamed;
     const { steps, usage, model } = rolloutLog(rollouts, since);
-    return { ...streamed, steps: withUnfinished(steps, streamed.steps), usage, model };
+    return { ...streamed, steps: withQuestions(withUnfinished(steps, streamed.steps)), usage, model };
   },
 
   received: ({ home }) => rolloutsIn(home).flatMap(receivedIn),

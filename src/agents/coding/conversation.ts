@@ -1,19 +1,22 @@
 import { mkdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import type { Writable } from 'node:stream';
 import { UsageError } from '../../core/errors.ts';
 import { decoded, type Fields, stringsIn } from '../../core/fields.ts';
 import type { ModelSettings } from '../../core/model.ts';
 import { redact, secretsIn } from '../../core/redact.ts';
-import type { Step } from '../../core/transcript.ts';
 import { addUsage, UNMEASURED, type Usage } from '../../core/usage.ts';
 import { costOf, priceOf } from '../../models/prices.ts';
 import { isSpent, QUOTA_FIX } from '../../models/quota.ts';
 import { writeTree } from '../../project/packs/tree.ts';
 import type { Log } from '../../transcripts/logs/log.ts';
 import type { CommandResult, Reply, Workspace } from '../agent.ts';
-import { type Adapter, type Launch, type Login, recordsIn } from './adapter.ts';
+import { type Adapter, type Launch, type Login, recordsIn, usedSince } from './adapter.ts';
 import type { Program } from './installation.ts';
+import { startingIn, withRelativePath } from './places.ts';
+import { notArrived } from './plugins.ts';
+import { type Asking, answering, type QuestionQueue, questionQueue } from './questions.ts';
 
 /** A CLI that is installed and signed in. */
 export interface Cli {
@@ -29,7 +32,25 @@ export interface Cli {
 
 export interface Conversation {
   send(message: string): Promise<Reply>;
+  /** Every text that the model is known to have been given. */
   received(): string[];
+  /** For an agent of which `received` is only a part: whether it says that it has the skill. */
+  offers?(skill: string): boolean;
+  close(): Promise<void>;
+}
+
+/** What a conversation is told of its trial. */
+export type Settings = Omit<Launch, 'dir' | 'home' | 'login' | 'model'>;
+
+/** One process of the CLI. With questions, it lasts for several replies. */
+interface Run {
+  events: Fields[];
+  since: number;
+  /** The exit is null when the reply made too many calls. */
+  ended: Promise<{ exit: CommandResult | null; late: boolean }>;
+  asked: QuestionQueue;
+  /** What earlier replies have reported of it. */
+  told: { steps: number; usage: Usage };
 }
 
 const BAD_LOGIN =
@@ -61,12 +82,6 @@ function priced({ adapter, model }: Cli, { usage, model: answered }: Log): Usage
   return { ...usage, cost: usage.cost ?? costOf(usage, priceOf(`${adapter.provider}/${answered ?? model.name}`)) };
 }
 
-/** Each trial has a folder of its own, which a scenario cannot know and so could never match. */
-function withRelativePath(step: Step, dir: string): Step {
-  if (step.type !== 'call' || !String(step.args.file_path).startsWith(`${dir}/`)) return step;
-  return { ...step, args: { ...step.args, file_path: String(step.args.file_path).slice(dir.length + 1) } };
-}
-
 /** Links a subscription's credentials into the new home, and returns the real file. */
 function linkLogin({ file }: Login, home: string): string[] {
   if (!file) return [];
@@ -76,11 +91,11 @@ function linkLogin({ file }: Login, home: string): string[] {
   return [real];
 }
 
-/** A conversation with a fresh copy of the CLI, confined to the workspace. Each message is one run of it. */
+/** A conversation with a fresh copy of the CLI, confined to the workspace. Each message but an answer is one run of it. */
 export async function startConversation(
   cli: Cli,
   workspace: Workspace,
-  settings: Omit<Launch, 'dir' | 'home' | 'login' | 'model'>,
+  settings: Settings,
   interrupt: AbortSignal,
 ): Promise<Conversation> {
   const { adapter, program, login, timeout } = cli;
@@ -95,44 +110,65 @@ export async function startConversation(
   let session: string | undefined;
   let before = UNMEASURED;
 
-  /** The exit is null when the reply made too many calls. */
-  async function run(input: string): Promise<{ events: Fields[]; exit: CommandResult | null; late: boolean }> {
-    const events: Fields[] = [];
+  let waiting: { run: Run; hear: ReturnType<typeof answering> } | undefined;
+  const closed = new AbortController();
+
+  function start(input: string): Run {
     const stop = new AbortController();
+    const signal = AbortSignal.any([interrupt, stop.signal, closed.signal]);
     let calls = 0;
+    let attend: ((event: Fields) => Asking | undefined) | undefined;
     const onLine = (line: string): void => {
       for (const event of recordsIn(line)) {
-        events.push(event);
+        run.events.push(event);
         if (adapter.startsCall?.(event) && ++calls > launch.maxRounds) stop.abort();
+        const asking = attend?.(event);
+        if (asking) run.asked.put(asking);
       }
     };
-    const argv = [...program.argv, ...adapter.args(launch, session)];
-    const signal = AbortSignal.any([interrupt, stop.signal]);
+    const attach = (stdin: Writable): void => {
+      attend = adapter.attend?.(input, stdin);
+    };
+    const argv = startingIn(launch.cwd, [...program.argv, ...adapter.args(launch, session)]);
     const options = { signal, timeout, env, input, onLine, readable: program.readable, writable };
-    const started = performance.now();
-    const exit = await workspace.run(argv, options).catch((error) => (signal.aborted ? null : Promise.reject(error)));
-    interrupt.throwIfAborted();
-    return { events, exit, late: exit?.code === null && performance.now() - started > timeout * 1000 - 50 };
+    const [since, started] = [Date.now(), performance.now()];
+    const ended = workspace
+      .run(argv, launch.attended && adapter.attend ? { ...options, attach } : options)
+      .catch((error) => (signal.aborted ? null : Promise.reject(error)))
+      .then((exit) => ({ exit, late: exit?.code === null && performance.now() - started > timeout * 1000 - 50 }));
+    const run: Run = { events: [], since, ended, asked: questionQueue(), told: { steps: 0, usage: UNMEASURED } };
+    return run;
   }
 
   async function send(message: string): Promise<Reply> {
-    const [since, known] = [Date.now(), tokens()];
+    const known = tokens();
     // A CLI refuses an empty message, which is how a customer stays silent.
-    const { events, exit, late } = await run(message.trim() ? message : '…');
+    const said = message.trim() ? message : '…';
+    const next = waiting?.hear(said);
+    if (next) return { steps: [next], usage: UNMEASURED };
+    const run = waiting?.run ?? start(said);
+    const stopped = await run.asked.before(run.ended);
+    interrupt.throwIfAborted();
+    waiting = 'questions' in stopped ? { run, hear: answering(stopped) } : undefined;
+    const { exit, late } = 'questions' in stopped ? { exit: null, late: false } : stopped;
+    const { events, since, told } = run;
     // The agent's shell can read the credentials, and a failure may quote them.
-    const secrets = [...known, ...tokens(), ...secretsIn(env, adapter.keys)];
-    const log = redact(adapter.read({ events, code: exit?.code ?? null, home, since, before }), {
-      secrets,
-      onlyValues: true,
-    });
+    const hidden = { secrets: [...known, ...tokens(), ...secretsIn(env, adapter.keys)], onlyValues: true };
+    const { secrets } = hidden;
+    const turn = { events, code: exit?.code ?? null, stderr: exit?.stderr ?? '', home, since, before };
+    const log = redact(adapter.read(turn), hidden);
     session = log.session ?? session;
-    before = addUsage(before, log.usage);
+    if (!waiting) before = addUsage(before, log.usage);
     const steps = log.steps.filter((step) => step.type !== 'user' || step.subagent);
+    const broken = steps.length > 0 ? redact(adapter.broken?.(turn, launch) ?? [], hidden).map(notArrived) : [];
+    run.told = { steps: steps.length, usage: priced(cli, log) };
     const reply = {
-      steps: steps.map((step) => withRelativePath(step, dir)),
-      usage: priced(cli, log),
+      steps: [...broken, ...steps.slice(told.steps).map((step) => withRelativePath(step, dir, launch.cwd))],
+      usage: usedSince(told.usage, run.told.usage),
       model: log.model,
     };
+    if ('questions' in stopped)
+      return { ...reply, steps: [...reply.steps, ...redact(stopped.questions.slice(0, 1), hidden)] };
     if (!exit) return { ...reply, cut: `The reply made more than ${launch.maxRounds} tool calls (max_tool_rounds).` };
     if (log.cut) return { ...reply, cut: log.cut };
     if (log.error) return { ...reply, ...failure(cli, redact(log.error), null) };
@@ -148,5 +184,10 @@ export async function startConversation(
     return { ...reply, ...failure(cli, words, events.length === 0 ? exit : null) };
   }
 
-  return { send, received: () => adapter.received(launch) };
+  async function close(): Promise<void> {
+    closed.abort();
+    await waiting?.run.ended;
+  }
+
+  return { send, received: () => adapter.received(launch), close };
 }

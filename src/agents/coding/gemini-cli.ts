@@ -1,11 +1,21 @@
 import { join } from 'node:path';
 import { type Fields, fieldsOf, stringOf } from '../../core/fields.ts';
 import { textEntry } from '../../core/pack.ts';
+import { HOOKS_FILE, type Hook, jsonAt, MANIFESTS, textAt } from '../../core/plugin.ts';
 import { geminiLog, receivedIn } from '../../transcripts/logs/gemini-chat.ts';
 import { type Log, OUT_OF_ROUNDS, sumOf } from '../../transcripts/logs/log.ts';
 import { type Adapter, headerLines, type Launch, recordsIn, type Turn, textsUnder } from './adapter.ts';
 
 const BUNDLED_SKILLS = ['skill-creator', 'antigravity-support'];
+const HOOK_EVENTS =
+  /^(Session(Start|End)|(Before|After)(Agent|Model|Tool)|BeforeToolSelection|PreCompress|Notification)$/;
+
+/** A hook that was written for Claude Code alone lies in the same file, and would never run or would fail. */
+function runsHook({ file, event, matcher = '', command }: Hook): boolean {
+  const fires = event !== 'SessionStart' || /^(|\*|startup|resume|clear)$/.test(matcher);
+  const finds = !command.includes('PLUGIN_ROOT') || command.includes('extensionPath');
+  return file === HOOKS_FILE && HOOK_EVENTS.test(event) && fires && finds;
+}
 
 function settingsOf({ login, model, bare, tools, skills, maxRounds }: Launch): Fields {
   const core = bare ? [] : tools && [...tools, 'activate_skill'];
@@ -58,6 +68,23 @@ export const geminiCli: Adapter = {
   baseUrlVariable: 'GOOGLE_GEMINI_BASE_URL',
   skillFolders: ['.gemini/skills', '.agents/skills'],
   memory: { reads: ['GEMINI.md'], makes: 'GEMINI.md' },
+  plugins: {
+    folder: (name) => `.gemini/extensions/${name}`,
+    manifests: [MANIFESTS.gemini],
+    carries(part, plugin) {
+      if (part.kind === 'hook') return runsHook(part.hook);
+      if (part.kind === 'MCP server') return part.name in fieldsOf(jsonAt(plugin, MANIFESTS.gemini).mcpServers);
+      if (part.kind === 'command') return textAt(plugin, part.name.replace(/\.md$/, '.toml')) !== undefined;
+      return part.kind === 'context file' || part.name.startsWith('agents/');
+    },
+  },
+
+  broken: ({ stderr }, { plugins = [] }) =>
+    plugins.length > 0
+      ? (stderr.match(
+          /^.*(Skipping extension|Error loading agent|Failed to load extension|MCP issues detected).*/gim,
+        ) ?? [])
+      : [],
 
   configure(launch) {
     const { home, model, system = '', bare } = launch;

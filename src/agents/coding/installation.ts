@@ -14,7 +14,7 @@ export interface Program {
   readable: string[];
 }
 
-function isProgram(file: string): boolean {
+export function isProgram(file: string): boolean {
   try {
     accessSync(file, constants.X_OK);
     return statSync(file).isFile();
@@ -24,7 +24,11 @@ function isProgram(file: string): boolean {
 }
 
 /** Finds the CLI on PATH, or where `command` says it is. */
-export function findProgram(adapter: Adapter, dir: string, command?: string | string[]): Program {
+export function findProgram(
+  adapter: Pick<Adapter, 'title' | 'program' | 'npm'>,
+  dir: string,
+  command?: string | string[],
+): Program {
   const [name = adapter.program, ...args] = [command ?? []].flat();
   const folders = name.includes('/') ? [dir] : (process.env.PATH ?? '').split(delimiter).filter(Boolean);
   const found = folders.map((folder) => resolve(folder, name)).find(isProgram);

@@ -8,6 +8,7 @@ import { namedVariables } from '../sandbox/environment.ts';
 import { ADAPTERS, modelFor } from './adapters.ts';
 import { cliAgent } from './cli-agent.ts';
 import { cliModel } from './cli-model.ts';
+import { startConversation } from './conversation.ts';
 import { findLogin, findProgram } from './installation.ts';
 
 /** Seconds that a judge, customer or author may take over one answer. */
@@ -19,7 +20,8 @@ export async function openCliAgent(spec: AgentSpec, { dir, prompts, unconfined }
   const program = findProgram(adapter, dir, spec.command);
   const login = findLogin(adapter, model, env);
   if (!unconfined) await requireConfinement();
-  return cliAgent({ adapter, program, login, model, env, timeout: spec.timeout }, spec, prompts);
+  const cli = { adapter, program, login, model, env, timeout: spec.timeout };
+  return cliAgent(adapter, (...trial) => startConversation(cli, ...trial), spec, prompts);
 }
 
 /** With its tools off a CLI runs no command, so it is confined where it can be and never refused. */

@@ -7,6 +7,7 @@ import { type Skill, splitFrontMatter } from '../../core/pack.ts';
 import { isFolder, readText, realPath, shown } from '../files.ts';
 import { answerKeysIn } from './answer-key.ts';
 import { readShared } from './left-out.ts';
+import { mayFollow } from './links.ts';
 import { isGenerated, isWithin } from './tree.ts';
 
 /** An entry of the folder, in whatever letter case it was saved. */
@@ -60,6 +61,7 @@ export function loadSkill(folder: string, projectDir: string, built = false): Sk
   const { tree: files, leftOut } = readShared(folder, {
     skip: (real) => isGenerated(real) || left.some((own) => isWithin(real, own)),
     isAnswerKey: (real) => keys.some((own) => isWithin(real, own)),
+    follows: mayFollow(folder, projectDir),
     generated: built,
   });
   return { ...describeSkill(text, basename(folder)), path, text, files, ...(leftOut.length > 0 && { leftOut }) };
