@@ -1,5 +1,5 @@
 import type { AgentFunction } from '../core/agent-function.ts';
-import { type AgentSpec, isCliType } from '../core/config.ts';
+import { type AgentSpec, isCodingAgent } from '../core/config.ts';
 import { UsageError } from '../core/errors.ts';
 import type { EventSink } from '../core/events.ts';
 import { checkModel, openModel } from '../models/open-model.ts';
@@ -70,7 +70,7 @@ export function checkAgent(spec: AgentSpec): void {
     if (stray) refuse(`agent.${stray} has no effect on an agent of type ${spec.type}. Add "type: http", or remove it.`);
   }
   if (spec.type === 'model') checkModelAgent(spec);
-  else if (isCliType(spec.type)) checkCliAgent(spec);
+  else if (isCodingAgent(spec.type)) checkCliAgent(spec);
   else checkOwnAgent(spec);
 }
 
@@ -90,6 +90,8 @@ export async function openAgent(spec: AgentSpec, deps: AgentDeps): Promise<Agent
       return (await import('./http-agent.ts')).httpAgent(spec, prompts);
     case 'command':
       return (await import('./command-agent.ts')).commandAgent(spec, prompts, dir);
+    case 'acp':
+      return (await import('./coding/acp.ts')).openAcpAgent(spec, deps);
     case 'function':
       if (!fn) throw new UsageError('The agent of this run is a function. Run it from the program that has it.');
       return functionAgent(spec, prompts, fn);
