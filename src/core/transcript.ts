@@ -57,6 +57,8 @@ export interface ContextStep extends StepBase {
   text: string;
   /** It came at some point of this reply, to the agent or to a subagent. */
   unplaced?: true;
+  /** Skills that the agent may have loaded in this reply without showing it. */
+  mayLoad?: string[];
   /** The agent that takes over here. Unlike a subagent, it speaks to the user. */
   handoff?: string;
 }
