@@ -5,7 +5,7 @@ import type { AgentConfig, Config } from '../../core/config.ts';
 import { UsageError } from '../../core/errors.ts';
 import type { Pack } from '../../core/pack.ts';
 import { expand, shown } from '../files.ts';
-import { loadPack, skillFolders } from '../packs/load-pack.ts';
+import { loadPack, pluginFolders, skillFolders } from '../packs/load-pack.ts';
 import { isWithin } from '../packs/tree.ts';
 import { agentConfigOf, CONFIG_NAMES, type Project, readConfig } from '../project.ts';
 import { type Repository, repositoryOf, resolveRef } from './git.ts';
@@ -59,28 +59,41 @@ export interface Listed {
 
 function listed(
   dir: string,
-  { instructions = [], skills = [], build }: AgentConfig,
+  { instructions = [], skills = [], plugins = [], build }: AgentConfig,
   mayBeEmpty: (entry: string) => boolean,
 ): Listed {
   const empty = [
     ...instructions.filter((entry) => expand(entry, dir).length === 0),
     ...skills.filter((entry) => skillFolders(entry, dir).length === 0),
+    ...plugins.filter((entry) => pluginFolders(entry, dir).length === 0),
   ].filter(mayBeEmpty);
   const found = (entries: string[]): string[] => entries.filter((entry) => !empty.includes(entry));
-  return { pack: loadPack(dir, { instructions: found(instructions), skills: found(skills) }, !!build), empty };
+  return {
+    pack: loadPack(dir, { instructions: found(instructions), skills: found(skills), plugins: found(plugins) }, !!build),
+    empty,
+  };
 }
 
 /** The pack that a commit lists, from that commit's files. */
 export async function packAt(project: Project, revision: Revision, configuration: string | undefined): Promise<Listed> {
-  const { instructions = [], skills = [], build } = agentAt(project, revision, configuration);
+  const { instructions = [], skills = [], plugins = [], build } = agentAt(project, revision, configuration);
   // An absolute path would read the working tree.
   const within = (entry: string): string =>
     isAbsolute(entry) && isWithin(entry, revision.repo.root) ? shown(entry, project.dir) : entry;
-  const lists = { instructions: instructions.map(within), skills: skills.map(within), build };
+  const lists = {
+    instructions: instructions.map(within),
+    skills: skills.map(within),
+    plugins: plugins.map(within),
+    build,
+  };
   // A commit from before the config borrows today's list, and need not have all that is on it.
   const load = (dir: string): Listed => listed(dir, lists, (entry) => !revision.file || isDynamicPattern(entry));
   if (build) return withBuild(revision.repo, revision.commit, build, load);
-  await revision.extract([...lists.instructions, ...lists.skills.map((entry) => entry.replace(/\/?skill\.md$/i, ''))]);
+  await revision.extract([
+    ...lists.instructions,
+    ...lists.plugins,
+    ...lists.skills.map((entry) => entry.replace(/\/?skill\.md$/i, '')),
+  ]);
   return load(revision.dir);
 }
 
