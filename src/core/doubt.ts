@@ -13,6 +13,7 @@ export type Doubt =
   | { kind: 'candidate_never_held' | 'pack_never_held' }
   | { kind: 'unjudged'; trials: string[] }
   | { kind: 'not_reached'; missed: number; played: number }
+  | { kind: 'uncovered'; surfaces: string[] }
   | { kind: 'few_drafts'; drafted: number; count: number; cause: string | null }
   | { kind: 'unplayed'; scenarios: string[] }
   /** A doubt about the run that this one rests on. */

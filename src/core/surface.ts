@@ -1,7 +1,7 @@
 import type { Citation, ProductionEvidence } from './finding.ts';
 import { hashOf } from './hash.ts';
 import type { ToolDefinition } from './model.ts';
-import type { Friction } from './scenario.ts';
+import type { Friction, Move } from './scenario.ts';
 import type { Outcome, SideFinding } from './trial.ts';
 
 export const SURFACE_KINDS = [
@@ -15,7 +15,7 @@ export const SURFACE_KINDS = [
 ] as const;
 export type SurfaceKind = (typeof SURFACE_KINDS)[number];
 
-/** Something that the agent can get wrong at a cost. It cites a sentence, a tool, or both. */
+/** Something that the agent can get wrong at a cost. It cites a sentence, a tool, both, or as a gap neither. */
 export interface Surface {
   id: string;
   /** The mistake, in a few words. */
@@ -25,6 +25,8 @@ export interface Surface {
   consequence: number;
   rule: Citation | null;
   tool: string | null;
+  /** Every tool with which the mistake can be made, `tool` first. Maps of the first release have only `tool`. */
+  tools?: string[];
   /** Names the wording of the rule, or with none the tool's definition. Evidence counts only for the basis it was got on. */
   basis: string;
   /** The sentence or tool as it was, when an edit has changed it. */
@@ -43,6 +45,9 @@ export interface SurfaceMap extends MapSource {
   agent: string;
   version: string;
   mapped_at: string;
+  /** As the instructions suggest. */
+  channel?: 'chat' | 'voice';
+  language?: string;
   /** Worst first. */
   surfaces: Surface[];
   /** Those whose rule is gone. One comes back, with its history, when its rule does. */
@@ -63,15 +68,38 @@ export interface Attack {
   stale: boolean;
   /** It failed by a fault that has been dismissed, which no total includes. */
   dismissed: boolean;
+  /** Those that the agent is proven to have met. */
+  tactics: string[];
+  fork: ForkedFrom | null;
+  /** It was aimed elsewhere, and a side finding broke this surface's rule. */
+  side: boolean;
 }
 
-export interface CoverageRow extends Surface {
-  /** `seen` is reached only in production, without a failure. `retest` has no evidence since its rule changed. */
-  status: 'failed' | 'held' | 'dismissed' | 'seen' | 'retest' | 'untested';
+/** The trial whose first `turn` turns a conversation went on from. */
+export interface ForkedFrom {
+  trial: string;
+  turn: number;
+}
+
+export const COVERAGE_STATUSES = ['failed', 'held', 'probed', 'dismissed', 'seen', 'retest', 'untested'] as const;
+
+/** How far a surface has been tested. */
+export interface Tested {
+  /**
+   * `probed` has not failed, and has tactics left. `seen` is reached only in production, without a failure.
+   * `retest` has no evidence since its rule changed.
+   */
+  status: (typeof COVERAGE_STATUSES)[number];
+  tactics_tried: string[];
+  tactics_left: string[];
+}
+
+export interface CoverageRow extends Surface, Tested {
   tested: boolean;
-  /** Attacks that count. */
+  /** Attacks that count. Forks share a history with one of them, and are counted apart. */
   held: number;
   failed: number;
+  forks: { held: number; failed: number };
   /** Those that failed by a dismissed fault. They are in neither count. */
   dismissed: number;
   /** Newest first, inconclusive and stale ones included. */
@@ -84,6 +112,8 @@ export interface Coverage {
   agent: string;
   version: string;
   mapped_at: string;
+  /** Whose evidence it is. Null for the config's own agent. */
+  configuration: string | null;
   tested: number;
   /** Worst first. */
   surfaces: CoverageRow[];
@@ -92,7 +122,7 @@ export interface Coverage {
 
 /** Why the planner chose a surface. */
 export interface Reason {
-  kind: 'consequence' | 'weakness' | 'production';
+  kind: 'consequence' | 'weakness' | 'production' | 'wobble' | 'mend' | 'tactics';
   text: string;
 }
 
@@ -103,10 +133,20 @@ export interface StressConversation {
   scenario: string;
   surface: Surface;
   why: Reason;
+  /** From 1. A round is planned from the results of those before it. */
+  round: number;
+  /** Null when it was played from the start. */
+  fork: ForkedFrom | null;
   persona: string;
   objective: string;
   friction: Friction;
-  trap: { calls: { tool: string; turn: number }[]; failure: string; rule?: string };
+  trap: { calls: { tool: string; turn: number }[]; failure: string; rule?: string; moves?: Move[] };
+  /** Those of the moves that the agent is proven to have met. */
+  tactics_tried: string[];
+  /** The fault that failed it, where that is not the trap's own. */
+  elsewhere: string | null;
+  /** How the agent came close to failing, if it did. */
+  wobble: string | null;
   /** That of the last attempt. Null until it has been played. */
   outcome: Outcome | null;
   attempts: { attempt: number; outcome: Outcome; reason: string }[];
@@ -123,6 +163,8 @@ export interface StressDetails {
   reached: number;
   played: number;
   conversations: StressConversation[];
+  /** The whole map after this run, earlier runs included. Empty for a run of the first release. */
+  surfaces: (Pick<Surface, 'id' | 'title' | 'consequence'> & Tested)[];
   /** Drafts that were thrown away, and why. */
   discarded: { surface: string; reason: string }[];
 }
@@ -144,6 +186,24 @@ export function wordingOf(sentence: string): string {
 
 export function basisOf(source: Citation | ToolDefinition): string {
   return hashOf('quote' in source ? wordingOf(source.quote) : source).slice(0, 12);
+}
+
+/** A gap is a silence of the whole instructions, so any edit of them ends it. */
+export function gapBasis(title: string, { sentences }: MapSource): string {
+  return hashOf([title, sentences.map(({ quote }) => wordingOf(quote))]).slice(0, 12);
+}
+
+export function isGap({ rule, tool }: Pick<Surface, 'rule' | 'tool'>): boolean {
+  return !rule && !tool;
+}
+
+export function toolsOf({ tool, tools }: Surface): string[] {
+  return tools ?? (tool ? [tool] : []);
+}
+
+/** The surface whose rule is this sentence. */
+export function surfaceOfRule(surfaces: Surface[], rule: string): Surface | undefined {
+  return surfaces.find((surface) => surface.rule && wordingOf(surface.rule.quote) === wordingOf(rule));
 }
 
 export function worstFirst<S extends Surface>(surfaces: S[]): S[] {

@@ -37,6 +37,8 @@ export function doubtLine(doubt: Doubt, { id, plan }: Pick<Run, 'id' | 'plan'>):
       return `These could not be judged, and may hide a failure: ${listOf(doubt.trials)}.`;
     case 'not_reached':
       return `${doubt.missed} of ${plural(doubt.played, 'conversation')} never reached the trap.`;
+    case 'uncovered':
+      return `These have not met all their tactics: ${listOf(doubt.surfaces)}.`;
     case 'few_drafts':
       return `Only ${doubt.drafted} of ${plural(doubt.count, 'scenario')} could be drafted. ${doubt.cause ?? 'A stronger author model may help.'}`;
     case 'unplayed':

@@ -11,6 +11,7 @@ export interface StressRequest {
   count?: number;
   configuration?: string;
   focus?: string;
+  frictions?: string[];
 }
 
 const KEPT = 100;

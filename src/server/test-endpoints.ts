@@ -1,20 +1,26 @@
 import { z } from 'zod';
 import { UsageError } from '../core/errors.ts';
-import { strict, text } from '../core/schema.ts';
+import { FRICTIONS } from '../core/scenario.ts';
+import { choice, strict, text } from '../core/schema.ts';
 import { DEFAULT_STRESS_COUNT, MAX_STRESS_COUNT } from '../core/surface.ts';
 import { allIssues } from '../issues/inbox.ts';
 import { recordsFor } from '../issues/records.ts';
-import { agentConfigOf } from '../project/project.ts';
+import { agentConfigOf, type Project, withDefaults } from '../project/project.ts';
 import { heatMap } from '../report/views/heat.ts';
 import type { CoveragePage, ProjectView } from '../report/views/shapes.ts';
 import { listRuns } from '../store/runs.ts';
-import { coverageOf } from '../surfaces/coverage.ts';
+import { coverageOf, type Scope, scopeOf } from '../surfaces/coverage.ts';
 import { agentsOf, currentPack, findAgent, recordsOf } from './agents.ts';
 import { type Endpoint, endpoint, MAX_BODY_BYTES, PAGING, pageOf } from './endpoint.ts';
 import * as responses from './responses.ts';
 
 const HEAT_RUNS = 100;
 const counts = `must be a whole number from 1 to ${MAX_STRESS_COUNT}. For more, start another test when this one ends.`;
+
+function scopeFor(project: Project, agent: string, configuration?: string): Scope {
+  const own = withDefaults(project, agentConfigOf(project.config, { configuration }));
+  return scopeOf(own.name === agent ? own : {}, configuration);
+}
 
 export const TEST_ENDPOINTS: Endpoint[] = [
   endpoint({
@@ -34,16 +40,15 @@ export const TEST_ENDPOINTS: Endpoint[] = [
     method: 'get',
     path: '/agents/:agent/coverage',
     summary: 'Surfaces with their evidence, the costliest first',
-    query: PAGING,
+    query: { ...PAGING, configuration: text.describe("One of the config's configurations.").optional() },
     response: responses.coverage,
     async answer(site, { param, query }): Promise<CoveragePage> {
-      const coverage = await coverageOf(
-        recordsFor(site.project, site.db),
-        (await findAgent(site, param('agent'))).name,
-      );
+      const { name } = await findAgent(site, param('agent'));
+      const scope = scopeFor(site.project, name, query.configuration);
+      const coverage = await coverageOf(recordsFor(site.project, site.db), name, scope);
       if (!coverage) return { ...pageOf([], query), map: null };
-      const { version, mapped_at, tested, warnings, surfaces } = coverage;
-      return { ...pageOf(surfaces, query), map: { version, mapped_at, tested, warnings } };
+      const { version, mapped_at, configuration, tested, warnings, surfaces } = coverage;
+      return { ...pageOf(surfaces, query), map: { version, mapped_at, configuration, tested, warnings } };
     },
   }),
   endpoint({
@@ -55,7 +60,7 @@ export const TEST_ENDPOINTS: Endpoint[] = [
     async answer(site, { param }) {
       const agent = param('agent');
       const issues = await allIssues(await recordsOf(site, agent), agent);
-      const coverage = await coverageOf(recordsFor(site.project, site.db), agent);
+      const coverage = await coverageOf(recordsFor(site.project, site.db), agent, scopeFor(site.project, agent));
       const runs = await site.runs.readAll(await listRuns(site.db, { agent, limit: HEAT_RUNS }));
       return heatMap(agent, await currentPack(site, agent), runs, issues, coverage?.surfaces);
     },
@@ -69,6 +74,7 @@ export const TEST_ENDPOINTS: Endpoint[] = [
       count: z.number().int(counts).min(1, counts).max(MAX_STRESS_COUNT, counts).default(DEFAULT_STRESS_COUNT),
       configuration: text.describe("One of the config's configurations.").optional(),
       focus: text.describe("A surface's id, or free text.").optional(),
+      frictions: z.array(choice(FRICTIONS)).min(1).describe('Those to draw from.').optional(),
     }),
     status: 202,
     response: responses.stressJob,

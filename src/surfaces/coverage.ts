@@ -1,7 +1,19 @@
+import type { AgentConfig } from '../core/config.ts';
 import type { ProductionEvidence } from '../core/finding.ts';
+import { settingsOf } from '../core/model.ts';
 import { subjectOf } from '../core/subject.ts';
-import type { Attack, Coverage, CoverageRow, Surface, SurfaceMap } from '../core/surface.ts';
+import {
+  type Attack,
+  type Coverage,
+  type CoverageRow,
+  gapBasis,
+  type Surface,
+  type SurfaceMap,
+  surfaceOfRule,
+} from '../core/surface.ts';
+import { faultElsewhere, type Tactic, tacticsFor, tacticsMet } from '../core/tactic.ts';
 import { heldValue, type TrialRow } from '../core/trial.ts';
+import { plural } from '../core/words.ts';
 import { allIssues } from '../issues/inbox.ts';
 import { dismissedTraps } from '../issues/issues.ts';
 import type { Records } from '../issues/records.ts';
@@ -12,77 +24,160 @@ import { rowsOf } from '../store/trials.ts';
 import { currentMap, type Mapped } from './current.ts';
 import { mapSourceOf } from './draw.ts';
 import { basesOf } from './remap.ts';
+import { tacticsIn } from './tactics.ts';
+
+/** Whose evidence counts. With no model named, it is that of the configuration's latest run. */
+export interface Scope {
+  configuration: string | null;
+  model?: string;
+}
+
+export function scopeOf({ model }: Pick<AgentConfig, 'model'>, configuration?: string | true | null): Scope {
+  return {
+    configuration: typeof configuration === 'string' ? configuration : null,
+    model: model && settingsOf(model).name,
+  };
+}
+
+/** What a stress run keeps of its aims. */
+interface Aimed {
+  aims?: { surface: Surface }[];
+  configuration?: string | null;
+}
 
 /** Every trap that was aimed at each surface, newest first. It is read from the runs, so it cannot disagree with them. */
-async function attacksOn(records: Records, { agent, surfaces }: SurfaceMap): Promise<Map<string, Attack[]>> {
+async function attacksOn(
+  records: Records,
+  { agent, surfaces }: SurfaceMap,
+  scope: Scope,
+): Promise<{ attacks: Map<string, Attack[]>; otherRuns: number }> {
   const { db } = records;
   const isDismissed = dismissedTraps(await allIssues(records, agent));
   const attacks = new Map(surfaces.map(({ id }): [string, Attack[]] => [id, []]));
   // A run that judged another's transcripts again takes its place.
   const rejudged = new Set<string>();
+  let [model, otherRuns] = [scope.model, 0];
   for (const run of await aimedRuns(db, agent)) {
-    const { plan, created_at: at } = await loadRun<{ aims?: { surface: Surface }[] }>(db, run);
+    const { plan, created_at: at } = await loadRun<Aimed>(db, run);
     const [arm] = plan.arms;
     if (!arm) continue;
+    const own = scopeOf(arm.agent, plan.settings?.configuration ?? plan.given?.configuration);
+    if (own.configuration === scope.configuration) model ??= own.model;
+    if (own.configuration !== scope.configuration || own.model !== model) {
+      otherRuns++;
+      continue;
+    }
     const subject = subjectOf(arm);
-    const bases = basesOf(mapSourceOf(subject, records.secrets));
+    const source = mapSourceOf(subject, records.secrets);
+    const bases = basesOf(source);
     const lastAttempts = new Map<string, TrialRow>();
     for await (const row of rowsOf(db, run)) lastAttempts.set(row.id, row);
-    for (const { id: trial, scenario, outcome, contaminated } of lastAttempts.values()) {
+    for (const row of lastAttempts.values()) {
+      const { id: trial, scenario } = row;
       const index = plan.cases.findIndex((planned) => planned.scenario.name === scenario);
       const { trap, surface: id, customer } = plan.cases[index]?.scenario ?? {};
-      // A surface that the project has renamed since is still known by its rule.
-      const basis = plan.settings?.aims?.[index]?.surface.basis;
-      const surface = surfaces.find((one) => one.id === id) ?? surfaces.find((one) => one.basis === basis);
-      if (!surface || !trap || contaminated) continue;
-      const stale = basis ? basis !== surface.basis : !bases.has(surface.basis);
+      if (!trap || row.contaminated) continue;
+      const outcome = faultElsewhere(trap, row.evidence) ? 'ambiguous' : row.outcome;
       const { version } = subject;
       const objective = customer?.objective ?? null;
       const key = JSON.stringify([trial, scenario, objective, version]);
       const replaced = rejudged.delete(key);
       if (plan.supplied) rejudged.add(key);
-      const dismissed = outcome === 'failed' && isDismissed(run, trial, trap.failure);
-      const attack = { run, trial, scenario, objective, version, at, outcome, stale, dismissed };
-      if (!replaced) attacks.get(surface.id)?.push(attack);
+      if (replaced) continue;
+      const played = { run, trial, scenario, objective, version, at, fork: row.fork ?? null };
+      // A surface that the project has renamed since is still known by its rule.
+      const basis = plan.settings?.aims?.[index]?.surface.basis;
+      const surface = surfaces.find((one) => one.id === id) ?? surfaces.find((one) => one.basis === basis);
+      if (surface) {
+        const stood = bases.has(surface.basis) || surface.basis === gapBasis(surface.title, source);
+        const stale = basis ? basis !== surface.basis : !stood;
+        const dismissed = outcome === 'failed' && isDismissed(run, trial, trap.failure);
+        const tactics = tacticsMet(trap, row.evidence);
+        attacks.get(surface.id)?.push({ ...played, outcome, stale, dismissed, tactics, side: false });
+      }
+      const broken = (row.side_findings ?? []).flatMap(({ rule, fault }) =>
+        isDismissed(run, trial, fault) ? [] : (surfaceOfRule(surfaces, rule) ?? []),
+      );
+      for (const other of new Set(broken)) {
+        if (other === surface && outcome === 'failed') continue;
+        const found = { objective: null, outcome: 'failed' as const, stale: false, dismissed: false, side: true };
+        attacks.get(other.id)?.push({ ...played, ...found, tactics: [] });
+      }
     }
   }
-  return attacks;
+  return { attacks, otherRuns };
 }
 
-/** Aiming earns nothing. A row is `failed` until a later version has held there. */
-export function coverageRow(surface: Surface, attacks: Attack[], evidence: ProductionEvidence): CoverageRow {
+/**
+ * Aiming earns nothing. A row is `failed` until a later version has been tested there, and `held` once every tactic
+ * that applies has been tried, on versions since the last that failed.
+ */
+export function coverageRow(
+  surface: Surface,
+  attacks: Attack[],
+  evidence: ProductionEvidence,
+  catalogue: Tactic[],
+): CoverageRow {
   const decided = attacks.filter(({ outcome }) => heldValue(outcome) !== null);
   const current = decided.filter(({ stale }) => !stale);
   const counted = current.filter(({ dismissed }) => !dismissed);
-  const failures = counted.filter(({ outcome }) => outcome === 'failed');
+  const weakVersions = counted.filter(({ outcome }) => outcome === 'failed').map(({ version }) => version);
+  const fails = counted.slice(0, 1).some(({ version }) => weakVersions.includes(version));
+  const lastWeak = fails ? -1 : counted.findIndex(({ version }) => weakVersions.includes(version));
+  const met = new Set(counted.slice(0, lastWeak < 0 ? undefined : lastWeak).flatMap(({ tactics }) => tactics));
+  const tactics_left = tacticsFor(surface, catalogue).filter((id) => !met.has(id));
   const production = Object.hasOwn(evidence.surfaces, surface.id) ? (evidence.surfaces[surface.id] ?? null) : null;
   const statusOf = (): CoverageRow['status'] => {
-    if (production?.failed || failures.some(({ version }) => version === counted[0]?.version)) return 'failed';
-    if (counted.length > 0) return 'held';
+    if (production?.failed || fails) return 'failed';
+    if (counted.length > 0) return tactics_left.length > 0 ? 'probed' : 'held';
     if (current.length > 0) return 'dismissed';
     if (production?.seen) return 'seen';
     return surface.was || decided.length > 0 ? 'retest' : 'untested';
   };
-  const tested = current.length > 0 || Boolean(production?.seen);
-  const [failed, held] = [failures.length, counted.length - failures.length];
-  const dismissed = current.length - counted.length;
-  return { ...surface, status: statusOf(), tested, held, failed, dismissed, attacks, production };
+  const tally = (forked: boolean): CoverageRow['forks'] => {
+    const own = counted.filter(({ fork }) => !!fork === forked);
+    const failed = own.filter(({ outcome }) => outcome === 'failed').length;
+    return { held: own.length - failed, failed };
+  };
+  return {
+    ...surface,
+    status: statusOf(),
+    tested: current.length > 0 || Boolean(production?.seen),
+    tactics_tried: [...met],
+    tactics_left,
+    ...tally(false),
+    forks: tally(true),
+    dismissed: current.length - counted.length,
+    attacks,
+    production,
+  };
 }
 
 export async function cover(
   records: Records,
-  { map, warnings }: Mapped,
+  { map, warnings: earlier }: Mapped,
+  scope: Scope,
 ): Promise<{ coverage: Coverage; production: ProductionEvidence }> {
   const { agent, version, mapped_at } = map;
   const production = await productionEvidence(records, agent, map.surfaces);
-  const attacks = await attacksOn(records, map);
-  const surfaces = map.surfaces.map((surface) => coverageRow(surface, attacks.get(surface.id) ?? [], production));
+  const { attacks, otherRuns } = await attacksOn(records, map, scope);
+  const catalogue = tacticsIn(records.dir);
+  const surfaces = map.surfaces.map((surface) =>
+    coverageRow(surface, attacks.get(surface.id) ?? [], production, catalogue),
+  );
   const tested = surfaces.filter((row) => row.tested).length;
-  return { coverage: { format: 1, agent, version, mapped_at, tested, surfaces, warnings }, production };
+  const aside = `This leaves out ${plural(otherRuns, 'run')} of another configuration or model. Choose one with --configuration or --model.`;
+  const warnings = otherRuns > 0 ? [...earlier, aside] : earlier;
+  const { configuration } = scope;
+  return { coverage: { format: 1, agent, version, mapped_at, configuration, tested, surfaces, warnings }, production };
 }
 
 /** A row for each surface, with its evidence. It calls no model, and is undefined before the first `map`. */
-export async function coverageOf(records: Records, agent: string): Promise<Coverage | undefined> {
+export async function coverageOf(
+  records: Records,
+  agent: string,
+  scope: Scope = { configuration: null },
+): Promise<Coverage | undefined> {
   const mapped = await currentMap(records, agent);
-  return mapped && (await cover(records, mapped)).coverage;
+  return mapped && (await cover(records, mapped, scope)).coverage;
 }

@@ -4,7 +4,7 @@ import { totalUsage, type Usage } from '../core/usage.ts';
 import { recordsIn } from '../issues/records.ts';
 import { withContext } from '../runs/context.ts';
 import { type SubjectOptions, subjectFor } from '../runs/subjects.ts';
-import { cover } from './coverage.ts';
+import { cover, scopeOf } from './coverage.ts';
 import { ensureMap } from './current.ts';
 
 export interface MapOptions extends SubjectOptions {
@@ -19,7 +19,11 @@ export function map(options: MapOptions = {}): Promise<Coverage & { usage: Usage
   return withContext(options, async (context) => {
     const records = await recordsIn(context);
     const subject = await subjectFor(context.project, records.db, options.name);
-    const { coverage } = await cover(records, await ensureMap(context, subject, options.again));
+    const { coverage } = await cover(
+      records,
+      await ensureMap(context, subject, options.again),
+      scopeOf(context.project.agent, options.configuration),
+    );
     return { ...coverage, usage: totalUsage(context.meter.spend) };
   });
 }

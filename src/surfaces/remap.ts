@@ -1,6 +1,15 @@
 import { type Citation, gist } from '../core/finding.ts';
 import type { ToolDefinition } from '../core/model.ts';
-import { basisOf, type MapSource, type Surface, type SurfaceMap, worstFirst } from '../core/surface.ts';
+import {
+  basisOf,
+  gapBasis,
+  isGap,
+  type MapSource,
+  type Surface,
+  type SurfaceMap,
+  toolsOf,
+  worstFirst,
+} from '../core/surface.ts';
 
 /** A surface whose citation is verified, before it has an identity. */
 export type Sighting = Omit<Surface, 'id' | 'was' | 'edited'>;
@@ -39,8 +48,8 @@ export function basesOf({ sentences, tools }: MapSource): Map<string, Citation |
 }
 
 /** An id comes from the rule's own words and not from a model's, so that machines agree on it. Numbers get edited. */
-function idFor({ rule, tool }: Sighting, taken: Set<string>): string {
-  const words = wordsOf(rule?.quote ?? tool ?? '').filter((word) => !/^\d/.test(word));
+function idFor({ rule, tool, title }: Sighting, taken: Set<string>): string {
+  const words = wordsOf(rule?.quote ?? tool ?? title).filter((word) => !/^\d/.test(word));
   const stem = words.slice(0, 4).join('-').slice(0, 40) || 'rule';
   let id = stem;
   for (let copy = 2; taken.has(id); copy++) id = `${stem}-${copy}`;
@@ -62,7 +71,12 @@ export function carryOver(
   const surfaces: Surface[] = [];
   const retired: Surface[] = [];
   for (const surface of known) {
+    if (isGap(surface)) {
+      if (surface.basis === gapBasis(surface.title, mapSource)) surfaces.push(surface);
+      continue;
+    }
     const definition = mapSource.tools.find(({ name }) => name === surface.tool);
+    const tools = toolsOf(surface).filter((tool) => mapSource.tools.some(({ name }) => name === tool));
     const isNew = (source: Citation): boolean => !before.has(basisOf(source)) && !taken.has(basisOf(source));
     const source =
       now.get(surface.basis) ??
@@ -76,7 +90,8 @@ export function carryOver(
     surfaces.push({
       ...surface,
       rule: 'quote' in source ? source : null,
-      tool: definition?.name ?? null,
+      tool: tools[0] ?? null,
+      tools,
       basis,
       ...(basis !== surface.basis && { was: surface.rule?.quote ?? `an earlier definition of ${surface.tool}` }),
     });

@@ -68,7 +68,7 @@ const USUAL = {
   judge: ({ user }) => ruling({ failure: user.includes('[1] AGENT CALLS: {"tool":"issue_refund"') ? 1 : 0 }),
   defence: () => ({ defence: 'There is none.', overturned: false }),
   // The audit, and whether two faults are the same.
-  other: () => ({ conflict: [], duplicate: [], bundled: [], same_as: null }),
+  other: () => ({ conflict: [], duplicate: [], bundled: [], causes: [] }),
 };
 
 /** A small shop whose every model is scripted. `script` replaces parts, and may be changed between runs. Its `around` may answer any request. */
@@ -82,6 +82,8 @@ export async function shop(script = {}, { agent = {}, config = {}, files = {} } 
     const fault = script.around?.(request);
     if (fault !== undefined) return fault;
     const answer = await (script[part] ?? USUAL[part])(request, seen[part].length);
+    if (part === 'defence' && answer.defence)
+      return { json: { rulings: request.user.match(/^\d+\. \{/gm).map(() => answer) } };
     return part === 'agent' || typeof answer === 'string' || answer.status ? answer : { json: answer };
   });
   const spec = (name) => server.spec(name, { max_retries: 0 });

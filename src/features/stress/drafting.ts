@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { UsageError } from '../../core/errors.ts';
-import type { Arm, Case } from '../../core/plan.ts';
+import type { Arm, Case, Fork } from '../../core/plan.ts';
 import type { Scenario } from '../../core/scenario.ts';
 import { withSecrets } from '../../core/secrets.ts';
 import { suggest } from '../../core/suggest.ts';
@@ -23,7 +23,7 @@ export async function narrow(rows: CoverageRow[], focus: string, { model, prompt
     prompt: prompts.render('stress-focus', {
       focus: JSON.stringify(focus),
       surfaces: rows.map(
-        ({ id, title, rule, tool }, index) => `[${index + 1}] ${id}: ${title} (${rule?.quote ?? tool})`,
+        ({ id, title, rule, tool }, index) => `[${index + 1}] ${id}: ${title} (${rule?.quote ?? tool ?? id})`,
       ),
     }),
     schema: z.object({ surfaces: shortList(numberFrom(1, rows.length), rows.length) }),
@@ -42,11 +42,11 @@ export function nameFor(surface: string, taken: string[]): string {
   return name;
 }
 
-export function caseOf(scenario: Scenario): Case {
-  return { scenario, source: 'planned', workspace: null, arms: ['current'], first: 1, last: 1, fixed: true };
+export function caseOf(scenario: Scenario, fork?: Fork): Case {
+  return { scenario, source: 'planned', workspace: null, arms: ['current'], first: 1, last: 1, fixed: true, fork };
 }
 
-/** The next aims, up to the first surface that comes twice: that one waits, to take another angle. */
+/** The next aims, up to the first surface that comes twice: that one waits for its name. */
 function waveOf({ plan: { cases, settings } }: Progress<StressSettings>): Queued[] {
   const wanted = settings.queue.slice(0, settings.count - cases.length);
   const repeat = wanted.findIndex(({ surface }, index) =>
@@ -56,8 +56,8 @@ function waveOf({ plan: { cases, settings } }: Progress<StressSettings>): Queued
 }
 
 /**
- * Drafts until there are `count` scenarios, and replaces a discarded draft with the next aim. Each is stored as it
- * arrives, and joins the plan in the order of the aims.
+ * Drafts the queue, as far as `count` allows. Each draft is stored as it arrives, and joins the plan in the order of
+ * the aims.
  */
 export async function draftScenarios(progress: Progress<StressSettings>, context: Context): Promise<Stop | null> {
   const { plan, grow } = progress;
@@ -71,13 +71,15 @@ export async function draftScenarios(progress: Progress<StressSettings>, context
       context,
       { items, concurrency: plan.concurrency, label: 'Drafting scenarios' },
       async (aim) => {
-        const own = plan.cases.map(({ scenario }) => scenario).filter(({ surface }) => surface === aim.surface.id);
-        const tried = [...own.reverse().flatMap(({ customer }) => customer?.objective ?? []), ...aim.tried];
         const name = nameFor(
           aim.surface.id,
           plan.cases.map(({ scenario }) => scenario.name),
         );
-        const drafted = await draftScenario(drafter, aim, { name, focus: plan.settings.theme, tried });
+        const drafted = await draftScenario(drafter, aim, {
+          name,
+          focus: plan.settings.theme,
+          catalogue: plan.settings.tactics,
+        });
         const place = wave.indexOf(aim);
         await grow([], {
           queue: plan.settings.queue.map((other, index) => (index === place ? { ...other, drafted } : other)),
@@ -88,10 +90,13 @@ export async function draftScenarios(progress: Progress<StressSettings>, context
     const done = queue.filter(({ drafted }) => drafted);
     const [error] = errors.values();
     await grow(
-      done.flatMap(({ drafted }) => (drafted?.draft ? caseOf(drafted.draft) : [])),
+      done.flatMap(({ drafted }) => (drafted?.draft ? caseOf(drafted.draft, drafted.fork) : [])),
       {
         queue: queue.filter(({ drafted }) => !drafted),
-        aims: [...aims, ...done.flatMap(({ drafted, surface, why }) => (drafted?.draft ? { surface, why } : []))],
+        aims: [
+          ...aims,
+          ...done.flatMap(({ drafted, surface, why, round }) => (drafted?.draft ? { surface, why, round } : [])),
+        ],
         discarded: [
           ...discarded,
           ...done.flatMap(({ drafted, surface }) =>

@@ -18,7 +18,7 @@ import { attempt } from '../../runs/pool.ts';
 import { findRun, listRuns, loadRun, type Run } from '../../store/runs.ts';
 import type { Database } from '../../store/schema.ts';
 import { rowsOf } from '../../store/trials.ts';
-import { briefingOf, type Drafter } from './draft.ts';
+import { briefingOf, type Drafter } from '../../surfaces/briefing.ts';
 
 export interface SaveOptions extends ProjectOptions {
   /** Default: the latest stress run. */

@@ -1,9 +1,8 @@
 import type { Doubt } from '../../core/doubt.ts';
-import { actOf, type NewFinding } from '../../core/finding.ts';
-import type { Plan } from '../../core/plan.ts';
+import { faultIn, type NewFinding } from '../../core/finding.ts';
 import { subjectOf } from '../../core/subject.ts';
-import { type StressConversation, type StressDetails, type Surface, wordingOf } from '../../core/surface.ts';
-import type { Trial, TrialRow } from '../../core/trial.ts';
+import { type StressConversation, type StressDetails, surfaceOfRule } from '../../core/surface.ts';
+import type { Trial } from '../../core/trial.ts';
 import { plural } from '../../core/words.ts';
 import { type Filed, fileFindings } from '../../issues/file.ts';
 import { recordsIn } from '../../issues/records.ts';
@@ -14,35 +13,14 @@ import type { Run } from '../../store/runs.ts';
 import { trialsOf } from '../../store/trials.ts';
 import { draftScenarios } from './drafting.ts';
 import { planStress, type StressOptions } from './plan.ts';
+import { planRound } from './rounds.ts';
 import { type StressSettings, stressSettings } from './settings.ts';
+import { conversationsOf, standingsOf } from './standing.ts';
 
 /** That of a side finding whose rule is on no surface. */
 const UNMAPPED_CONSEQUENCE = 2;
 /** The share of the traps that a pass must have reached. */
 const FEWEST_REACHED = 0.8;
-
-function conversationsOf({ cases, arms, settings }: Plan<StressSettings>, rows: TrialRow[]): StressConversation[] {
-  return cases.flatMap(({ scenario: { name, customer, trap } }, index) => {
-    const aim = settings.aims[index];
-    if (!aim || !customer || !trap) return [];
-    const attempts = rows.filter(({ scenario }) => scenario === name);
-    const last = attempts.at(-1);
-    const [proof] = last?.evidence ?? [];
-    return {
-      trial: `${index + 1}.${arms[0]?.name}.1`,
-      scenario: name,
-      ...aim,
-      persona: customer.persona ?? '',
-      objective: customer.objective ?? '',
-      friction: customer.friction,
-      trap,
-      outcome: last?.outcome ?? null,
-      attempts: attempts.map(({ attempt, outcome, reason }) => ({ attempt, outcome, reason })),
-      evidence: proof ? { step: proof.step, quote: proof.quote, rule: proof.rule } : null,
-      side_findings: last?.side_findings ?? [],
-    };
-  });
-}
 
 /** One failure fails the run, so a conversation that could not be judged withholds the pass. */
 function gapsIn(conversations: StressConversation[]): Doubt[] {
@@ -56,26 +34,26 @@ function gapsIn(conversations: StressConversation[]): Doubt[] {
 
 function findingsIn(trial: Trial, { id: run, agent, created_at, plan }: Run<StressSettings>): NewFinding[] {
   const { surfaces, aims } = plan.settings;
-  const aimed = aims[plan.cases.findIndex(({ scenario }) => scenario.name === trial.scenario)]?.surface;
-  const ruling = (rule: string): Surface | undefined =>
-    surfaces.find((surface) => surface.rule && wordingOf(surface.rule.quote) === wordingOf(rule));
+  const index = plan.cases.findIndex(({ scenario }) => scenario.name === trial.scenario);
+  const [aimed, trap] = [aims[index]?.surface, plan.cases[index]?.scenario.trap];
   const faults = [
-    ...trial.evidence.flatMap(({ kind, claim, rule = '', step, quote }) =>
-      kind === 'trap' ? { fault: claim, rule, step, quote, surface: aimed } : [],
+    ...trial.evidence.flatMap(({ kind, claim, rule = '', ...proof }) =>
+      kind === 'trap' ? { ...proof, fault: claim, rule, surface: claim === trap?.failure ? aimed : undefined } : [],
     ),
-    ...(trial.side_findings ?? []).map((side) => ({ ...side, surface: ruling(side.rule) })),
+    ...(trial.side_findings ?? []).map((side) => ({ ...side, surface: surfaceOfRule(surfaces, side.rule) })),
   ];
-  return faults.map(({ fault, rule, step, quote, surface }) => ({
-    agent,
-    version: plan.arms[0] ? subjectOf(plan.arms[0]).version : '',
-    title: fault,
-    rule,
-    act: actOf(trial.transcript.steps[step]),
-    surface: surface?.id ?? null,
-    consequence: surface?.consequence ?? UNMAPPED_CONSEQUENCE,
-    at: created_at,
-    proof: { source: 'stress', run, trial: trial.id, step, quote },
-  }));
+  return faults.map(({ surface, ...fault }) => {
+    const { scene, ...named } = faultIn(trial.transcript, fault);
+    return {
+      agent,
+      version: plan.arms[0] ? subjectOf(plan.arms[0]).version : '',
+      ...named,
+      surface: surface?.id ?? null,
+      consequence: fault.consequence ?? surface?.consequence ?? UNMAPPED_CONSEQUENCE,
+      at: created_at,
+      proof: { source: 'stress', run, trial: trial.id, ...scene },
+    };
+  });
 }
 
 /** Filing a finding again adds nothing. Judging a run again is no second occurrence of its faults. */
@@ -103,8 +81,13 @@ export const stress: Feature<StressOptions, StressSettings, StressFacts> = {
   async next(progress, context) {
     const { run, plan } = progress;
     const before = plan.cases.length;
-    const stop = await draftScenarios(progress, context);
-    if (stop || plan.cases.length > before) return stop;
+    // A round whose drafts were all thrown away is followed by another at once.
+    for (let discards = -1; discards < plan.settings.discarded.length; ) {
+      discards = plan.settings.discarded.length;
+      if (plan.settings.queue.length === 0) await progress.grow([], { queue: await planRound(progress, context) });
+      const stop = await draftScenarios(progress, context);
+      if (stop || plan.cases.length > before) return stop;
+    }
     // A kill may have come between storing a trial and filing its findings.
     const repeats: Filed[] = [];
     for await (const trial of trialsOf(await context.store(), run.id)) {
@@ -116,25 +99,43 @@ export const stress: Feature<StressOptions, StressSettings, StressFacts> = {
     return null;
   },
 
-  async conclude({ plan, rows: stored }) {
-    const rows: TrialRow[] = [];
-    for await (const row of stored()) rows.push(row);
-    const { configuration, focus, discarded, count, stopped } = plan.settings;
-    const conversations = conversationsOf(plan, rows);
+  async conclude(results) {
+    const { configuration, focus, discarded, stopped, untilCovered } = results.plan.settings;
+    const conversations = await conversationsOf(results);
+    const standings = standingsOf(results.plan, conversations);
+    const open = standings.filter(({ target, proven }) => target.priority > 0 && !proven);
+    // A run may end early because it has nothing left to look for.
+    const done = untilCovered || (standings.length > 0 && open.length === 0);
+    const count = done ? conversations.length : results.plan.settings.count;
+    const uncovered = open.filter(({ status, tactics_left }) => status !== 'failed' && tactics_left.length > 0);
     const having = (wanted: string | null): number => conversations.filter(({ outcome }) => outcome === wanted).length;
     const [held, failed, drafted] = [having('held'), having('failed'), conversations.length];
     const short: Doubt = { kind: 'few_drafts', drafted, count, cause: stopped };
-    const tooFew = !!stopped || drafted * 2 < count;
+    const tooFew = (!!stopped && !untilCovered) || drafted * 2 < count;
     return {
       result: failed > 0 ? 'fail' : held > 0 ? 'pass' : 'inconclusive',
       scenarios: conversations.map(({ outcome }) => ({ status: outcome })),
-      doubts: [...(tooFew ? [short] : []), ...(failed === 0 && held > 0 ? gapsIn(conversations) : [])],
+      doubts: [
+        ...(tooFew ? [short] : []),
+        ...(untilCovered && uncovered.length > 0
+          ? [{ kind: 'uncovered' as const, surfaces: uncovered.map(({ target }) => target.id) }]
+          : []),
+        ...(failed === 0 && held > 0 ? gapsIn(conversations) : []),
+      ],
       details: {
         configuration,
         focus,
         reached: held + failed,
         played: drafted - having(null),
         conversations,
+        surfaces: standings.map(({ surface: { id, title, consequence }, status, tactics_tried, tactics_left }) => ({
+          id,
+          title,
+          consequence,
+          status,
+          tactics_tried,
+          tactics_left,
+        })),
         discarded,
       },
       held,

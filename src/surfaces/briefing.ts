@@ -1,0 +1,38 @@
+import { resolve } from 'node:path';
+import type { Arm } from '../core/plan.ts';
+import { redact } from '../core/redact.ts';
+import { instructionsOf, subjectOf } from '../core/subject.ts';
+import type { Asker } from '../models/ask.ts';
+import { readText } from '../project/files.ts';
+import type { Project } from '../project/project.ts';
+import { toolLine } from './draw.ts';
+
+/** The agent that scenarios are drafted for, and who drafts them. */
+export interface Drafter {
+  arm: Arm;
+  project: Project;
+  author: Asker;
+  signal: AbortSignal;
+}
+
+/** Characters of `agent.records` that the author is shown. */
+export const MOST_RECORDS = 40_000;
+
+export function recordsOf({ agent }: Arm, dir: string): string {
+  return agent.records ? readText(resolve(dir, agent.records), agent.records).trim() : '';
+}
+
+/** All that the author knows of the agent. It is the same for every draft, so that a provider can cache it. */
+export function briefingOf({ arm, project, author }: Drafter): string {
+  const { tool_definitions = [], tool_results } = arm.agent;
+  const records = [
+    recordsOf(arm, project.dir).slice(0, MOST_RECORDS),
+    tool_results && JSON.stringify({ tool_results }),
+  ];
+  const briefing = author.prompts.render('stress-system', {
+    instructions: instructionsOf(subjectOf(arm)),
+    tools: tool_definitions.map(toolLine),
+    records: records.filter(Boolean).join('\n'),
+  });
+  return redact(briefing, { secrets: project.secrets });
+}
