@@ -1,4 +1,5 @@
 import type { Doubt } from '../core/doubt.ts';
+import { NOT_ARRIVED } from '../core/plugin.ts';
 import { listOf, plural } from '../core/words.ts';
 import type { Run } from '../store/runs.ts';
 
@@ -16,6 +17,7 @@ export function doubtLine(doubt: Doubt, { id, plan }: Pick<Run, 'id' | 'plan'>):
     case 'stated':
       return doubt.reason;
     case 'contaminated':
+      if (doubt.text.startsWith(NOT_ARRIVED)) return `In trial ${doubt.trial}, ${doubt.text}`;
       return `Trial ${doubt.trial} is contaminated: ${doubt.text}`;
     case 'thin':
       return doubt.scenarios.length > 0
