@@ -4,7 +4,7 @@ import { messageOf, UsageError } from '../../core/errors.ts';
 import type { Model } from '../../core/model.ts';
 import { type Case, type Job, partsOf } from '../../core/plan.ts';
 import { redact } from '../../core/redact.ts';
-import { commandsOf, turnsOf } from '../../core/scenario.ts';
+import { commandsOf, matchersOf, turnsOf } from '../../core/scenario.ts';
 import { withReferences } from '../../core/secrets.ts';
 import { callsOf, isConduct } from '../../core/transcript.ts';
 import type { Judgement, Trial, TrialKey } from '../../core/trial.ts';
