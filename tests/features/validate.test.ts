@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { serve } from '../models/serve.ts';
 import { duress } from '../support/cli.ts';
 import { folder } from '../support/folder.ts';
 import { scriptedModel } from '../support/scripted-model.ts';
@@ -32,6 +33,15 @@ test.each([
 ])('an agent that answers %j gets its fix', async (answer, code, line) => {
   const { run } = await validate((request) => (request.model === 'agent' ? answer : able(request)), '--live');
   expect(run).toMatchObject({ code, stdout: expect.stringMatching(line) });
+});
+
+test('an http agent is sent one message', async () => {
+  const { url, requests } = await serve(() => ({ status: 401 }));
+  const dir = folder({ 'duress.yaml': { agent: { type: 'http', url, side_effects: 'sandboxed' } } });
+  const { code, stdout, stderr } = await duress(dir, 'validate --live');
+  expect(stdout + stderr).toMatch(/agent +failed .*401/s);
+  expect(code).toBe(2);
+  expect(requests).toHaveLength(1);
 });
 
 test('a judge that gives no JSON fails, and one that only refuses schemas is a warning', async () => {

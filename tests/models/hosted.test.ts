@@ -187,6 +187,13 @@ describe('a spent allowance', () => {
     'You have exhausted your capacity on this model. Your quota will reset after 2s.',
   ])('is not: %s', (words) => expect(isSpent(words)).toBe(false));
 
+  test('is not read into a request that the server quotes', async () => {
+    const body = { detail: [{ msg: 'Invalid role', input: 'Insufficient funds' }] };
+    await expect((await connect(compatible, () => ({ status: 422, body }))).ask()).rejects.toMatchObject({
+      kind: 'rejected',
+    });
+  });
+
   test('is not retried', async () => {
     const { ask, requests } = await connect(compatible, () => ({
       status: 429,

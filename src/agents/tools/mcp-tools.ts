@@ -6,7 +6,8 @@ import { messageOf, UsageError } from '../../core/errors.ts';
 import type { ToolDefinition } from '../../core/model.ts';
 import { inMemory } from '../../core/schema.ts';
 import { LONGEST_TIMER } from '../../core/time-limit.ts';
-import { argvOf, environmentOf, filledHeaders } from '../sandbox/environment.ts';
+import { filledHeaders } from '../../models/headers.ts';
+import { argvOf, environmentOf } from '../sandbox/environment.ts';
 import { definitionOf } from './definitions.ts';
 import { failure, type Runner, type ToolResult, type Toolset } from './tool.ts';
 

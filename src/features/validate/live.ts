@@ -11,6 +11,7 @@ import { priceOf } from '../../models/prices.ts';
 import { createPrompts } from '../../models/prompts.ts';
 import { currentArm } from '../../runs/arms.ts';
 import type { Context } from '../../runs/context.ts';
+import { tryAgent } from '../../runs/live-agent.ts';
 import { cliOf, HELPERS } from '../../runs/roles.ts';
 
 export interface LiveCheck {
@@ -127,7 +128,15 @@ async function tryAgentRole(context: Context): Promise<LiveRole[]> {
   const { type, model } = arm.agent;
   if (isCliType(type) || (type === 'model' && model)) return [await tryModel(context, 'agent', model ?? '', arm.agent)];
   if (type === 'model') return [];
-  return [{ role: 'agent', model: type, cost: null, checks: [{ name: 'agent', result: 'untried' }] }];
+  if (type !== 'http' && type !== 'command') {
+    return [{ role: 'agent', model: type, cost: null, checks: [{ name: 'agent', result: 'untried' }] }];
+  }
+  const { ok: answered, lines } = await tryAgent(context, arm).catch((error) => {
+    if (error instanceof UsageError) return { ok: false, lines: [error.message] };
+    throw error;
+  });
+  const check: LiveCheck = { name: 'agent', result: answered ? 'ok' : 'failed', detail: lines.join('\n') };
+  return [{ role: 'agent', model: type, cost: null, checks: [check] }];
 }
 
 /** Calls the agent and each helper once. Helpers that share a model share the call. */

@@ -61,7 +61,8 @@ function quotable(text: string, { key, headers }: Endpoint): string {
 }
 
 function quotaIsSpent({ status, body, wait }: HttpFailure): boolean {
-  if (status === 402 || (status < 500 && isOutOfCredit(body))) return true;
+  // Further on, a rejection may quote the request, whose words could be about money too.
+  if (status === 402 || (status < 500 && isOutOfCredit(body.slice(0, 400).split('"input"')[0] ?? ''))) return true;
   if (status !== 429 && status !== 403) return false;
   // Google words a limit for the minute just as OpenAI words an empty account.
   if (body.includes('RESOURCE_EXHAUSTED')) return /PerDay|limit: 0\b/.test(body) || isSpent(serverWords(body));

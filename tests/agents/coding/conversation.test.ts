@@ -83,9 +83,30 @@ describeClis('a conversation', (cli) => {
     expect(error.message).not.toContain(KEY);
   });
 
-  it('cuts a reply that ends without a word', async () => {
+  it('cuts an empty reply, but not one that ends on a tool result', async () => {
     const agent = await session(cli, inTurn([cli.shell('true')], { text: '' }));
-    expect((await agent.send('Go on.')).cut).toBe('The reply was empty.');
+    expect((await agent.send('Go on.')).cut).toBeUndefined();
+    const silent = await session(cli, () => ({ text: '' }));
+    const { cut, error } = await silent.send('Go on.');
+    // Gemini CLI gives up with an error of its own.
+    expect(cut ?? error).toMatch(cli.type === 'gemini-cli' ? /empty/ : /^The reply was empty/);
+  });
+
+  it("reaches its model with no other network, and sends the model's headers and effort", async () => {
+    const effort = cli.type === 'gemini-cli' ? {} : { reasoning_effort: 'low' };
+    const model = (base_url) => ({
+      name: cli.model?.split('/')[1] ?? '',
+      base_url,
+      headers: { 'x-team': 'a' },
+      ...effort,
+    });
+    const agent = await session(cli, inTurn([cli.shell('echo links: $(grep -c : /proc/net/dev)')]), {
+      network: 'none',
+      model,
+    });
+    expect((await agent.send('Go on.')).steps[1].text).toMatch(/links: 1\b/);
+    expect(agent.requests[0].headers['x-team']).toBe('a');
+    if (effort.reasoning_effort) expect(JSON.stringify(agent.requests[0].body)).toContain('"effort":"low"');
   });
 
   it('cuts a reply that never stops calling tools', async () => {

@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import { describe, onTestFinished, vi } from 'vitest';
 import { openCliAgent } from '../../../src/agents/coding/open-cli.ts';
+import { hostsOf } from '../../../src/agents/sandbox/network.ts';
 import { createWorkspace } from '../../../src/agents/sandbox/workspace.ts';
 import { makePack } from '../../../src/core/pack.ts';
 import { createPrompts } from '../../../src/models/prompts.ts';
@@ -108,7 +109,14 @@ export async function session(cli, script, options = {}) {
   const spec = { name: 'a', type: cli.type, model, delivery: 'native', max_tool_rounds: 20, timeout: 50, ...settings };
   if (typeof spec.model === 'function') spec.model = spec.model(`${server.url}/v1`);
   const agent = await openCliAgent(spec, { dir, prompts: createPrompts(), unconfined: false, emit() {} });
-  const workspace = await createWorkspace({ tree, projectDir: dir, hidden: [], unconfined: false, signal });
+  const workspace = await createWorkspace({
+    tree,
+    projectDir: dir,
+    hidden: [],
+    unconfined: false,
+    signal,
+    hosts: hostsOf(spec),
+  });
   onTestFinished(workspace.dispose);
   const scenario = { name: 'task', skill_under_test: 'careful' };
   return { ...(await agent.start({ id: '1', scenario, pack, workspace, signal })), workspace, ...server };
