@@ -2,21 +2,18 @@ import { randomBytes } from 'node:crypto';
 import { HTTPException } from 'hono/http-exception';
 import { messageOf } from '../core/errors.ts';
 import type { EventSink } from '../core/events.ts';
+import type { Report } from '../core/report.ts';
 import type { Project } from '../project/project.ts';
 import type { StressJob } from '../report/views/shapes.ts';
+import type { RunOptions } from '../runs/context.ts';
 import { notFound } from './endpoint.ts';
 
-/** All that a request may choose. The rest comes from the project's files. */
-export interface StressRequest {
-  count?: number;
-  configuration?: string;
-  focus?: string;
-  frictions?: string[];
-}
+/** Starts the run, with what the request chose. The rest comes from the project's files. */
+type Work = (options: Pick<RunOptions, 'dir' | 'config' | 'signal' | 'onEvent'>) => Promise<Pick<Report, 'status'>>;
 
 const KEPT = 100;
 
-/** The stress tests that this server has started. One runs at a time, so a repeated request cannot spend twice. */
+/** The stress tests and replays that this server has started. One runs at a time, so a repeated request cannot spend twice. */
 export class StressJobs {
   readonly #project: Project;
   #jobs: StressJob[] = [];
@@ -35,7 +32,7 @@ export class StressJobs {
     return this.list(agent).find((job) => job.id === id) ?? notFound(`This server has started no stress test "${id}".`);
   }
 
-  start(agent: string, request: StressRequest): StressJob {
+  start(agent: string, work: Work): StressJob {
     if (this.#active) {
       throw new HTTPException(409, {
         message: `Stress test ${this.#active.job.id} is still going. Wait for it, or cancel it.`,
@@ -51,19 +48,18 @@ export class StressJobs {
     };
     const controller = new AbortController();
     this.#jobs = [job, ...this.#jobs].slice(0, KEPT);
-    this.#active = { job, controller, ended: this.#play(job, request, controller.signal) };
+    this.#active = { job, controller, ended: this.#play(job, work, controller.signal) };
     return job;
   }
 
-  async #play(job: StressJob, request: StressRequest, signal: AbortSignal): Promise<void> {
+  async #play(job: StressJob, work: Work, signal: AbortSignal): Promise<void> {
     const onEvent: EventSink = (event) => {
       if (event.type === 'run.progress') job.stage = event.label;
       if (event.type === 'run.started') Object.assign(job, { status: 'running', stage: null, run: event.run });
     };
     try {
-      const { stress } = await import('../library/runs.ts');
       const { dir, file } = this.#project;
-      const report = await stress({ ...request, dir, config: file ?? undefined, signal, onEvent });
+      const report = await work({ dir, config: file ?? undefined, signal, onEvent });
       job.status = report.status === 'interrupted' ? 'cancelled' : 'finished';
     } catch (error) {
       Object.assign(job, signal.aborted ? { status: 'cancelled' } : { status: 'failed', error: messageOf(error) });

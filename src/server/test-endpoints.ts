@@ -13,9 +13,21 @@ import { coverageOf, type Scope, scopeOf } from '../surfaces/coverage.ts';
 import { agentsOf, currentPack, findAgent, recordsOf } from './agents.ts';
 import { type Endpoint, endpoint, MAX_BODY_BYTES, PAGING, pageOf } from './endpoint.ts';
 import * as responses from './responses.ts';
+import type { Site } from './site.ts';
 
 const HEAT_RUNS = 100;
 const counts = `must be a whole number from 1 to ${MAX_STRESS_COUNT}. For more, start another test when this one ends.`;
+
+const MOST_REPLAYS = 20;
+const library = () => import('../library/runs.ts');
+
+/** The agent's name, if it can be run here in that configuration. */
+async function runnable(site: Site, agent: string, configuration?: string): Promise<string> {
+  const { name, configurations } = await findAgent(site, agent);
+  if (!configurations) throw new UsageError(`"${name}" cannot be run here. Name it, with its model, in duress.yaml.`);
+  agentConfigOf(site.project.config, { configuration });
+  return name;
+}
 
 function scopeFor(project: Project, agent: string, configuration?: string): Scope {
   const own = withDefaults(project, agentConfigOf(project.config, { configuration }));
@@ -79,12 +91,27 @@ export const TEST_ENDPOINTS: Endpoint[] = [
     status: 202,
     response: responses.stressJob,
     async answer(site, { param, body }) {
-      const { name, configurations } = await findAgent(site, param('agent'));
-      if (!configurations)
-        throw new UsageError(`"${name}" cannot be run here. Name it, with its model, in duress.yaml.`);
-      // Refuses a configuration that the config lacks.
-      agentConfigOf(site.project.config, body);
-      return site.jobs.start(name, body);
+      const name = await runnable(site, param('agent'), body.configuration);
+      return site.jobs.start(name, async (options) => (await library()).stress({ ...body, ...options }));
+    },
+  }),
+  endpoint({
+    id: 'startReplay',
+    method: 'post',
+    path: '/agents/:agent/replay',
+    summary: 'Replay a trial or an issue. It is followed and cancelled as a stress test is',
+    body: strict({
+      what: text.describe("A trial's id, or an issue's."),
+      run: text.describe("The trial's run. Default: the latest stress run.").optional(),
+      reps: z.number().int().min(1).max(MOST_REPLAYS).optional(),
+      shrink: z.boolean().optional(),
+      configuration: text.describe("One of the config's configurations.").optional(),
+    }),
+    status: 202,
+    response: responses.stressJob,
+    async answer(site, { param, body: { what, ...body } }) {
+      const name = await runnable(site, param('agent'), body.configuration);
+      return site.jobs.start(name, async (options) => (await library()).replay(what, { ...body, ...options }));
     },
   }),
   endpoint({
