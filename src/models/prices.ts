@@ -28,6 +28,10 @@ export function priceOf(spec: ModelSpec): Price | null {
   return input === undefined || output === undefined ? null : { input, output, cached };
 }
 
+/** Whether the endpoint is known to say what each call cost, so that a budget needs no price. */
+export const reportsCost = (spec: ModelSpec): boolean =>
+  /^https:\/\/([\w-]+\.)?openrouter\.ai\//.test(settingsOf(spec).base_url ?? '');
+
 /** US dollars. Null when the price is unknown, or when a model that is not free reported no tokens. */
 export function costOf({ input, output, cached }: Tokens, price: Price | null): number | null {
   if (!price) return null;

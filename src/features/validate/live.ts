@@ -7,7 +7,7 @@ import { redact } from '../../core/redact.ts';
 import type { Role } from '../../core/usage.ts';
 import { jsonSchemaOf, readJson } from '../../models/ask.ts';
 import { Refusal } from '../../models/http/failure.ts';
-import { priceOf } from '../../models/prices.ts';
+import { priceOf, reportsCost } from '../../models/prices.ts';
 import { createPrompts } from '../../models/prompts.ts';
 import { currentArm } from '../../runs/arms.ts';
 import type { Context } from '../../runs/context.ts';
@@ -58,7 +58,7 @@ function schemaCheck({ message, unbound }: ModelReply): LiveCheck {
 function priceCheck(spec: ModelSpec, cost: number | null, isCli: boolean): LiveCheck {
   const price = priceOf(spec);
   if (cost !== null && price) return ok('price', `$${price.input} in and $${price.output} out, for a million tokens.`);
-  if (cost !== null && isCli) return ok('price');
+  if (cost !== null && (isCli || reportsCost(spec))) return ok('price');
   if (price)
     return warning('price', 'The endpoint reports no tokens, so no budget can count them. Limit a run with --reps.');
   return warning(
