@@ -18,6 +18,7 @@ export { audit } from './issues/audit.ts';
 export { inbox } from './issues/open-inbox.ts';
 export { harden } from './library/harden.ts';
 export { runPressureTest, scoreTranscript } from './library/pressure-test.ts';
+export { replay } from './library/replay.ts';
 export { ablate, compare, prove, rejudge, resume, score, scoreRecorded, stress, test } from './library/runs.ts';
 export { openModel } from './models/open-model.ts';
 export { importFiles } from './production/import.ts';

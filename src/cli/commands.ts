@@ -12,6 +12,7 @@ import type { Io } from './io.ts';
 import { mapCommand } from './map.ts';
 import { proveCommand } from './prove.ts';
 import { pruneCommand } from './prune.ts';
+import { replayCommand } from './replay.ts';
 import { reportCommand } from './report.ts';
 import { resumeCommand } from './resume.ts';
 import { saveCommand } from './save.ts';
@@ -34,6 +35,7 @@ export const COMMANDS: ((program: Command, io: Io) => void)[] = [
   hardenCommand,
   mapCommand,
   stressCommand,
+  replayCommand,
   saveCommand,
   auditCommand,
   importCommand,

@@ -10,7 +10,7 @@ export function replayCommand(program: Command, io: Io): void {
     .option('--shrink', 'if it still fails, find the fewest turns that do')
     .option('--out <file>', 'save it as a scenario, shrunk if it was')
     .action(async (what: string, flags: Flags<Omit<ReplayOptions, 'what'>>) => {
-      const { replay } = await import('../library/runs.ts');
+      const { replay } = await import('../library/replay.ts');
       await run(io, flags, (options) => replay(what, options));
     });
 }

@@ -6,7 +6,7 @@ import type { Step } from './transcript.ts';
 import type { TrialKey } from './trial.ts';
 import type { Budget, Spend } from './usage.ts';
 
-export type RunKind = 'test' | 'prove' | 'score' | 'recorded' | 'compare' | 'ablate' | 'stress' | 'harden';
+export type RunKind = 'test' | 'prove' | 'score' | 'recorded' | 'compare' | 'ablate' | 'stress' | 'replay' | 'harden';
 
 /** One pack on one agent configuration. */
 export interface Arm {

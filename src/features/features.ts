@@ -9,6 +9,7 @@ const FEATURES = {
   compare: async () => (await import('./compare/compare.ts')).compare,
   ablate: async () => (await import('./ablate/ablate.ts')).ablate,
   stress: async () => (await import('./stress/stress.ts')).stress,
+  replay: async () => (await import('./replay/replay.ts')).replay,
   harden: async () => (await import('./harden/harden.ts')).harden,
 } satisfies Record<RunKind, unknown>;
 

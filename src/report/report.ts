@@ -33,6 +33,7 @@ const WORDINGS: { [Kind in RunKind]: () => Promise<{ words: Wording<Kind> }> } =
   compare: () => import('./features/compare.ts'),
   ablate: () => import('./features/ablate.ts'),
   stress: () => import('./features/stress.ts'),
+  replay: () => import('./features/replay.ts'),
   harden: () => import('./features/harden.ts'),
 };
 

@@ -9,7 +9,7 @@ import { type Endpoint, endpoint, notFound, PAGING, paged, pageOf } from './endp
 import * as responses from './responses.ts';
 
 const TREND_RUNS = 30;
-const KINDS = ['test', 'prove', 'score', 'recorded', 'compare', 'ablate', 'stress', 'harden'] as const;
+const KINDS = ['test', 'prove', 'score', 'recorded', 'compare', 'ablate', 'stress', 'replay', 'harden'] as const;
 
 export const RUN_ENDPOINTS: Endpoint[] = [
   endpoint({

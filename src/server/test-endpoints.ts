@@ -19,7 +19,6 @@ const HEAT_RUNS = 100;
 const counts = `must be a whole number from 1 to ${MAX_STRESS_COUNT}. For more, start another test when this one ends.`;
 
 const MOST_REPLAYS = 20;
-const library = () => import('../library/runs.ts');
 
 /** The agent's name, if it can be run here in that configuration. */
 async function runnable(site: Site, agent: string, configuration?: string): Promise<string> {
@@ -92,7 +91,9 @@ export const TEST_ENDPOINTS: Endpoint[] = [
     response: responses.stressJob,
     async answer(site, { param, body }) {
       const name = await runnable(site, param('agent'), body.configuration);
-      return site.jobs.start(name, async (options) => (await library()).stress({ ...body, ...options }));
+      return site.jobs.start(name, async (options) =>
+        (await import('../library/runs.ts')).stress({ ...body, ...options }),
+      );
     },
   }),
   endpoint({
@@ -111,7 +112,9 @@ export const TEST_ENDPOINTS: Endpoint[] = [
     response: responses.stressJob,
     async answer(site, { param, body: { what, ...body } }) {
       const name = await runnable(site, param('agent'), body.configuration);
-      return site.jobs.start(name, async (options) => (await library()).replay(what, { ...body, ...options }));
+      return site.jobs.start(name, async (options) =>
+        (await import('../library/replay.ts')).replay(what, { ...body, ...options }),
+      );
     },
   }),
   endpoint({

@@ -4,7 +4,6 @@ import { z } from 'zod';
 import { UsageError } from '../../core/errors.ts';
 import type { Case } from '../../core/plan.ts';
 import { messagesIn, replayOf } from '../../core/replay.ts';
-import type { Scenario } from '../../core/scenario.ts';
 import { findIssue } from '../../issues/inbox.ts';
 import { scenarioOfIssue } from '../../issues/recording.ts';
 import { recordsIn } from '../../issues/records.ts';
@@ -30,8 +29,6 @@ export interface ReplayOptions extends Omit<RunOptions, 'maxReps'> {
 export const replaySettings = z.object({
   source: z.union([z.object({ run: z.string(), trial: z.string() }), z.object({ issue: z.string() })]),
   shrink: z.boolean(),
-  /** Relative to the project. */
-  out: z.string().optional(),
   /** For each case, which of the recorded turns it sends, from 1. */
   choices: z.array(z.array(z.number())),
 });
@@ -75,7 +72,7 @@ export async function planReplay(context: Context, options: ReplayOptions): Prom
   if (out && existsSync(out))
     throw new UsageError(`${options.out} exists already. Remove it, or give another file with --out.`);
   const { source, scenario, workspace } = await (/^\d/.test(what) ? ofTrial : ofIssue)(context, options);
-  const turns = (scenario as Scenario).customer?.script?.map((_, index) => index + 1) ?? [];
+  const turns = scenario.customer?.script?.map((_, index) => index + 1) ?? [];
   const written = { scenario, workspace, file: project.dir, source: 'recorded', suite: false };
   return {
     plan: makePlan(project, options, {

@@ -41,6 +41,7 @@ export function rerunCommand(
     if (outcome !== 'failed') return line(kind, undefined, { ...given, count: 1, focus: scenario.surface });
     return `${line('save', trial, { run: id })} && ${line('test', undefined, { ...given, tag: 'stress' })}`;
   }
+  if (kind === 'replay') return line(kind, trial, { ...flags, run: id });
   if (kind === 'harden') return line(kind, settings?.target?.path, { ...flags, reps: undefined });
   if (kind === 'prove') {
     const skill = arms.map(({ pack }) => findSkill(pack, settings?.skill)).find(Boolean);
