@@ -17,6 +17,7 @@ import { agentConfigOf, openProject, type Project, type ProjectOptions, withDefa
 import { workspaceReader } from '../../project/scenario-workspace.ts';
 import { loadScenarios, scenariosInSkills, selectScenarios, type Written } from '../../project/scenarios.ts';
 import { agentSpecOf } from '../../runs/arms.ts';
+import { pluginProblems } from '../../runs/plan/plugin-problems.ts';
 import { scenarioErrors, scenarioWarnings } from '../../runs/plan/scenario-problems.ts';
 import { checkHelper, HELPERS } from '../../runs/roles.ts';
 import { checkEdits } from '../../surfaces/edits.ts';
@@ -72,10 +73,11 @@ function readPaths(project: Project, own: Pack, paths: string[]): { pack: Pack; 
   const skills = paths
     .flatMap((path) => skillFolders(path, project.cwd))
     .map((folder) => loadSkill(folder, project.dir));
-  const pack = makePack(own.instructions, [
-    ...own.skills.filter(({ name }) => !skills.some((s) => s.name === name)),
-    ...skills,
-  ]);
+  const pack = makePack(
+    own.instructions,
+    [...own.skills.filter(({ name }) => !skills.some((s) => s.name === name)), ...skills],
+    own.plugins,
+  );
   const others = paths.filter((path) => skillFolders(path, project.cwd).length === 0);
   const written = [
     ...skills.flatMap((skill) => scenariosInSkills(project, [skill])),
@@ -136,6 +138,7 @@ export async function validate(options: ValidateOptions = {}): Promise<Validatio
     const suites = scenarioErrors({ ...cast, cases: written.filter(({ suite }) => suite) });
     warnings.push(
       ...project.warnings,
+      ...pluginProblems(arms).warnings,
       ...suites.slice(0, 3),
       ...scenarioWarnings({ ...cast, cases: written, supplied: true }),
     );
