@@ -6,11 +6,13 @@ import { parseScenario, scenarioEntries } from '../core/load-scenario.ts';
 import type { Pack, Skill } from '../core/pack.ts';
 import type { Scenario } from '../core/scenario.ts';
 import { suggest } from '../core/suggest.ts';
+import { listOf } from '../core/words.ts';
 import { expandFiles, isFolder, readDocuments, shown } from './files.ts';
 import { evalsFolderIn } from './packs/skill.ts';
 import { isWithin } from './packs/tree.ts';
 import type { Project } from './project.ts';
 import { pluginCases } from './suites/plugin-case.ts';
+import { PRESSURE_TESTS, pressureTestsIn } from './suites/pressure-test.ts';
 import { isSuitePart, readSuite } from './suites/read-suite.ts';
 
 /** A scenario, and where it was written. */
@@ -31,9 +33,9 @@ interface Candidate {
   skill?: string;
 }
 
-type Place = Pick<Project, 'dir' | 'cwd' | 'config' | 'file' | 'warnings'>;
+type Place = Pick<Project, 'dir' | 'cwd' | 'config' | 'file' | 'warnings' | 'judge'>;
 
-const IN_FOLDER = '**/{*.yaml,*.yml,*.json,*.YAML,*.YML,*.JSON,prompt.md}';
+const IN_FOLDER = `**/{*.yaml,*.yml,*.json,*.YAML,*.YML,*.JSON,prompt.md,${PRESSURE_TESTS}}`;
 const NEVER_SCENARIOS = /(^|\/)(fixtures|files|node_modules)\//;
 const TELLTALE_KEYS = ['task_prompt', 'customer', 'trap', 'checks', 'pressures', 'skill_under_test'];
 
@@ -51,7 +53,8 @@ function filesOf(pattern: string, dir: string): string[] {
 function keptInSkills(skills: Skill[], dir: string): Candidate[] {
   return skills.flatMap((skill) => {
     const evals = evalsFolderIn(skillFolder(skill, dir));
-    const own = evals ? filesOf(evals, dir).map((file) => ({ file, skill: skill.name })) : [];
+    const files = [...(evals ? filesOf(evals, dir) : []), ...pressureTestsIn(skillFolder(skill, dir))];
+    const own = files.map((file) => ({ file, skill: skill.name }));
     return [...own, ...pluginCases(skillFolder(skill, dir)).map((file) => ({ file }))];
   });
 }
@@ -139,7 +142,22 @@ function refuseTwins(written: Written[]): Written[] {
 
 /** The project's scenarios, and those that the pack's skills keep in `evals/`. */
 export function loadScenarios(project: Place, pack: Pack): Written[] {
-  return refuseTwins(readAll([...configured(project), ...keptInSkills(pack.skills, project.dir)], project));
+  const all = [...configured(project), ...keptInSkills(pack.skills, project.dir)];
+  // Nobody listed these, so they must not stop a project that runs with no judge.
+  const unjudged = project.judge ? [] : all.filter(({ file, skill }) => skill && /pressure[^/]*\.md$/.test(file));
+  const skipped = unjudged.length < all.length ? unjudged : [];
+  if (skipped.length > 0) {
+    const names = listOf(skipped.map(({ file }) => shown(file, project.cwd)));
+    project.warnings.push(
+      `These pressure tests need a judge, so they are not run: ${names}. Set judge in duress.yaml.`,
+    );
+  }
+  return refuseTwins(
+    readAll(
+      all.filter((own) => !skipped.includes(own)),
+      project,
+    ),
+  );
 }
 
 export function scenariosInSkills(project: Place, skills: Skill[]): Written[] {
