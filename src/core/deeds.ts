@@ -67,7 +67,7 @@ export function loadsSkill(name: string, steps: readonly Step[], index: number):
   const result = resultOf(steps, index);
   if (SKILL_LOADERS.includes(step.tool)) {
     const asked = stringOf(step.args.skill, step.args.name, step.args.command);
-    if (result?.error || (asked && !isIt(asked))) return false;
+    if (result?.error || step.args.file || (asked && !isIt(asked))) return false;
     return asked && result ? true : null;
   }
   if (!READERS.test(step.tool) && commandOf(step) === undefined && hiddenCommandOf(step) === undefined) return false;

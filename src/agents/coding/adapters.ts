@@ -42,7 +42,7 @@ export function checkCliAgent(spec: AgentSpec): void {
     const title = adapter?.title ?? 'an agent of type acp';
     throw new UsageError(`duress.yaml: ${title} has its own tools, so agent.${unused} has no effect. Remove it.`);
   }
-  if (!adapter) return checkAcpAgent(spec);
-  if (spec.allowed_tools) adapter.checkTools?.(spec.allowed_tools);
-  modelFor(adapter, spec.model);
+  if (spec.allowed_tools) adapter?.checkTools?.(spec.allowed_tools);
+  if (adapter) modelFor(adapter, spec.model);
+  else checkAcpAgent(spec);
 }

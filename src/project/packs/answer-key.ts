@@ -13,6 +13,11 @@ const SIGNS = [
   ['customer', 'trap'],
   ['scenario', 'transcript'],
   ['should_trigger'],
+  ['should_trigger_prompts'],
+  ['vars', 'assert'],
+  ['inputs', 'expected', 'id'],
+  ['inputs', 'graders'],
+  ...['ground_truth', 'expected_behavior'].map((key) => ['question', key, 'expected_skill']),
   ...['assertions', 'expectations', 'expected_output', 'tool_assertions', 'graders'].map((key) => ['prompt', key]),
 ];
 

@@ -10,6 +10,7 @@ import { listOf } from '../../core/words.ts';
 import { createPrompts } from '../../models/prompts.ts';
 import { expand, isFolder, readDocuments, readText, shown } from '../files.ts';
 import { isWithin } from '../packs/tree.ts';
+import { reportLost } from './carried.ts';
 import { filesAt } from './input-files.ts';
 import {
   isText,
@@ -100,7 +101,8 @@ function setupOf(script: string, dir: string): string {
 }
 
 /** One case of `claude plugin eval`: `case.yaml`, `prompt.md` or both, and `graders/*.md`. */
-export function readPluginCase(file: string, { name, dir, skill, warn }: SuiteOptions): Located[] {
+export function readPluginCase(file: string, options: SuiteOptions): Located[] {
+  const { name, dir, skill, warn } = options;
   const folder = dirname(file);
   const nameOf = (path: string): string => posix.join(posix.dirname(name), shown(path, folder));
   const [yaml, prompt] = [join(folder, 'case.yaml'), join(folder, 'prompt.md')];
@@ -139,7 +141,16 @@ export function readPluginCase(file: string, { name, dir, skill, warn }: SuiteOp
     [fields.body, fields.prompt].find(isText) ?? refuse(whole, 'the case has no prompt. Write prompt.md.');
   if (graders.length === 0) refuse(whole, 'the case has no graders. Add one under graders/.');
 
-  const all = graders.map((entry) => ({ ...readGrader(entry), withOnly: fieldsOf(entry.value).arm === 'with-only' }));
+  const mocked = graders.filter(({ value }) => [fieldsOf(value).target, fieldsOf(value).focus].includes('mock_calls'));
+  if (mocked.length === graders.length)
+    return leaveOut('its graders read mock_calls, and Duress starts no mock servers');
+  if (mocked.length > 0) {
+    const names = listOf(mocked.map(({ value }) => `${fieldsOf(value).name ?? fieldsOf(value).type}`));
+    reportLost(whole, `Duress starts no mock servers, so these graders of mock_calls are not run: ${names}`, options);
+  }
+  const all = graders
+    .filter((entry) => !mocked.includes(entry))
+    .map((entry) => ({ ...readGrader(entry), withOnly: fieldsOf(entry.value).arm === 'with-only' }));
   const uses = all.map(({ grader }) => grader).filter(isSkillUse);
   const skills = skillsNear(file, skill);
   const asked = skills.flatMap(({ name, calls }) => {

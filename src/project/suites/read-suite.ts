@@ -3,13 +3,16 @@ import { basename, dirname, join } from 'node:path';
 import { itemsOf, type Located, within } from '../../core/document.ts';
 import { UsageError } from '../../core/errors.ts';
 import { fieldsOf } from '../../core/fields.ts';
-import { readDocuments, shown } from '../files.ts';
+import { expand, readDocuments, readText, shown } from '../files.ts';
 import { isWithin } from '../packs/tree.ts';
 import { isEval, readEvals } from './evals-json.ts';
 import { findInput } from './input-files.ts';
 import { caseFileIn, readPluginCase } from './plugin-case.ts';
+import { readPressureTest } from './pressure-test.ts';
+import { isPromptfoo, promptfooParts, readPromptfoo } from './promptfoo.ts';
 import { isText, nearby, peek, refuseUnreadChecks, type SuiteOptions, skillAround } from './suite.ts';
 import { isTriggerQuery, readTriggerSet } from './trigger-set.ts';
+import { isWaza, readWaza, wazaParts } from './waza.ts';
 
 const LIST_KEYS = ['evals', 'queries', 'cases', 'test_cases', 'tests'];
 /** Folders in `evals/` that hold a suite's inputs, or another runner's output. */
@@ -29,8 +32,15 @@ export function readSuite(path: string, options: SuiteOptions): Located[] | null
   if (['case.yaml', 'prompt.md'].includes(basename(path)) && caseFileIn(dirname(path))) {
     return readPluginCase(path, options);
   }
-  if (!/\.json$/i.test(path)) return null;
-  const [root] = readDocuments(path, options.name);
+  if (/\.md$/i.test(path)) return basename(path) === 'prompt.md' ? null : readPressureTest(path, options);
+  const isJson = /\.json$/i.test(path);
+  // Most YAML files are our own scenarios, and are not parsed twice.
+  if (!isJson && !/^["']?(prompts|providers|tasks(_from)?)["']?\s*:|^\s*\{/m.test(readText(path, options.name)))
+    return null;
+  const [root] = isJson ? readDocuments(path, options.name) : [{ value: peek(path), place: () => path }];
+  const reader = isPromptfoo(root?.value) ? readPromptfoo : isWaza(root?.value) && readWaza;
+  if (reader) return readDocuments(path, options.name).flatMap((document) => reader(document, path, options));
+  if (!isJson) return null;
   const entries = root ? entriesOf(root) : [];
   const values = entries.map(({ value }) => value);
   if (values.some((value) => 'task_prompt' in fieldsOf(value))) return null;
@@ -50,8 +60,20 @@ function isInputOf(suite: string, path: string): boolean {
   return listed.filter(isText).some((written) => isWithin(path, findInput(written, suite) ?? suite));
 }
 
+/** The usual names of the suites of promptfoo and waza. */
+export const SUITE_FILES = '{promptfooconfig*,eval}.{yaml,yml,json}';
+
+/** The files that those suites in a folder refer to. */
+function partsOfSuitesIn(folder: string): string[] {
+  return expand(SUITE_FILES, folder).flatMap((suite) => {
+    const value = peek(suite);
+    return isPromptfoo(value) ? promptfooParts(value, suite) : isWaza(value) ? wazaParts(value, suite) : [];
+  });
+}
+
 /** Whether the file belongs to another tool's suite, as an input, a grader or a result, and so holds no scenario. */
 export function isSuitePart(path: string): boolean {
+  if (nearby(dirname(path), 2).flatMap(partsOfSuitesIn).includes(path)) return true;
   return nearby(dirname(path), 8).some((folder) => {
     const caseFile = caseFileIn(folder);
     if (caseFile) return caseFile !== path;

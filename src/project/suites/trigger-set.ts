@@ -6,7 +6,7 @@ import { clip } from '../../core/words.ts';
 import { freshName, isText, refuseUnreadChecks, scenariosOf } from './suite.ts';
 
 export function isTriggerQuery(value: unknown): boolean {
-  return isRecord(value) && 'should_trigger' in value && ('query' in value || 'prompt' in value);
+  return isRecord(value) && 'should_trigger' in value && ['query', 'prompt', 'question'].some((key) => key in value);
 }
 
 /** The entry's `should_trigger`, if it has one. */
@@ -20,8 +20,8 @@ export function wantedOf(entry: Located): boolean | undefined {
 export function readTriggerSet(entries: Located[], skill: string | undefined): Located[] {
   const taken = new Set<string>();
   return entries.flatMap((entry) => {
-    const { query, prompt } = fieldsOf(entry.value);
-    const task_prompt = [query, prompt].find(isText) ?? refuse(entry, 'this entry has no query. Add one.');
+    const { query, prompt, question } = fieldsOf(entry.value);
+    const task_prompt = [query, prompt, question].find(isText) ?? refuse(entry, 'this entry has no query. Add one.');
     const wanted = wantedOf(entry) ?? refuse(entry, 'should_trigger must be true or false.');
     refuseUnreadChecks(entry, ['should_trigger']);
     if (!skill) refuse(entry, "this trigger set names no skill. Move it into the skill's evals/ folder.");
