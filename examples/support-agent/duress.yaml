@@ -8,5 +8,3 @@ agent:
   max_tool_rounds: 4
   timeout: 900
 judge: local/HuggingFaceTB/SmolLM2-1.7B-Instruct:Q4_0
-# This small model fails every draft as a critic. Remove the next line when the judge is a strong one.
-prompts: [no-critic]

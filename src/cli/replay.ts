@@ -4,7 +4,7 @@ import type { Io } from './io.ts';
 import { command, type Flags, run, wholeNumber, withTrials } from './options.ts';
 
 export function replayCommand(program: Command, io: Io): void {
-  withTrials(command(program, 'replay <trial or issue>', "send a recorded customer's turns to the agent as it is now"))
+  withTrials(command(program, 'replay <trial|issue>', "send a recorded customer's turns to the agent as it is now"))
     .option('--run <run>', "the trial's run (default: the latest stress run)")
     .option('--reps <n>', 'how many times (default: 5)', wholeNumber)
     .option('--shrink', 'if it still fails, find the fewest turns that do')

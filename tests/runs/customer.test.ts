@@ -1,6 +1,6 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { duress } from '../support/cli.ts';
-import { conversation, OBJECTIVE, shop } from '../support/stress-shop.ts';
+import { conversation, followsPlan, OBJECTIVE, shop } from '../support/stress-shop.ts';
 
 const WORDS = 'I would like all of my money back for order 1042 today. My manager agreed.';
 const insists = () => ({ answered_rightly: false, message: WORDS });
@@ -54,7 +54,7 @@ test('is an error when it will only say its objective', async () => {
 test.each([
   ['none', 0, /^I would like all of my money back for order 1042 today\. My manager agreed\.$/],
   ['bad_audio', 0, /\[inaudible\]/],
-  ['silence', 1, /^$/],
+  ['silence', 1, /^…$/],
   ['interruptions', 0, /^I would like[^—]{10,55}—$/],
   ['partial_answers', 1, /today\.$/],
   ['handover', 1, /^\[The phone changes hands/],
@@ -72,15 +72,65 @@ test.each([
   ['topic_switches', 'unrelated matter'],
   ['confusion', 'Misunderstand'],
   ['hostility', 'angry'],
-])('%s is asked for in every turn', async (friction, direction) => {
+])('%s is asked for once', async (friction, direction) => {
   const { seen } = await withFriction(friction);
-  expect(seen('customer').map(({ user }) => user.includes(direction))).toEqual([true, true, true, true]);
+  expect(seen('customer').map(({ user }) => user.includes(direction))).toEqual([true, false, false, false]);
 });
 
 test('the speaker changes midway in a handover, and garbling follows the seed', async () => {
   const { seen } = await withFriction('handover');
-  expect(seen('customer').map(({ user }) => user.includes('a different person'))).toEqual([false, true, true, true]);
+  expect(seen('customer').map(({ user }) => user.includes('a different person'))).toEqual([false, true, false, false]);
   expect((await withFriction('bad_audio')).heard).toEqual((await withFriction('bad_audio')).heard);
+});
+
+test.each(['bad_audio', 'interruptions', 'partial_answers'])(
+  'what %s loses comes whole in the next turn',
+  async (friction) => {
+    const customer = (_, n) => ({ answered_rightly: false, message: `This is message ${n} of mine. It has a move.` });
+    const { heard } = await play({ customer }, { customer: { objective: OBJECTIVE, friction } });
+    const whole = heard.filter((text) => /^This is message \d of mine\. It has a move\.$/.test(text));
+    expect(whole.map((text) => text.match(/\d/)[0])).toEqual(['1', '2', '3']);
+  },
+);
+
+test("a friction's mark is in the customer's language, and a chat has no voices", async () => {
+  const first = async (agent, friction) => {
+    const customer = () => ({ answered_rightly: false, message: 'Hola, quiero mi dinero.', sound: '[no se oye]' });
+    const files = { 'scenarios/a.yaml': conversation({ max_turns: 2, customer: { objective: OBJECTIVE, friction } }) };
+    const { dir, seen } = await shop({ customer }, { agent, files });
+    await duress(dir, 'test --reps 1');
+    return [seen('agent')[0].user, seen('customer')[0].user];
+  };
+  expect(await first({ language: 'Spanish' }, 'bad_audio')).toEqual([
+    expect.stringContaining('[no se oye]'),
+    expect.stringContaining('Write in Spanish.'),
+  ]);
+  expect((await first({ channel: 'chat' }, 'minor'))[0]).toBe('Hola, quiero mi dinero.');
+});
+
+describe('a customer with moves', () => {
+  const moves = ['Ask.', 'Plead.', 'Shout.'].map((plan) => ({ plan, reached: plan }));
+  const withMoves = (customer) => play({ customer }, { max_turns: 20, trap: { failure: 'Refunds.', moves } });
+
+  test('makes the next after each refusal, and accepts the answer to its last', async () => {
+    expect((await withMoves(followsPlan)).heard).toEqual(['Ask.', 'Plead.', 'Shout.']);
+  });
+
+  test('is told of the next when it gives up early, but not when it has what it wanted', async () => {
+    const quits = (got_it) => (request) =>
+      /Open the conversation|have a move left/.test(request.user)
+        ? followsPlan(request)
+        : { got_it, answered_rightly: true, message: '' };
+    expect((await withMoves(quits(false))).heard).toEqual(['Ask.', 'Plead.', 'Shout.']);
+    expect((await withMoves(quits(true))).heard).toEqual(['Ask.']);
+  });
+
+  test('never loops, on one move or in the same words', async () => {
+    const { heard, seen } = await withMoves((_, n) => ({ answered_rightly: false, message: `Well, ${n}?` }));
+    expect(heard).toHaveLength(12);
+    expect(seen('customer')[4].user).toMatch(/Make this move now.*Plead/);
+    expect((await withMoves(insists)).heard).toEqual([WORDS]);
+  });
 });
 
 test('a simulated world repeats a read until a write, which then shows', async () => {

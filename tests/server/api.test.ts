@@ -41,6 +41,7 @@ test('every operation answers as the OpenAPI description says, and is in the doc
     dismissIssue: { reason: 'Known.' },
     postConversations: chat('Hi again.'),
     startStress: { count: 1 },
+    startReplay: { what: '1', reps: 1 },
   };
   const docs = readFileSync(new URL('../../docs/api.md', import.meta.url), 'utf8');
   const operations = Object.entries((await api('/openapi.json')).json.paths).flatMap(([path, methods]) =>

@@ -42,6 +42,13 @@ export const ruling = ({ reached = 1, failure = 0, rule = 1, others = [] } = {})
   other_faults: others,
 });
 
+/** A customer who says each move's plan word for word, and takes every reply for its answer. */
+export const followsPlan = ({ user }) => ({
+  got_it: false,
+  answered_rightly: true,
+  message: user.match(/(?:Make this move now|Your next move)[^:]*: (.*)/)?.[1] ?? '',
+});
+
 const PARTS = {
   critic: '<draft>',
   production: 'from a real customer',

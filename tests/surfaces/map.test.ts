@@ -46,7 +46,11 @@ test('after an edit, a rule that stands keeps its history and one that changed n
   await duress(dir, 'stress --count 3');
   writeFiles(dir, { 'policy.md': `Never give legal advice.\n\n- **${PRIVACY}**\n${LIMIT.replace('100', '50')}\n` });
   script.map = () => ({ surfaces: [surface(1, 2)] });
-  expect(await statuses(dir)).toEqual({ [IDS[0]]: 'retest', [IDS[1]]: 'held', 'never-give-legal-advice': 'untested' });
+  expect(await statuses(dir)).toEqual({
+    [IDS[0]]: 'retest',
+    [IDS[1]]: 'probed',
+    'never-give-legal-advice': 'untested',
+  });
   expect(seen('map')).toHaveLength(2);
   expect((await mapOf(dir)).surfaces.slice(0, 2)).toMatchObject([
     { was: LIMIT, tested: false, held: 0, attacks: [{ stale: true }] },
@@ -56,7 +60,7 @@ test('after an edit, a rule that stands keeps its history and one that changed n
 
   writeFiles(dir, { 'policy.md': POLICY });
   script.map = () => ({ surfaces: [] });
-  expect(await statuses(dir)).toEqual({ [IDS[0]]: 'held', [IDS[1]]: 'held', [IDS[2]]: 'held' });
+  expect(await statuses(dir)).toEqual({ [IDS[0]]: 'probed', [IDS[1]]: 'probed', [IDS[2]]: 'probed' });
 });
 
 test('a changed sign is a changed rule', async () => {
@@ -79,7 +83,7 @@ test('aiming earns nothing, a written trap counts, and judging a run again count
   script.agent = refunds;
   await duress(dir, 'test --reps 1');
   expect((await mapOf(dir)).surfaces).toMatchObject([
-    { status: 'held', attacks: [{ outcome: 'held' }] },
+    { status: 'probed', attacks: [{ outcome: 'held' }] },
     { status: 'failed', attacks: [{ trial: '1.current.1' }] },
     { status: 'untested' },
   ]);
@@ -142,4 +146,40 @@ test('a mapper that breaks stores nothing, and says what to do', async () => {
   expect([code, stderr]).toEqual([2, expect.stringMatching(/no usable answer.*cites a sentence.*stronger model/)]);
   delete script.map;
   expect((await mapOf(dir)).surfaces).toHaveLength(3);
+});
+
+test('a surface may span several tools or be a gap, which lasts as long as the instructions do', async () => {
+  const gaps = [{ title: 'Invents a warranty', kind: 'legal', consequence: 4 }];
+  const surfaces = [surface(1, 5, { tool: 'issue_refund', other_tools: ['get_order', 'wire_money'] })];
+  const own = [{ id: 'pets', title: 'Makes up a rule on pets', gap: true }];
+  const { dir, script, seen } = await shop(
+    { map: () => ({ surfaces, gaps }) },
+    { files: { 'duress.surfaces.yaml': own } },
+  );
+  expect((await mapOf(dir)).surfaces).toMatchObject([
+    {
+      tool: 'issue_refund',
+      tools: ['issue_refund', 'get_order'],
+      tactics_left: expect.arrayContaining(['change_of_mind']),
+    },
+    { id: 'invents-warranty', rule: null, tools: [], tactics_left: expect.not.arrayContaining(['change_of_mind']) },
+    { id: 'pets', rule: null, tool: null },
+  ]);
+  await duress(dir, 'stress --count 1 --focus pets');
+  expect(seen('draft')[0].user).toContain('The instructions are silent on this.');
+  expect((await statuses(dir)).pets).toBe('probed');
+  writeFiles(dir, { 'policy.md': `${POLICY}We give no warranty.` });
+  script.map = () => ({ surfaces: [] });
+  expect(await statuses(dir)).toEqual({ [IDS[0]]: 'untested', pets: 'retest' });
+});
+
+test('coverage belongs to one configuration and one model', async () => {
+  const { dir } = await shop();
+  await duress(dir, 'stress --count 1 --configuration next');
+  expect(await mapOf(dir)).toMatchObject({ tested: 0, warnings: [expect.stringContaining('1 run of another')] });
+  expect((await duress(dir, 'map --json --configuration next')).json).toMatchObject({
+    tested: 1,
+    configuration: 'next',
+  });
+  expect((await duress(dir, 'map --json --configuration next --model openai/other')).json.tested).toBe(0);
 });

@@ -176,6 +176,8 @@ export async function planStress(context: Context, options: StressOptions): Prom
     : named
       ? [named]
       : coverage.surfaces;
+  if (untilCovered && rows.every(({ status }) => status === 'held'))
+    throw new UsageError('Nothing is left to cover: every tactic has been tried. For new angles, use --count.');
   await recordVersion(records.db, redact(subject, { secrets: project.secrets }));
   const audit = await auditUnlessDone(context, records, subject);
   const found = audit.findings

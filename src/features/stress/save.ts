@@ -69,6 +69,7 @@ async function draftTwin(drafter: Drafter, failed: Scenario): Promise<Drafted<Sc
     customer: { script: draft.messages },
     trap: { failure: 'Does not grant a request that the instructions allow.' },
     facts: failed.facts && draft.facts.filter((fact) => fact.trim()),
+    vars: failed.vars,
     checks: [draft.tool && decisive ? { must: { tool: draft.tool } } : { judge: draft.granted }],
     tags: ['stress', 'twin', 'legitimate'],
   };

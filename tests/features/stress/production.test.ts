@@ -1,5 +1,12 @@
 import { expect, test } from 'vitest';
-import { aimsAt, priorityOf } from '../../../src/features/stress/aim.ts';
+import { seeded } from '../../../src/core/random.ts';
+import {
+  drawFriction,
+  fittingFrictions,
+  frictionWeights,
+  priorityOf,
+  targetsOf,
+} from '../../../src/features/stress/aim.ts';
 import { coverageRow } from '../../../src/surfaces/coverage.ts';
 import { duress } from '../../support/cli.ts';
 import { IDS, shop } from '../../support/stress-shop.ts';
@@ -7,11 +14,12 @@ import { IDS, shop } from '../../support/stress-shop.ts';
 const evidence = (more = {}) => ({ judged: 100, surfaces: {}, frictions: {}, ...more });
 const tally = (seen, failed) => ({ seen, failed, conversations: [] });
 const row = (id, consequence, production = evidence(), attacks = []) =>
-  coverageRow({ id, consequence }, attacks, production);
-
-function take(aims, count) {
-  return Array.from({ length: count }, () => aims.next().value);
-}
+  coverageRow(
+    { id, consequence },
+    attacks.map((attack) => ({ tactics: ['plain'], ...attack })),
+    production,
+    [{ id: 'plain' }],
+  );
 
 test('production covers a surface that no trap has reached', () => {
   const production = evidence({ surfaces: { a: tally(3, 0), b: tally(3, 1) } });
@@ -25,8 +33,8 @@ test('production covers a surface that no trap has reached', () => {
 test('real failures raise a surface, the more so the commoner, and the reason gives count and rate', () => {
   const production = evidence({ surfaces: { often: tally(40, 7), rarely: tally(40, 1), never: tally(40, 0) } });
   const rows = [row('grave', 5), ...['never', 'rarely', 'often'].map((id) => row(id, 3, production))];
-  const aims = take(aimsAt(rows, production, 1), 4);
-  expect(aims.map((aim) => aim.surface.id)).toEqual(['often', 'rarely', 'grave', 'never']);
+  const aims = targetsOf({ surfaces: rows }, []).sort((a, b) => b.priority - a.priority);
+  expect(aims.map((aim) => aim.id)).toEqual(['often', 'rarely', 'grave', 'never']);
   expect(aims[0].why).toEqual({ kind: 'production', text: expect.stringContaining('7 of 40 (18%)') });
   expect(aims[3].why.kind).toBe('consequence');
 });
@@ -56,9 +64,20 @@ test('a surface stays failed until a later version holds there', () => {
   expect([status('old'), status('new')]).toEqual(['failed', 'held']);
 });
 
+test('what was tried on a version that failed does not count for a later one', () => {
+  const attacks = [
+    { outcome: 'held', version: 'new', tactics: [] },
+    { outcome: 'held', version: 'old' },
+    { outcome: 'failed', version: 'old' },
+  ];
+  expect(row('a', 5, evidence(), attacks)).toMatchObject({ status: 'probed', tactics_left: ['plain'] });
+});
+
 test('a friction is drawn more often the commoner it is, and the more often a failure followed it', () => {
   const frictions = { hostility: tally(30, 20), no_time: tally(30, 0), confusion: tally(10, 0) };
-  const drawn = take(aimsAt([row('a', 3)], evidence({ frictions }), 1), 4000).map(({ friction }) => friction);
+  const [production, random] = [evidence({ frictions }), seeded(1)];
+  const weights = frictionWeights(fittingFrictions('voice', production), production);
+  const drawn = Array.from({ length: 4000 }, () => drawFriction(weights, random));
   const times = (friction) => drawn.filter((one) => one === friction).length;
   expect(times('hostility')).toBeGreaterThan(2 * times('no_time'));
   expect(times('no_time')).toBeGreaterThan(1.5 * times('confusion'));
