@@ -51,6 +51,7 @@ test('every operation answers as the OpenAPI description says, and is in the doc
   for (const { path, method, operationId, responses } of operations) {
     const filled = path.slice('/api'.length).replace(/\{(\w+)\}/g, (_, name) => values[name]);
     const { code, json } = await api(filled, method === 'post' ? (bodies[operationId] ?? '') : undefined);
+    if (operationId === 'startStress') await api(`/agents/shop/stress/${json.id}/cancel`, '');
     expect(responses, `${operationId}: ${json.error}`).toHaveProperty(String(code));
     const { error } = z.fromJSONSchema(responses[code].content['application/json'].schema).safeParse(json);
     expect(error, operationId).toBeUndefined();
