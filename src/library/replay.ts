@@ -18,7 +18,7 @@ export function replay<Options extends Omit<ReplayOptions, 'what'> = Omit<Replay
     const planned = await planReplay(context, { ...options, what });
     if (options.dryRun) return dryRunOf(planned.plan);
     const run = await playPlan(context, planned);
-    const report = (await reportOf(await context.store(), run)) as Report<ReplayDetails>;
+    const report = (await reportOf(await context.store(), run)) as Report<ReplayDetails> & { details: ReplayDetails };
     if (options.out)
       createFile(resolve(context.project.cwd, options.out), stringify(report.details.scenario, { lineWidth: 0 }));
     return report;
