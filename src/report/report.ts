@@ -1,6 +1,7 @@
 import { versionOf } from '../core/config.ts';
-import { type RunKind, subjectArm } from '../core/plan.ts';
+import { type Plan, type RunKind, subjectArm } from '../core/plan.ts';
 import type { ArmSummary, Report, ScenarioSummary } from '../core/report.ts';
+import { restsOnRubric } from '../core/scenario.ts';
 import type { TrialRow } from '../core/trial.ts';
 import { ROLES, tokensOf, totalUsage } from '../core/usage.ts';
 import { plural } from '../core/words.ts';
@@ -57,6 +58,14 @@ function unmetered({ run: { plan }, spend }: Conclusion, arms: ArmSummary[]): st
   );
 }
 
+/** Exact phrases miss a paraphrase, and take a mention for a deed. */
+function phrasesAlone({ judge, cases }: Plan): string {
+  const { length } = cases.filter(({ scenario }) => !judge && restsOnRubric(scenario));
+  if (length === 0) return '';
+  const part = length === cases.length ? '' : `In ${plural(length, 'scenario')} `;
+  return ` ${part}${part ? 'this' : 'This'} rests on phrases alone.`;
+}
+
 export function reportFrom(conclusion: Conclusion, words: Words): Report {
   const { run, facts, result, doubts, summary, spend, retried } = conclusion;
   const { plan } = run;
@@ -76,7 +85,7 @@ export function reportFrom(conclusion: Conclusion, words: Words): Report {
     result,
     headline:
       result === facts.result
-        ? words.headline
+        ? words.headline + phrasesAlone(plan)
         : 'Inconclusive: the trials so far would pass, but the run cannot be trusted.',
     agent: { name: run.agent, version: versionOf(subject.pack, subject.agent.tool_definitions) },
     seed: plan.seed,
