@@ -185,6 +185,11 @@ export function hasRubric(scenario: Rubric): boolean {
   return RUBRIC_KEYS.some((key) => scenario[key]?.length);
 }
 
+/** Whether its rubric is all that decides it. With no judge, that is a search for exact phrases. */
+export function restsOnRubric(scenario: Scenario): boolean {
+  return hasRubric(scenario) && scenario.checks.every(({ metrics }) => metrics);
+}
+
 /** How many messages the user may send. A task with no `user` is a conversation of one turn. */
 export function turnsOf({ kind, customer, user, max_turns }: Scenario): number {
   if (user) return max_turns ?? (user.replies?.length ?? 0) + (user.persona ? DEFAULT_MAX_TURNS : 1);
