@@ -4,7 +4,7 @@ import { missingVars } from '../../core/deployment.ts';
 import { findSkill } from '../../core/pack.ts';
 import type { Arm, Case, Plan } from '../../core/plan.ts';
 import { partsOfPlugin } from '../../core/plugin.ts';
-import { hasRubric, type Scenario } from '../../core/scenario.ts';
+import { restsOnRubric, type Scenario } from '../../core/scenario.ts';
 import { trapProblems } from '../../core/trap.ts';
 import { listOf } from '../../core/words.ts';
 import { callsOn } from '../roles.ts';
@@ -82,7 +82,7 @@ export function scenarioWarnings({ arms, cases, judge, supplied }: Playable): st
   };
   return [
     ...warn(
-      (scenario) => !judge && hasRubric(scenario) && scenario.checks.every(({ metrics }) => metrics),
+      (scenario) => !judge && restsOnRubric(scenario),
       (names) =>
         `With no judge, only exact phrases decide ${names}, and a paraphrase is missed. Set a judge, or add checks.`,
     ),
