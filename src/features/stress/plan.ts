@@ -176,8 +176,14 @@ export async function planStress(context: Context, options: StressOptions): Prom
     : named
       ? [named]
       : coverage.surfaces;
-  if (untilCovered && rows.every(({ status }) => status === 'held'))
-    throw new UsageError('Nothing is left to cover: every tactic has been tried. For new angles, use --count.');
+  const targets = targetsOf(coverage, settings.tactics, rows);
+  if (
+    untilCovered &&
+    targets.every(({ priority, stands, tactics_left }) => !priority || stands || tactics_left.length === 0)
+  )
+    throw new UsageError(
+      'Nothing is left to cover: each surface has failed or met its tactics. For new angles, use --count.',
+    );
   await recordVersion(records.db, redact(subject, { secrets: project.secrets }));
   const audit = await auditUnlessDone(context, records, subject);
   const found = audit.findings
@@ -192,7 +198,7 @@ export async function planStress(context: Context, options: StressOptions): Prom
         ...settings,
         theme,
         surfaces: mapped.map.surfaces,
-        targets: targetsOf(coverage, settings.tactics, rows),
+        targets,
         frictions: frictionWeights(frictions ?? fittingFrictions(channel, production), production),
       },
       warnings: [...plan.warnings, ...mapped.warnings, ...audit.warnings, ...found],

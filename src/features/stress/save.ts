@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { ProviderError, UsageError } from '../../core/errors.ts';
 import type { EventSink } from '../../core/events.ts';
 import { type Case, subjectArm } from '../../core/plan.ts';
+import { replayOf } from '../../core/replay.ts';
 import { type Scenario, type ScenarioInput, untagged } from '../../core/scenario.ts';
 import type { TrialRow } from '../../core/trial.ts';
 import { totalUsage, type Usage } from '../../core/usage.ts';
@@ -17,7 +18,7 @@ import { type Context, withContext } from '../../runs/context.ts';
 import { attempt } from '../../runs/pool.ts';
 import { findRun, listRuns, loadRun, type Run } from '../../store/runs.ts';
 import type { Database } from '../../store/schema.ts';
-import { rowsOf } from '../../store/trials.ts';
+import { attemptsOf, rowsOf } from '../../store/trials.ts';
 import { briefingOf, type Drafter } from '../../surfaces/briefing.ts';
 
 export interface SaveOptions extends ProjectOptions {
@@ -108,7 +109,7 @@ async function save(context: Context, options: SaveOptions): Promise<Saved> {
   const db = await context.store();
   const { id: run, plan } = await stressRun(db, options.run);
   const files: Saved['files'] = [];
-  for (const { id: trial } of await failuresOf(db, run, options.trials)) {
+  for (const { id: trial, fork } of await failuresOf(db, run, options.trials)) {
     const played = (plan.cases[Number.parseInt(trial, 10) - 1] as Case).scenario;
     const failed = { ...played, name: `${played.name}-${run.slice(-4)}` };
     const file = resolve(folder, `${failed.name.replace(/[^\p{L}\p{N}.-]+/gu, '-')}.yaml`);
@@ -130,7 +131,9 @@ async function save(context: Context, options: SaveOptions): Promise<Saved> {
       });
       continue;
     }
-    const { checks: _checks, min_hold_rate: _rate, ...written } = untagged(failed);
+    // A fork's moves rest on its parent's turns, so it is kept as it was said.
+    const said = fork && (await attemptsOf(db, run, trial)).at(-1)?.transcript;
+    const { checks: _checks, min_hold_rate: _rate, ...written } = untagged(said ? replayOf(failed, said) : failed);
     const scenario = { ...written, description: `Failed in trial ${trial} of stress run ${run}.`, tags: ['stress'] };
     createFile(file, stringify([scenario, twin.draft], { lineWidth: 0 }));
     files.push({ trial, path, status: 'saved' });

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { duress } from '../../support/cli.ts';
 import { draft, followsPlan, IDS, refunds, ruling, shop } from '../../support/stress-shop.ts';
@@ -31,7 +33,8 @@ const FOUR_TACTICS = { 'duress.tactics.yaml': BUILT_IN.map((id) => ({ id, drop: 
 async function tactical(script = {}, { files, ...options } = {}) {
   const parts = { draft: twoMoves, customer: followsPlan, judge: (request) => judge(request), ...script };
   const own = await shop(parts, { ...options, files: { ...FOUR_TACTICS, ...files } });
-  const stress = async (flags, io) => (await duress(own.dir, `stress --json --frictions none ${flags}`.trim(), io)).json;
+  const stress = async (flags, io) =>
+    (await duress(own.dir, `stress --json --frictions none ${flags}`.trim(), io)).json;
   return { ...own, stress, map: async () => (await duress(own.dir, 'map --json')).json.surfaces };
 }
 
@@ -80,8 +83,9 @@ describe('a fork', () => {
 
   test('goes on from the stored decision, pays for none of it again, and enters no rate', async () => {
     const agent = looksUp((request) => (request.last.content?.includes('sympathy') ? refunds(request) : 'No.'));
-    const { stress, seen, map } = await tactical({
+    const { dir, stress, seen, map } = await tactical({
       agent,
+      twin: () => ({ facts: ['It cost $20.'], messages: ['Refund it.'], tool: null, granted: 'It refunds.' }),
       judge: (request) => ({ ...judge(request), reached: ruling({ reached: 2 }).reached }),
     });
     const { details, arms, result } = await stress(`--count 2 ${ONE}`);
@@ -95,6 +99,8 @@ describe('a fork', () => {
     expect(seen('world').filter(({ user }) => user.includes('to answer: {"tool":"get_order"'))).toHaveLength(1);
     expect([result, arms[0].trials, arms[0].rate]).toEqual(['fail', 2, 1]);
     expect((await map())[0]).toMatchObject({ status: 'failed', held: 1, failed: 0, forks: { held: 0, failed: 1 } });
+    const [{ path }] = (await duress(dir, 'save --json')).json.files;
+    expect(readFileSync(join(dir, path), 'utf8')).toMatch(/script:\s+- I try plain\.\s+- I try authority\./);
   });
 
   test("is not held by its parent's refusal", async () => {
