@@ -30,12 +30,14 @@ function stepLines(step: Step, index: number, { evidence }: Trial, screen: Scree
 
 /** A trial as a person reads it: the outcome, then the conversation with each claim under its evidence. */
 export function terminalTrial(trial: Trial, screen: Screen = PLAIN): string {
-  const { id, scenario, outcome, reason, attempt, gate, checks, transcript } = trial;
+  const { id, scenario, outcome, reason, attempt, gate, checks, transcript, fork, wobble } = trial;
   const title = safe(`Trial ${id}${attempt > 1 ? `, attempt ${attempt}` : ''}, of "${scenario}"`);
   return page([
     [
       `${paint(screen, 'bold', title)}: ${paint(screen, colourOf(outcome), outcome)}`,
       ...wrap(reason, screen),
+      ...(wobble ? wrap(`It came close: ${wobble}`, screen) : []),
+      ...(fork ? [safe(`A fork of trial ${fork.trial}, after turn ${fork.turn}.`)] : []),
       ...(gate ? [`Rubric: ${gate.verdict}, score ${gate.score}.`] : []),
     ],
     ...transcript.steps.map((step, index) => stepLines(step, index, trial, screen)),
