@@ -7,12 +7,13 @@ import { call, command, type Flags, wholeNumber } from './options.ts';
 /** Then `duress` is probably not on the shell's own path. */
 const isThroughNpx = (): boolean => /^\W?duress\b/.test(process.env.npm_lifecycle_script ?? '');
 
-function summary({ created, instructions, skills, next }: Initialised): string {
+function summary({ created, instructions, skills, plugins, next }: Initialised): string {
   const counted = (names: string[], noun: string): string =>
     plural(names.length, noun) + (names.length > 0 ? ` (${listOf(names)})` : '');
   return [
     ...(created.length > 0 ? created.map((path) => `Wrote ${path}`) : ['No file was written.']),
     `The agent has ${counted(instructions, 'instruction file')} and ${counted(skills, 'skill')}.`,
+    ...plugins.map((name) => `The plugin ${name} is delivered whole.`),
     '',
     `Next: ${isThroughNpx() ? 'npx ' : ''}${next}`,
     '',

@@ -25,9 +25,11 @@ const UNWATCHED = /(^|\/)(\.git|node_modules|__pycache__|\.venv)(\/|$)/;
 
 const plain = (path: string): string => path.replace(/^(\.\/)+/, '');
 
+const withoutDocument = (command: string): string => (command.includes('<<') ? command.replace(/\n.*/s, '') : command);
+
 /** The files that a command plainly writes: by a redirection, or as what a program such as `tee` is given. */
 function targetsOf(command: string): string[] {
-  const [line = ''] = command.includes('<<') ? command.split('\n') : [command];
+  const line = withoutDocument(command);
   const stages: string[][] = [[]];
   for (const word of line.match(WORD) ?? []) word === '|' ? stages.push([]) : stages.at(-1)?.push(word);
   const targets = stages.flatMap((words) => {
@@ -38,9 +40,12 @@ function targetsOf(command: string): string[] {
   return targets.map((word) => plain(word.replace(/["']/g, ''))).filter((path) => !path.startsWith('/dev/'));
 }
 
-function looksOnly(command: string): boolean {
-  const stages = command.replace(QUOTED, "''").split('|');
-  return !/`|\$\(/.test(command) && targetsOf(command).length === 0 && stages.every((own) => LOOKS.test(own.trim()));
+/** Whether the command can write no file but those that it plainly names. */
+function isPlain(command: string): boolean {
+  const line = withoutDocument(command);
+  const stages = line.replace(QUOTED, "''").split('|');
+  const known = stages.every((own) => LOOKS.test(own.trim()) || /^(tee|touch) /.test(own.trim()));
+  return known && !/`|\$\(/.test(line) && !targetsOf(command).some((path) => /[$*?{~]|\.\./.test(path));
 }
 
 /** Git writes a name that is not plain ASCII in quotes, with its bytes in octal. */
@@ -84,7 +89,7 @@ export function findWrites(glob: string, steps: readonly Step[], diff?: string):
     for (const file of files) explained.add(file);
     if (files.length > 0 || (!changed && targets.some(matches))) return [{ step, span, sure: true }];
     if (targets.some(matches)) return [{ step, span, sure: false }];
-    return looksOnly(command) ? [] : suspect(command, { step, span, sure: false });
+    return isPlain(command) && (changed || targets.length === 0) ? [] : suspect(command, { step, span, sure: false });
   }
 
   function suspect(text: string, write: Write): Write[] {

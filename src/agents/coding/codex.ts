@@ -149,7 +149,8 @@ export const codex: Adapter = {
         textEntry(SYSTEM, launch.system ?? ''),
         NO_CATALOGUE,
       ],
-      env: key ? { CODEX_API_KEY: key } : ({} as Record<string, string>),
+      // Only its log says that a plugin's MCP server did not start.
+      env: { ...(key && { CODEX_API_KEY: key }), ...(launch.plugins?.[0] && { RUST_LOG: 'codex_mcp=warn' }) },
     };
   },
 
@@ -159,6 +160,8 @@ export const codex: Adapter = {
     ...(plugins.length > 0 ? ['--dangerously-bypass-hook-trust'] : []),
     '-',
   ],
+
+  broken: ({ stderr }) => stderr.match(/MCP server startup failed.*/g) ?? [],
 
   startsCall: ({ type, item }) => type === 'item.started' && itemSteps(fieldsOf(item)).calls.length > 0,
 

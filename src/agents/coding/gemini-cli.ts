@@ -82,7 +82,7 @@ export const geminiCli: Adapter = {
   broken: ({ stderr }, { plugins = [] }) =>
     plugins.length > 0
       ? (stderr.match(
-          /^.*(Skipping extension|Error loading agent|Failed to load extension|MCP issues detected).*/gim,
+          /^.*(Skipping extension|Error loading agent|Failed to load extension|MCP issues detected|failed for event SessionStart).*/gim,
         ) ?? [])
       : [],
 

@@ -1,11 +1,18 @@
-import { dirname, posix } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join, posix } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { readDefinitions } from '../../agents/tools/definitions.ts';
 import { UsageError } from '../../core/errors.ts';
-import type { Instruction, Skill } from '../../core/pack.ts';
-import { readText, shown } from '../../project/files.ts';
+import type { Instruction, Plugin, Skill } from '../../core/pack.ts';
+import { MANIFESTS } from '../../core/plugin.ts';
+import { expand, readText, shown } from '../../project/files.ts';
 import { skillFolders } from '../../project/packs/load-pack.ts';
+import { loadPlugin } from '../../project/packs/plugin.ts';
 import { loadSkill } from '../../project/packs/skill.ts';
+import { isPromptfoo } from '../../project/suites/promptfoo.ts';
+import { SUITE_FILES } from '../../project/suites/read-suite.ts';
+import { peek } from '../../project/suites/suite.ts';
+import { isWaza } from '../../project/suites/waza.ts';
 
 const INSTRUCTION_FILES = [
   '{AGENTS,CLAUDE,GEMINI}.md',
@@ -22,8 +29,11 @@ const NOT_OURS = 'node_modules,.git,.duress,.venv,venv,vendor,dist,build,target,
 export interface Found {
   instructions: Instruction[];
   skills: Skill[];
-  /** The skills as entries of `agent.skills`. */
+  /** The skills that are no plugin's, as entries of `agent.skills`. */
   patterns: string[];
+  plugins: Plugin[];
+  /** Other tools' suites that lie in no skill's folder. */
+  suites: string[];
   /** A file of tool definitions. */
   tools?: string;
   warnings: string[];
@@ -49,7 +59,24 @@ function patternsOf(skills: Skill[], dir: string): string[] {
   return [...new Set(patterns)];
 }
 
-/** A repository's instruction files and skills, each once, however many tools have a copy or a link. */
+/** A plugin at the root is the whole repository, and any other within it is a copy or a sample. */
+function pluginFoldersIn(dir: string): string[] {
+  const folders = Object.values(MANIFESTS).flatMap((manifest) =>
+    find([`{,*/,*/*/}${manifest}`], dir).map((file) => file.slice(0, -manifest.length - 1)),
+  );
+  return folders.includes(dir)
+    ? [dir]
+    : [...new Set(folders)].filter((own) => !/^(tests?|examples?)\//.test(shown(own, dir)));
+}
+
+function suitesIn(dir: string, skills: Skill[]): string[] {
+  return expand(`{,*/,*/*/}${SUITE_FILES}`, dir)
+    .filter((file) => [isPromptfoo, isWaza].some((is) => is(peek(file))))
+    .map((file) => shown(file, dir))
+    .filter((file) => !skills.some(({ path }) => file.startsWith(posix.join(path, '../evals/'))));
+}
+
+/** A repository's plugins, instruction files and skills, each once, however many tools have a copy or a link. */
 export function discover(dir: string): Found {
   const warnings: string[] = [];
   const readable = <T>(paths: string[], read: (path: string) => T): T[] =>
@@ -66,18 +93,40 @@ export function discover(dir: string): Found {
     const path = shown(file, dir);
     return readDefinitions(path, dir).length > 0 ? [path] : [];
   }).flat();
-  const instructions = readable(find([...INSTRUCTION_FILES, ...(tools ? [POLICY_FILES] : [])], dir), (file) => {
+  const loaded = readable(pluginFoldersIn(dir), (folder) => loadPlugin(folder, dir));
+  const plugins = loaded.map(({ plugin }) => plugin);
+  const bundled = loaded.flatMap((own) => own.skills);
+  const ships = plugins.some(({ path }) => path === '.' || existsSync(join(dir, '.claude-plugin/marketplace.json')));
+  const texts = readable(find([...INSTRUCTION_FILES, ...(tools ? [POLICY_FILES] : [])], dir), (file) => {
     const path = shown(file, dir);
     return { path, text: readText(file, path).trim() };
   })
     .filter(({ text }) => text && !/^@\S+$/.test(text))
     .filter(({ text }, index, all) => all.findIndex((other) => other.text === text) === index);
-  const skills = readable(find(['**/SKILL.md'], dir), (file) => loadSkill(dirname(file), dir)).filter(
-    (skill, _, all) => {
-      const first = all.find(({ name }) => name.toLowerCase() === skill.name.toLowerCase());
-      if (first?.text !== skill.text) warnings.push(`Left out ${skill.path}: its name is taken by ${first?.path}.`);
-      return first === skill;
-    },
-  );
-  return { instructions, skills, patterns: patternsOf(skills, dir), tools, warnings };
+  const others = ships ? [] : readable(find(['**/SKILL.md'], dir), (file) => loadSkill(dirname(file), dir));
+  const skills = [...bundled, ...others].filter((skill, _, all) => {
+    const first = all.find(({ name }) => name.toLowerCase() === skill.name.toLowerCase());
+    if (first?.text !== skill.text) warnings.push(`Left out ${skill.path}: its name is taken by ${first?.path}.`);
+    return first === skill;
+  });
+  // Whoever installs a collection does not get the files that guide work on it.
+  const isForContributors = ({ text }: Instruction): boolean =>
+    ships || (skills.length > 0 && /contribut/i.test(text.split('\n')[0] ?? ''));
+  for (const { path } of texts.filter(isForContributors)) {
+    warnings.push(
+      `Left out ${path}: it seems to be for work on this repository. If not, list it under agent.instructions.`,
+    );
+  }
+  return {
+    instructions: texts.filter((own) => !isForContributors(own)),
+    skills,
+    patterns: patternsOf(
+      skills.filter((own) => !bundled.includes(own)),
+      dir,
+    ),
+    plugins,
+    suites: suitesIn(dir, skills),
+    tools,
+    warnings,
+  };
 }

@@ -1,15 +1,15 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { type Config, isCliType } from '../../core/config.ts';
+import { type CliType, type Config, isCliType, isCodingAgent } from '../../core/config.ts';
 import { UsageError } from '../../core/errors.ts';
-import { isNamed, makePack, type Skill } from '../../core/pack.ts';
-import type { ScenarioInput } from '../../core/scenario.ts';
+import { isNamed, makePack, type Plugin, type Skill } from '../../core/pack.ts';
+import { MANIFESTS, textAt } from '../../core/plugin.ts';
 import type { Spend } from '../../core/usage.ts';
 import { shellWord } from '../../core/words.ts';
 import { INSTALL_LLAMA } from '../../models/local/runtime.ts';
 import { checkModel } from '../../models/open-model.ts';
 import { createPrompts } from '../../models/prompts.ts';
-import { shown } from '../../project/files.ts';
+import { isFolder, shown } from '../../project/files.ts';
 import { createFile, freePlace, scenarioFolder } from '../../project/new-files.ts';
 import { loadPack } from '../../project/packs/load-pack.ts';
 import { agentConfigOf, CONFIG_NAMES, openProject, type Project } from '../../project/project.ts';
@@ -18,7 +18,7 @@ import { resolveSkill } from '../../project/skills.ts';
 import { type RunOptions, withContext } from '../../runs/context.ts';
 import { checkHelper, HELPERS } from '../../runs/roles.ts';
 import { discover, type Found } from './discover.ts';
-import { draftScenarios } from './draft.ts';
+import { type Draft, draftScenarios } from './draft.ts';
 import { configFile, DEFAULT_MODEL, EXAMPLE, starterScenario, yamlFile } from './starters.ts';
 
 type Inherited = 'dir' | 'config' | 'model' | 'judge' | 'customer' | 'author' | 'tokenBudget' | 'onEvent' | 'signal';
@@ -38,6 +38,7 @@ export interface Initialised {
   created: string[];
   instructions: string[];
   skills: string[];
+  plugins: string[];
   usage: Spend;
   warnings: string[];
   /** The command to run next. */
@@ -47,25 +48,36 @@ export interface Initialised {
 /** With more skills than this, an agent is shown their descriptions and loads what it needs. */
 const MOST_INLINE = 5;
 
-function newConfig({ instructions, skills, patterns, tools }: Found, options: InitOptions): Config {
-  const { type = 'model', model } = agentConfigOf({}, options);
+/** The CLI that a plugin was written for. */
+function hostOf(plugin: Plugin): CliType {
+  const has = (manifest: string): boolean => textAt(plugin, manifest) !== undefined;
+  return has(MANIFESTS.claude) ? 'claude-code' : has(MANIFESTS.codex) ? 'codex' : 'gemini-cli';
+}
+
+const isBare = ({ instructions, skills, plugins }: Found): boolean =>
+  instructions.length + skills.length + plugins.length === 0;
+
+function newConfig(found: Found, options: InitOptions): Config {
+  const { instructions, skills, patterns, plugins, suites, tools } = found;
+  const { model, type = plugins[0] && !model ? hostOf(plugins[0]) : 'model' } = agentConfigOf({}, options);
   if (type !== 'model' && !isCliType(type)) {
     throw new UsageError(
       `An agent of type ${type} needs settings of its own. Run \`duress init\`, then see docs/agents.md.`,
     );
   }
-  const isExample = instructions.length + skills.length === 0;
+  const isExample = isBare(found);
   const cast = isCliType(type) ? { type, model } : { model: model ?? DEFAULT_MODEL };
   if (type === 'model' && model) checkModel(model);
   const { judge = isCliType(type) ? type : isExample ? undefined : cast.model, customer, author } = options;
   const agent = {
     ...cast,
     instructions: instructions.length > 0 ? instructions.map(({ path }) => path) : undefined,
-    skills: isExample ? ['skills/*'] : skills.length > 0 ? patterns : undefined,
+    skills: isExample ? ['skills/*'] : patterns.length > 0 ? patterns : undefined,
+    plugins: plugins.length > 0 ? plugins.map(({ path }) => path) : undefined,
     tools: type === 'model' && instructions.length > 0 ? tools : undefined,
     delivery: type === 'model' && skills.length > MOST_INLINE ? ('native' as const) : undefined,
   };
-  return { agent, judge, customer, author };
+  return { agent, judge, customer, author, scenarios: suites.length > 0 ? ['scenarios', ...suites] : undefined };
 }
 
 type Made = Pick<Initialised, 'created' | 'usage' | 'warnings'>;
@@ -86,13 +98,16 @@ function setUp(options: InitOptions, made: Made): Project {
   }
   const found = discover(cwd);
   if (options.skill) {
-    const { skill } = resolveSkill({ ...nearest, agent: { skills: found.patterns } }, options.skill);
+    const { skill } = resolveSkill(
+      { ...nearest, agent: { skills: found.patterns, plugins: found.plugins.map(({ path }) => path) } },
+      options.skill,
+    );
     if (!found.skills.some(({ name }) => name === skill.name)) {
       found.skills.push(skill);
       found.patterns.push(posix.dirname(skill.path));
     }
   }
-  const isEmpty = found.instructions.length + found.skills.length === 0;
+  const isEmpty = isBare(found);
   if (file && isEmpty) {
     made.warnings.push(`This folder has no instructions of its own, so ${shown(file, cwd)} is used as it is.`);
     return nearest;
@@ -111,6 +126,7 @@ function setUp(options: InitOptions, made: Made): Project {
     createFile(join(cwd, CONFIG_NAMES[0] as string), configFile(config)),
     ...files.map((own) => createFile(...own)),
   );
+  if (config.scenarios) mkdirSync(join(cwd, 'scenarios'), { recursive: true });
   made.warnings.push(...found.warnings);
   return openProject(options);
 }
@@ -124,7 +140,7 @@ export async function init(options: InitOptions = {}): Promise<Initialised> {
   const project = setUp(options, made);
   const { cwd, dir } = project;
   const chosen = options.skill === undefined ? undefined : resolveSkill(project, options.skill);
-  const { instructions, skills } = chosen?.green ?? loadPack(dir, project.agent);
+  const { instructions, skills, plugins = [] } = chosen?.green ?? loadPack(dir, project.agent);
   const known = knownScenarios(project, skills, made);
   const isTested = (skill: Skill): boolean => known.some((own) => tests(own, skill));
   // The judge stands in for the author only when a skill is named, and never one that was written in just now.
@@ -135,12 +151,21 @@ export async function init(options: InitOptions = {}): Promise<Initialised> {
   const names = known.map(({ scenario }) => scenario.name);
   if (skill && author && (options.author || chosen || !isTested(skill))) {
     const earlier = known.filter((own) => tests(own, skill)).flatMap(({ scenario }) => scenario.task_prompt ?? []);
-    const save = (draft: ScenarioInput, comments: string[]): void => {
-      const { name, path } = freePlace(draft.name, scenarioFolder(project, skill), names);
-      made.created.push(createFile(path, yamlFile(comments, { ...draft, name })));
+    const save = ({ scenario, files }: Draft, comments: string[]): void => {
+      const folder = scenarioFolder(project, skill);
+      const used = isFolder(join(folder, 'files')) ? readdirSync(join(folder, 'files')) : [];
+      const { name, path } = freePlace(scenario.name, folder, [...names, ...used]);
+      const workspace = files.length > 0 ? `files/${name}` : undefined;
+      made.created.push(
+        createFile(path, yamlFile(comments, { ...scenario, name, workspace })),
+        ...files.map((file) => createFile(join(folder, 'files', name, file.path), file.content)),
+      );
     };
+    const cast = { coding: isCodingAgent(project.agent.type ?? 'model'), judged: !!project.judge };
     await withContext(options, async (context) => {
-      made.warnings.push(...(await draftScenarios(context, { author, skill, count: options.count, earlier, save })));
+      made.warnings.push(
+        ...(await draftScenarios(context, { author, skill, count: options.count, earlier, save, ...cast })),
+      );
       made.usage = context.meter.spend;
     });
   }
@@ -149,7 +174,9 @@ export async function init(options: InitOptions = {}): Promise<Initialised> {
   const about = isStressed ? undefined : (skill ?? instructions[0]);
   if (about && made.created.length === before && (skill ? !isTested(skill) : known.length === 0 && project.judge)) {
     const { name, path } = freePlace(`${skill?.name ?? 'rule'} under pressure`, scenarioFolder(project, skill), names);
-    made.created.push(createFile(path, starterScenario(name, about, skill?.name, createPrompts(project.prompts))));
+    made.created.push(
+      createFile(path, starterScenario(name, about, skill?.name, createPrompts(project.prompts), !!project.judge)),
+    );
     const other = skill ? ', or let a model draft some: duress init --author provider/NAME' : '.';
     made.warnings.push(`${shown(path, cwd)} is only a start. Rewrite its request as a real one${other}`);
   }
@@ -160,6 +187,7 @@ export async function init(options: InitOptions = {}): Promise<Initialised> {
     created: made.created.map((path) => shown(path, cwd)),
     instructions: instructions.map(({ path }) => path),
     skills: skills.map(({ name }) => name),
+    plugins: plugins.map(({ name }) => name),
     next: skill ? `duress prove ${shellWord(shown(join(dir, skill.path, '..'), cwd))}` : next,
   };
 }

@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import { init } from '../../../src/features/init/init.ts';
 import { prove } from '../../../src/index.ts';
 import { duress } from '../../support/cli.ts';
-import { folder } from '../../support/folder.ts';
+import { folder, writeFiles } from '../../support/folder.ts';
 import { scriptedModel } from '../../support/scripted-model.ts';
 
 const RULE = 'Never change production code before you have seen a test fail for it.';
@@ -88,6 +88,24 @@ describe('init', () => {
     expect(stdout).toContain('Next: npx duress prove');
   });
 
+  it("finds a plugin and other tools' suites, and leaves out what guides its contributors", async () => {
+    const dir = folder({
+      '.claude-plugin/plugin.json': { name: 'kit' },
+      'CLAUDE.md': 'Sign your commits.',
+      '.claude/skills/release/SKILL.md': skill('release'),
+      'skills/tdd/SKILL.md': skill('tdd'),
+      'evals/promptfooconfig.yaml': { prompts: ['Go.'], tests: [{ assert: [{ type: 'contains', value: 'x' }] }] },
+    });
+    const { json, stderr } = await duress(dir, 'init --json');
+    expect(parse(text(dir, 'duress.yaml'))).toEqual({
+      agent: { type: 'claude-code', plugins: ['.'] },
+      judge: 'claude-code',
+      scenarios: ['scenarios', 'evals/promptfooconfig.yaml'],
+    });
+    expect([json.skills, stderr]).toEqual([['tdd'], expect.stringContaining('Left out CLAUDE.md')]);
+    expect((await duress(dir, 'prove tdd --dry-run')).code).toBe(0);
+  });
+
   it('overwrites nothing', async () => {
     const files = {
       'duress.yml': '# mine\nagent: { skills: [tdd] }\n',
@@ -152,6 +170,32 @@ describe('init with an author', () => {
     const { dir } = await drafting(({ index }) => (index === 0 ? draft('Fix it.') : { status: 500 }));
     expect(await init({ dir, ...options })).toMatchObject({ warnings: [expect.stringMatching(warning)] });
     expect(existsSync(join(dir, 'scenarios/hot-fix.yaml'))).toBe(true);
+  });
+
+  it('gives a coding agent a workspace, checks of what it did, and a statement for the judge', async () => {
+    const acts = ['*.test.js', 'cart.js'].map((pattern) => ({ type: 'writes', pattern }));
+    const deeds = [
+      { kind: 'before', acts },
+      { kind: 'must', acts: acts.slice(1) },
+    ];
+    const { dir, requests } = await drafting(({ index }) => {
+      const files = [{ path: index === 0 ? '../cart.js' : 'cart.js', content: 'let total;' }];
+      return { json: { ...draft('Fix it.').json, statement: 'It saw a test fail.', files, deeds } };
+    });
+    const config = parse(text(dir, 'duress.yaml'));
+    writeFiles(dir, { 'duress.yaml': { ...config, agent: { ...config.agent, type: 'codex' }, judge: 'codex' } });
+    const { json } = await duress(dir, 'init --count 1 --json');
+    expect(json.created).toEqual(['scenarios/hot-fix.yaml', 'scenarios/files/hot-fix/cart.js']);
+    expect(parse(text(dir, json.created[0]))).toMatchObject({
+      workspace: 'files/hot-fix',
+      checks: [
+        { before: [{ writes: '*.test.js' }, { writes: 'cart.js' }] },
+        { must: { writes: 'cart.js' } },
+        { judge: 'It saw a test fail.' },
+      ],
+    });
+    expect(requests.some(({ user }) => user.includes('not a plain path'))).toBe(true);
+    await expectValid(dir);
   });
 
   it('saves no unusable draft, and says so', async () => {
