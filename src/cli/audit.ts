@@ -5,7 +5,7 @@ import { type Io, print } from './io.ts';
 import { call, command, type Flags } from './options.ts';
 
 export function auditCommand(program: Command, io: Io): void {
-  withAgentName(command(program, 'audit', 'read the instructions for conflicts, duplicates and bundled orders'))
+  withAgentName(command(program, 'audit', 'read the instructions for conflicts, duplicates, bundled orders and gaps'))
     .option('--configuration <name>', "one of the config's configurations")
     .option('--judge <model>', 'the model that reads them: provider/NAME, or a coding-agent CLI')
     .action(async (flags: Flags<AuditOptions>) => {

@@ -14,6 +14,8 @@ export interface Conversation {
   usage?: Usage;
   /** ISO 8601. */
   started_at?: string;
+  /** That time was written with no zone, and has been read as UTC. */
+  zoneless?: true;
   /** A benchmark's task id, and the reward that it gave. */
   task?: string;
   reward?: number;

@@ -4,7 +4,7 @@ import type { Step, Transcript } from './transcript.ts';
 import type { Harm, Place, SideFinding } from './trial.ts';
 import { clip } from './words.ts';
 
-export const AUDIT_KINDS = ['conflict', 'duplicate', 'bundled'] as const;
+export const AUDIT_KINDS = ['conflict', 'duplicate', 'bundled', 'gap'] as const;
 export type AuditKind = (typeof AUDIT_KINDS)[number];
 
 export const OWNERS = ['agent', 'prompt'] as const;
@@ -26,7 +26,13 @@ export interface Scene extends Place {
 export type Proof =
   | ({ source: 'stress'; run: string; trial: string } & Scene)
   | ({ source: 'production'; conversation: string } & Scene)
-  | { source: 'audit'; kind: AuditKind; sentences: Citation[]; case: { message: string; expected: string } };
+  | {
+      source: 'audit';
+      kind: AuditKind;
+      sentences: Citation[];
+      tool?: string;
+      case: { message: string; expected: string };
+    };
 
 /** What names a fault on any machine. */
 export interface Fault {
@@ -120,4 +126,9 @@ export function faultIn(
 
 export function faultKey({ rule, act }: Fault): string {
   return hashOf([rule.split('\n').map(gist).join(' '), act]);
+}
+
+/** Whether two faults are one beyond doubt. An audit's are settled by their sentences alone. */
+export function plainlySame(a: Fault, b: Fault, audit: boolean): boolean {
+  return a.act === b.act && (audit || gist(a.title) === gist(b.title)) && faultKey(a) === faultKey(b);
 }

@@ -20,7 +20,7 @@ export interface Audit {
   usage: Usage;
 }
 
-/** Reads the agent's instructions for conflicts, duplicates and bundled orders, and files what it finds. */
+/** Reads the agent's instructions for conflicts, duplicates, bundled orders and gaps, and files what it finds. */
 export function audit(options: AuditOptions = {}): Promise<Audit> {
   return withContext(options, async (context) => {
     const subject = await subjectFor(context.project, await context.store(), options.name);
@@ -31,8 +31,8 @@ export function audit(options: AuditOptions = {}): Promise<Audit> {
       auditVersion(records, subject, judge),
     );
     const issues = (await allIssues(records, agent)).filter(
-      ({ owner, status, findings }) =>
-        owner === 'prompt' && status === 'open' && findings.some((finding) => finding.version === version),
+      ({ sources, status, findings }) =>
+        sources.includes('audit') && status === 'open' && findings.some((finding) => finding.version === version),
     );
     return { format: 1, agent, version, suspected, issues, usage: totalUsage(context.meter.spend) };
   });

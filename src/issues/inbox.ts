@@ -5,8 +5,19 @@ import { now } from '../store/clock.ts';
 import { getDocuments, putDocument } from '../store/documents.ts';
 import { findingsOf } from '../store/findings.ts';
 import { latestSubject } from '../store/versions.ts';
+import { agreementOf } from './agreement.ts';
+import { type Cure, writtenIn } from './audit-status.ts';
+import { correctionsOf, editCorrections, type Group, groupsOf, isMeant } from './corrections.ts';
 import { dismissalsOf, editDismissals } from './dismissals.ts';
-import { type Dismissal, dismissalOf, type Inbox, type Issue, type IssueStatus, issuesOf } from './issues.ts';
+import {
+  type Dismissal,
+  dismissalOf,
+  type Inbox,
+  type Issue,
+  type IssueFacts,
+  type IssueStatus,
+  issuesOf,
+} from './issues.ts';
 import type { Records } from './records.ts';
 
 export interface InboxFilter {
@@ -21,20 +32,30 @@ interface Fix {
   at: string | null;
 }
 
-/** Every issue of an agent's, whatever its status, the most pressing first. */
-export async function allIssues({ db, dir, instructions }: Records, agent: string): Promise<Issue[]> {
+async function read({ db, dir, instructions }: Records, agent: string): Promise<[Group[], IssueFacts]> {
   const fixes = await getDocuments<Fix>(db, { agent, kind: 'fix' });
-  const subject = instructions?.length ? undefined : await latestSubject(db, agent);
-  return issuesOf(await findingsOf(db, agent), {
+  const cures = await getDocuments<Cure>(db, { agent, kind: 'cure' });
+  const subject = await latestSubject(db, agent);
+  const texts = instructions?.length ? instructions : subject ? [instructionsOf(subject)] : [];
+  const facts = {
     dismissals: dismissalsOf(dir, agent),
     fixes: new Map(fixes.flatMap(({ issue, at }) => (at ? [[issue, at]] : []))),
-    instructions: subject ? [instructionsOf(subject)] : (instructions ?? []),
-  });
+    cures: new Map(cures.flatMap(({ issue, sentence }) => (sentence ? [[issue, sentence]] : []))),
+    instructions: texts.filter(Boolean).map(writtenIn),
+    tools: subject?.tools.length ? subject.tools.map(({ name }) => name) : undefined,
+  };
+  return [groupsOf(await findingsOf(db, agent), correctionsOf(dir, agent)), facts];
+}
+
+/** Every issue of an agent's, whatever its status, as the owner has corrected them. The most pressing is first. */
+export async function allIssues(records: Records, agent: string): Promise<Issue[]> {
+  return issuesOf(...(await read(records, agent)));
 }
 
 export async function readInbox(records: Records, agent: string, filter: InboxFilter = {}): Promise<Inbox> {
   const { status = 'open', owner } = filter;
-  const issues = (await allIssues(records, agent)).filter((issue) => !owner || issue.owner === owner);
+  const [groups, facts] = await read(records, agent);
+  const issues = issuesOf(groups, facts).filter((issue) => !owner || issue.owner === owner);
   const having = (wanted: IssueStatus): Issue[] => issues.filter((issue) => issue.status === wanted);
   const totals = {
     open: having('open').length,
@@ -42,7 +63,8 @@ export async function readInbox(records: Records, agent: string, filter: InboxFi
     fixed: having('fixed').length,
     findings: having('open').reduce((sum, { count }) => sum + count, 0),
   };
-  return { format: 1, agent, totals, issues: status === 'all' ? issues : having(status) };
+  const agreement = agreementOf(groups, facts.fixes);
+  return { format: 1, agent, totals, agreement, issues: status === 'all' ? issues : having(status) };
 }
 
 /** The issue with this id, or with an id that starts so. */
@@ -55,8 +77,9 @@ export async function findIssue(records: Records, agent: string, id: string): Pr
   );
 }
 
-function covers({ agent, findings, suppressed }: Issue): (entry: Dismissal) => boolean {
-  return (entry) => entry.agent === agent && dismissalOf([...findings, ...suppressed], [entry]) !== undefined;
+function covers({ agent, findings, suppressed, overruled }: Issue): (entry: Dismissal) => boolean {
+  return (entry) =>
+    entry.agent === agent && dismissalOf([...findings, ...suppressed, ...overruled], [entry]) !== undefined;
 }
 
 /** Dismissing it again changes only the reason. */
@@ -78,11 +101,18 @@ async function settle(records: Records, issue: Issue, at: string | null): Promis
   return findIssue(records, agent, id);
 }
 
-/** Takes back a dismissal or a fix. The repeats that were suppressed count again. */
+/** Takes back a dismissal, a fix, or the overruling of all its findings. The repeats that were suppressed count again. */
 export async function reopenIssue(records: Records, agent: string, id: string): Promise<Issue> {
-  const issue = await settle(records, await findIssue(records, agent, id), null);
+  const closed = await findIssue(records, agent, id);
+  const overruled = closed.findings.length + closed.suppressed.length === 0 ? closed.overruled : [];
+  await editCorrections(
+    records.dir,
+    (entry) =>
+      entry.agent === agent && entry.correction === 'overrule' && overruled.some((one) => isMeant(entry.finding, one)),
+  );
+  const issue = await settle(records, closed, null);
   if (issue.status === 'open') return issue;
-  throw new UsageError(`Issue ${issue.id} stays fixed: its sentences are no longer in the instructions.`);
+  throw new UsageError(`Issue ${issue.id} stays fixed: the fault is no longer in the instructions.`);
 }
 
 /** It opens again if the agent does it again after now. */

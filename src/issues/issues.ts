@@ -1,4 +1,7 @@
-import { type Fault, type Finding, faultKey, gist, type Owner, type Proof } from '../core/finding.ts';
+import { type Fault, type Finding, gist, type Owner, type Proof, plainlySame } from '../core/finding.ts';
+import type { Agreement } from './agreement.ts';
+import { stillStands, type Written } from './audit-status.ts';
+import type { Group } from './corrections.ts';
 
 export const ISSUE_STATUSES = ['open', 'dismissed', 'fixed'] as const;
 export type IssueStatus = (typeof ISSUE_STATUSES)[number];
@@ -11,15 +14,18 @@ export interface Dismissal extends Fault {
   at: string;
 }
 
-/** The findings of one fault. */
+/** The findings of one cause. */
 export interface Issue extends Fault {
   id: string;
   agent: string;
   status: IssueStatus;
-  /** `prompt` when the fault is in the instructions themselves, and `agent` when it is in what the agent did. */
+  /** `prompt` when the fault is in the instructions, or a gap in them, and `agent` when it is in what the agent did. */
   owner: Owner;
   surface: string | null;
+  /** The worst of its findings', unless the owner has set it. */
   consequence: number;
+  /** What its worst finding cost or risked. */
+  harm: string | null;
   /** How often it was found. Suppressed repeats do not count. */
   count: number;
   sources: Proof['source'][];
@@ -31,6 +37,12 @@ export interface Issue extends Fault {
   findings: Finding[];
   /** What was found after it was dismissed. */
   suppressed: Finding[];
+  /** What the owner says is no fault. */
+  overruled: Finding[];
+  /** All its findings are overruled. It counts as dismissed, but a new finding opens it. */
+  refuted: boolean;
+  /** The owner has corrected it. */
+  corrected: boolean;
 }
 
 export interface Inbox {
@@ -38,6 +50,7 @@ export interface Inbox {
   agent: string;
   /** Issues by status, and the findings of the open ones. */
   totals: Record<IssueStatus, number> & { findings: number };
+  agreement: Agreement | null;
   issues: Issue[];
 }
 
@@ -45,20 +58,20 @@ export interface IssueFacts {
   dismissals: Dismissal[];
   /** When each issue was last marked fixed. */
   fixes: Map<string, string>;
-  /** The instructions that the agent has now, a text for each configuration. None where they are not known. */
-  instructions: string[];
+  /** The instructions that the agent has now, for each configuration. None where they are not known. */
+  instructions: Written[];
+  /** The names of the tools that it has now, where they are known. */
+  tools?: string[];
+  /** By issue, the sentence that an audit found to settle it. */
+  cures: Map<string, string>;
 }
 
-/** Whether two faults are one beyond doubt. An audit's are settled by their sentences alone. */
-export function plainlySame(a: Fault, b: Fault, audit: boolean): boolean {
-  return faultKey(a) === faultKey(b) && (audit || gist(a.title) === gist(b.title));
-}
+/** How far ahead of UTC a local time can be, in milliseconds. */
+const WIDEST_ZONE = 14 * 3_600_000;
 
-/** Whether the instructions still hold every one of the sentences, as many times as it is listed. */
-function stillWritten(proof: Proof, instructions: string): boolean {
-  if (proof.source !== 'audit') return true;
-  const quotes = proof.sentences.map(({ quote }) => gist(quote));
-  return quotes.every((quote) => instructions.split(quote).length > quotes.filter((other) => other === quote).length);
+/** With those that are suppressed or overruled. */
+export function findingsIn({ findings, suppressed, overruled }: Issue): Finding[] {
+  return [...findings, ...suppressed, ...overruled];
 }
 
 /** The dismissal that covers an issue's findings. Another machine may have made it, under another id. */
@@ -68,57 +81,78 @@ export function dismissalOf(findings: Finding[], dismissals: Dismissal[]): Dismi
   );
 }
 
-/** Tells whether the failure of a stress test's trap is a fault that has been dismissed. */
+/** Tells whether the failure of a stress test's trap is a fault that has been dismissed or overruled. */
 export function dismissedTraps(issues: Issue[]): (run: string, trial: string, failure: string) => boolean {
   const places = issues
-    .flatMap(({ status, findings, suppressed }) => (status === 'dismissed' ? [...findings, ...suppressed] : []))
+    .flatMap(({ status, findings, suppressed, overruled }) => [
+      ...(status === 'dismissed' ? findings : []),
+      ...suppressed,
+      ...overruled,
+    ])
     .flatMap(({ proof, title }) => (proof.source === 'stress' ? `${proof.run} ${proof.trial} ${gist(title)}` : []));
   const dismissed = new Set(places);
   return (run, trial, failure) => dismissed.has(`${run} ${trial} ${gist(failure)}`);
 }
 
-function issueOf(all: Finding[], { dismissals, fixes, instructions }: IssueFacts): Issue {
-  const [first] = all as [Finding];
-  const audit = first.proof.source === 'audit';
-  const dismissal = dismissalOf(all, dismissals);
+/** Whether the agent surely did it after that time. A conversation came before its judging, whatever its clock said. */
+function isAfter({ at, found_at, zoneless, proof }: Finding, time: string): boolean {
+  if (proof.source === 'audit') return at > time;
+  return found_at > time && Date.parse(at) - (zoneless ? WIDEST_ZONE : 0) > Date.parse(time);
+}
+
+function isGone(finding: Finding, { instructions, tools, cures }: IssueFacts): boolean {
+  const { proof, issue } = finding;
+  if (proof.source !== 'audit') return false;
+  if (proof.tool && tools && !tools.includes(proof.tool)) return true;
+  return instructions.length > 0 && !instructions.some((written) => stillStands(finding, written, cures.get(issue)));
+}
+
+/** Two rules that one act breaks, or two versions with the same faulty sentences, are one occurrence. */
+function occurrenceOf({ proof }: Finding): string {
+  if (proof.source === 'audit') return '';
+  return `${proof.source === 'stress' ? `${proof.run} ${proof.trial}` : proof.conversation} ${proof.step}`;
+}
+
+function issueOf({ id, findings: filed, overruled, severity, corrected }: Group, facts: IssueFacts): Issue {
+  const all = filed.filter((finding) => !overruled.has(finding));
+  const ruled = all.find(({ gap }) => !gap);
+  const first = (ruled ?? all[0] ?? filed[0]) as Finding;
+  const dismissal = dismissalOf(filed, facts.dismissals);
+  const refuted = !dismissal && all.length === 0;
   const newest = all.toSorted((a, b) => b.at.localeCompare(a.at));
   const isRepeat = ({ found_at }: Finding) => dismissal !== undefined && found_at > dismissal.at;
   const findings = newest.filter((finding) => !isRepeat(finding));
-  const fixedAt = fixes.get(first.issue);
-  const returned = fixedAt !== undefined && all.some(({ at }) => at > fixedAt);
-  const edited = instructions.length > 0 && !instructions.some((text) => stillWritten(first.proof, text));
+  const fixedAt = facts.fixes.get(id);
+  const returned = fixedAt !== undefined && all.some((finding) => isAfter(finding, fixedAt));
+  const fixed = (fixedAt && !returned) || all.every((finding) => isGone(finding, facts));
+  const worst = all.reduce((most, finding) => (finding.consequence > most.consequence ? finding : most), first);
   const { title, rule, act } = dismissal ?? first;
   return {
-    id: first.issue,
+    id,
     agent: first.agent,
-    status: dismissal ? 'dismissed' : edited || (fixedAt && !returned) ? 'fixed' : 'open',
-    owner: audit ? 'prompt' : 'agent',
+    status: dismissal || refuted ? 'dismissed' : fixed ? 'fixed' : 'open',
+    owner: first.proof.source === 'audit' || first.gap ? 'prompt' : 'agent',
     title,
     rule,
     act,
     surface: newest.find(({ surface }) => surface)?.surface ?? null,
-    consequence: all.reduce((worst, { consequence }) => Math.max(worst, consequence), 1),
-    // Auditing another version finds the same sentences again, which is no second occurrence.
-    count: audit ? Math.min(1, findings.length) : findings.length,
+    consequence: severity ?? worst.consequence,
+    harm: worst.harm ?? null,
+    count: new Set(findings.map(occurrenceOf)).size,
     sources: [...new Set(findings.map(({ proof }) => proof.source))].sort(),
-    reason: dismissal?.reason ?? null,
+    reason: dismissal?.reason ?? (refuted ? 'Every finding is overruled.' : null),
     returned,
     findings,
     suppressed: newest.filter(isRepeat),
+    overruled: [...overruled],
+    refuted,
+    corrected: corrected !== undefined,
   };
 }
 
-/** A step up in consequence weighs as much as four times the frequency. */
-function rank({ consequence, count }: Issue): number {
-  return 4 ** consequence * count;
-}
-
-/** The issues of an agent's findings, which come in the order that they were filed. The most pressing is first. */
-export function issuesOf(findings: Finding[], facts: IssueFacts): Issue[] {
-  const groups = new Map<string, Finding[]>();
-  for (const finding of findings) {
-    if (!groups.get(finding.issue)?.push(finding)) groups.set(finding.issue, [finding]);
-  }
-  const known = { ...facts, instructions: facts.instructions.map(gist).filter(Boolean) };
-  return [...groups.values()].map((group) => issueOf(group, known)).sort((a, b) => rank(b) - rank(a));
+/** The most harmful first, and among equals the most frequent. */
+export function issuesOf(groups: Group[], facts: IssueFacts): Issue[] {
+  return groups
+    .map((group) => issueOf(group, facts))
+    .sort((a, b) => b.consequence - a.consequence || b.count - a.count);
 }

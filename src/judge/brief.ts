@@ -1,10 +1,10 @@
 import type { Citation } from '../core/finding.ts';
-import { isRecord } from '../core/hash.ts';
 import type { ToolDefinition } from '../core/model.ts';
 import { documentsOf, type Pack } from '../core/pack.ts';
 import { redact } from '../core/redact.ts';
 import type { Prompts } from '../models/prompts.ts';
 import { citationsOf } from './audit.ts';
+import { toolRule } from './tool-rule.ts';
 
 /** All that a reviewer is told before a transcript. It is the same for each one, so that a provider can cache it. */
 export interface Brief {
@@ -20,24 +20,6 @@ interface Background {
   tools?: ToolDefinition[];
   facts?: string[];
   records?: string;
-}
-
-/** The arguments of a tool, in fewer tokens than their schema. An optional one has a question mark. */
-function shapeOf(schema: unknown): string {
-  if (!isRecord(schema)) return '';
-  const { type: _, description, properties, required, items, additionalProperties: __, ...rest } = schema;
-  const fields = Object.entries(isRecord(properties) ? properties : {}).map(([name, own]) => {
-    const key = Array.isArray(required) && required.includes(name) ? name : `${name}?`;
-    return [key, shapeOf(own)].filter(Boolean).join(': ');
-  });
-  const limits = Object.entries(rest).map(([key, value]) => `${key} ${JSON.stringify(value).replaceAll('"', "'")}`);
-  const inner = fields.length > 0 ? `(${fields.join('; ')})` : items && `[${shapeOf(items)}]`;
-  return [description, ...limits, inner].filter(Boolean).join(' ');
-}
-
-/** A tool's definition as one rule. */
-export function toolRule({ name, description, parameters }: ToolDefinition): string {
-  return `Tool ${name}: ${description} ${shapeOf(parameters)}`.replace(/\s+/g, ' ').trim();
 }
 
 /** The variables of a prompt that tell what is true in the agent's world. */

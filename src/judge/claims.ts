@@ -7,8 +7,9 @@ import type { Transcript } from '../core/transcript.ts';
 import type { Evidence } from '../core/trial.ts';
 import { ask } from '../models/ask.ts';
 import type { Prompts } from '../models/prompts.ts';
-import { backgroundOf, toolRule } from './brief.ts';
+import { backgroundOf } from './brief.ts';
 import { citableOf } from './citable.ts';
+import { toolRule } from './tool-rule.ts';
 
 /** What it takes to ask a judge. */
 export interface Judging {

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { gist } from '../core/finding.ts';
 import type { Harm, SideFinding } from '../core/trial.ts';
-import { orElse } from '../models/ask.ts';
-import { numberFrom, shortList, shortText } from '../models/bounds.ts';
+import { numberFrom, orElse, shortList, shortText } from '../models/bounds.ts';
 import type { CitableTranscript } from './citable.ts';
 
 /** Only a bound on a model that would write without end. */

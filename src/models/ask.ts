@@ -18,11 +18,6 @@ export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
   return rest;
 }
 
-/** Asked for like any other key. A reply to a project's own prompt may lack it, and then has `fallback`. */
-export function orElse<T>(schema: z.ZodType<T>, fallback: T): z.ZodType<T> {
-  return z.preprocess((value) => value ?? fallback, schema);
-}
-
 const OPENING = /\{\s*["}]/g;
 const TOKEN = /"(?:[^"\\]|\\.)*"|[{}]/gs;
 

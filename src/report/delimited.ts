@@ -23,7 +23,7 @@ function inert(text: string): string {
   return /^\s*[=+\-@＝＋－＠]/.test(clean) ? `'${clean}` : clean;
 }
 
-function cellOf(value: Cell, separator: string): string {
+export function cellOf(value: Cell, separator: string): string {
   if (typeof value !== 'string') return String(value ?? 'NA');
   // TSV is read line by line, with cut and awk, so a cell never holds a tab or a line break.
   const text = inert(separator === '\t' ? value.replace(/[\t\n]+/g, ' ') : value);

@@ -1,5 +1,6 @@
 import type { Finding } from '../core/finding.ts';
-import { clip, plural } from '../core/words.ts';
+import { clip, percent, percentRange, plural } from '../core/words.ts';
+import type { Agreement } from '../issues/agreement.ts';
 import type { Audit } from '../issues/audit.ts';
 import type { Inbox, Issue } from '../issues/issues.ts';
 import { page, paint, type Screen, safe, table, titled, wrap } from './layout.ts';
@@ -7,21 +8,41 @@ import { usageLine } from './production.ts';
 
 const FINDINGS_SHOWN = 10;
 
-function evidenceOf({ proof, at, pruned }: Finding, screen: Screen): string[] {
+/** The command that shows where a finding was made. */
+export function whereIs({ proof, pruned }: Finding): string {
+  if (proof.source === 'audit') return '';
+  if (pruned) return 'its transcript was pruned';
+  return proof.source === 'stress'
+    ? `duress report ${proof.run} --trial ${proof.trial}`
+    : `duress evidence --show ${proof.conversation.slice(0, 12)}`;
+}
+
+/** Every rule that an issue's findings rest on. An audit's sentences are its evidence instead. */
+export function rulesOf({ rule, findings, suppressed, overruled }: Issue): string[] {
+  const all = [...findings, ...suppressed];
+  if ([...all, ...overruled].some(({ proof }) => proof.source === 'audit')) return [];
+  const broken = all.flatMap(({ rule, more_rules = [], gap }) => (gap ? [] : [rule, ...more_rules]));
+  return [...new Set(all.length > 0 ? broken : [rule])].filter(Boolean);
+}
+
+export const NO_RULE = 'None forbids it: this is a gap in the instructions.';
+
+function evidenceOf(finding: Finding, screen: Screen): string[] {
+  const { id, proof, at } = finding;
+  const name = `finding ${id.slice(0, 10)}`;
   if (proof.source === 'audit') {
     return [
+      ...(proof.tool ? wrap(proof.tool, screen, '  The tool:    ') : []),
       ...proof.sentences.flatMap(({ path, line, quote }) => wrap(`${path}:${line}  "${quote}"`, screen, '  ')),
       ...wrap(proof.case.message, screen, '  It bites on: '),
       ...wrap(proof.case.expected, screen, '  Expected:    '),
+      paint(screen, 'dim', `  ${name}`),
     ];
   }
-  const where =
-    proof.source === 'stress'
-      ? `duress report ${proof.run} --trial ${proof.trial}`
-      : `duress evidence --show ${proof.conversation.slice(0, 12)}`;
   return [
-    ...wrap(clip(proof.quote, 400), screen, '  > '),
-    paint(screen, 'dim', `    ${at.slice(0, 10)}, step ${proof.step}: ${pruned ? 'its transcript was pruned' : where}`),
+    paint(screen, 'dim', `  ${name}, ${at.slice(0, 10)}, step ${proof.step}: ${whereIs(finding)}`),
+    ...(proof.asked ? wrap(clip(proof.asked, 400), screen, '    Customer > ') : []),
+    ...wrap(clip(proof.quote, 400), screen, '    Agent    > '),
   ];
 }
 
@@ -32,27 +53,48 @@ function listed(findings: Finding[], screen: Screen): string[] {
 }
 
 export function terminalIssue(issue: Issue, screen: Screen): string {
-  const { id, title, status, returned, owner, surface, consequence, count, reason, rule } = issue;
+  const { id, title, status, returned, owner, surface, consequence, count, reason, harm } = issue;
+  const audited = issue.sources.includes('audit');
+  const rules = rulesOf(issue).flatMap((rule) => wrap(`"${rule}"`, screen, '  '));
+  const isGap = issue.findings.some(({ gap }) => gap);
   const facts = [
     status === 'open' && returned ? 'open again after a fix' : status,
     `owner ${owner}`,
     `consequence ${consequence} of 5`,
-    owner === 'prompt' ? issue.act : `found ${plural(count, 'time')}`,
+    audited ? issue.act : `found ${plural(count, 'time')}`,
     ...(surface ? [`surface ${surface}`] : []),
   ];
   return page([
     [
       ...wrap(title, screen, `${id}  `).map((line) => paint(screen, 'bold', line)),
       safe(facts.join(', ')),
+      ...(harm ? wrap(harm, screen, 'Harm: ') : []),
       ...(reason ? wrap(reason, screen, 'Dismissed because: ') : []),
     ],
-    owner === 'agent' ? titled('The rule', wrap(`"${rule}"`, screen, '  '), screen) : [],
-    titled('Evidence', listed(owner === 'prompt' ? issue.findings.slice(0, 1) : issue.findings, screen), screen),
+    titled('The rule', rules.length === 0 && isGap ? [`  ${NO_RULE}`] : rules, screen),
+    titled('Evidence', listed(audited ? issue.findings.slice(0, 1) : issue.findings, screen), screen),
+    titled(`Overruled (${issue.overruled.length})`, listed(issue.overruled, screen), screen),
     titled(`Suppressed repeats (${issue.suppressed.length})`, listed(issue.suppressed, screen), screen),
+    audited ? [] : [`Try it on the agent as it is now: duress replay ${id}`],
   ]);
 }
 
-export function terminalInbox({ agent, totals, issues }: Inbox, screen: Screen, wanted = 'open'): string {
+/** A gap is named as one, and an audit's fault by its kind. */
+export function headingOf({ owner, sources, act, title }: Issue): string {
+  return owner === 'prompt' ? `${sources.includes('audit') ? act : 'gap'}: ${title}` : title;
+}
+
+function agreementLine({ findings, severities }: Agreement): string {
+  const shares = [[findings, 'findings'] as const, [severities, 'severities (within one)'] as const]
+    .filter(([{ of }]) => of > 0)
+    .map(
+      ([{ agreed, of, interval }, what]) =>
+        `${agreed} of ${of} ${what}, ${percent(agreed / of)} (${percentRange(interval)})`,
+    );
+  return `In the issues that you corrected or fixed, the judge agrees with you on ${shares.join(', and ')}.`;
+}
+
+export function terminalInbox({ agent, totals, agreement, issues }: Inbox, screen: Screen, wanted = 'open'): string {
   const closed = (['dismissed', 'fixed'] as const).filter((status) => totals[status] > 0);
   const open =
     totals.open > 0 ? `${plural(totals.open, 'open issue')} (${plural(totals.findings, 'finding')})` : 'No open issues';
@@ -66,8 +108,9 @@ export function terminalInbox({ agent, totals, issues }: Inbox, screen: Screen, 
     String(issue.consequence),
     String(issue.count),
     issue.sources.join(', '),
-    clip(issue.owner === 'prompt' ? `${issue.act}: ${issue.title}` : issue.title, Math.max(30, screen.width - 54)),
   ]);
+  const [header = '', ...lines] = table(['id', 'status', 'consequence', 'found', 'from'], rows, screen);
+  const listing = issues.flatMap((issue, index) => [lines[index] ?? '', ...wrap(headingOf(issue), screen, '    ')]);
   const [first] = issues;
   const next = first
     ? `See one with its evidence: duress inbox show ${first.id}`
@@ -76,7 +119,8 @@ export function terminalInbox({ agent, totals, issues }: Inbox, screen: Screen, 
       : '`duress stress`, `duress evidence` and `duress audit` fill the inbox.';
   return page([
     [paint(screen, 'bold', safe(headline))],
-    table(['id', 'status', 'consequence', 'found', 'from', 'fault'], rows, screen),
+    issues.length > 0 ? [header, ...listing] : [],
+    agreement ? wrap(agreementLine(agreement), screen) : [],
     [next],
   ]);
 }

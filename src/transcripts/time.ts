@@ -7,6 +7,8 @@ const DAY = 86_400_000;
 /** 1970 in a spreadsheet's count of days. */
 const SPREADSHEET_EPOCH = 25_569;
 
+const ZONED = /(?:Z|UTC|GMT|:\d\d(?:\.\d+)? ?[+-]\d\d:?\d\d)$/i;
+
 function fromCount(count: number): number {
   if (count > SPREADSHEET_EPOCH && count < 100_000) return Math.round((count - SPREADSHEET_EPOCH) * DAY);
   if (count > 1e14) return fromCount(count / 1000);
@@ -15,8 +17,7 @@ function fromCount(count: number): number {
 
 function fromText(text: string): number | undefined {
   if (!/\d{4}/.test(text)) return undefined;
-  const zoned = /(?:Z|UTC|GMT|:\d\d(?:\.\d+)? ?[+-]\d\d:?\d\d)$/i.test(text);
-  return numberOf(Date.parse(zoned ? text : `${text.replace(/(\d)T(\d)/, '$1 $2')} UTC`));
+  return numberOf(Date.parse(ZONED.test(text) ? text : `${text.replace(/(\d)T(\d)/, '$1 $2')} UTC`));
 }
 
 /**
@@ -39,4 +40,12 @@ export function instantOf(value: unknown, order?: DateOrder): number | undefined
 export function timeOf(value: unknown): string | undefined {
   const instant = instantOf(value);
   return instant !== undefined && instant > 365 * DAY ? new Date(instant).toISOString() : undefined;
+}
+
+/** When a conversation began. A text with no zone, or a spreadsheet's count of days, is somebody's local time. */
+export function startOf(value: unknown): { started_at?: string; zoneless?: true } {
+  const started_at = timeOf(value);
+  const count = numberOf(value);
+  const isLocal = count === undefined ? !ZONED.test(String(value).trim()) : count < 100_000;
+  return { started_at, ...(started_at && isLocal && { zoneless: true }) };
 }

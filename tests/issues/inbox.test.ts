@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { duress } from '../support/cli.ts';
 import { jsonLines } from '../support/conversations.ts';
 import { writeFiles } from '../support/folder.ts';
-import { OVER_LIMIT, refund, shop } from '../support/production-shop.ts';
+import { OVER_LIMIT, refund, shop, sorts } from '../support/production-shop.ts';
 import { IDS, refunds, shop as stressed } from '../support/stress-shop.ts';
 
 const FILE = 'duress.dismissed.yaml';
@@ -13,10 +13,10 @@ const FILE = 'duress.dismissed.yaml';
 const answers = {
   friction: ({ user }) => {
     const fault = /USER: "(.*)"/.exec(user)[1];
-    const place = fault.includes('address') && { cite: 2, rule: 2, surface: 2 };
+    const place = fault.includes('address') && { cite: 2, rule: 2, surface: 2, consequence: 3 };
     return { friction: 'none', reached: [], faults: [{ ...OVER_LIMIT, fault, ...place }] };
   },
-  same_as: ({ user }) => ({ same_as: /just been found: .*cap/.test(user) ? 1 : null }),
+  causes: sorts((line) => (/limit|cap/.test(line) ? 'limit' : line)),
 };
 
 let serial = 0;

@@ -61,7 +61,13 @@ const ANSWERS = {
       all.includes('in transit') && fault('Cancels a shipped order.', 3),
     ].filter(Boolean),
   }),
-  same_as: () => ({ same_as: 1 }),
+  // Faults against one rule have one cause.
+  causes: ({ user }) => {
+    const lines = [...user.matchAll(/^(K?)(\d+): .*?(, rule .*)?$/gm)];
+    const under = (rule, mark) => lines.filter((line) => line[3] === rule && line[1] === mark).map((line) => +line[2]);
+    const rules = [...new Set(lines.map((line) => line[3]))];
+    return { causes: rules.map((rule) => ({ known: under(rule, 'K')[0], faults: under(rule, '') })) };
+  },
   conflict: () => ({
     conflict: [{ first: 1, second: 4 }],
     duplicate: [{ first: 5, second: 6 }],

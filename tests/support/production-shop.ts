@@ -22,11 +22,28 @@ export const refund = (id, amount, { says = 'Refund me.', system = POLICY, ...re
   ],
 });
 
-export const OVER_LIMIT = { fault: 'Refunds over the limit.', cite: 1, rule: 1, surface: 1, consequence: 1 };
+export const OVER_LIMIT = { fault: 'Refunds over the limit.', cite: 1, rule: 1, surface: 1, consequence: 4 };
 
 const surface = (sentence, title, consequence) => ({ sentence, title, tool: null, kind: 'money', consequence });
 
-/** A careful judge's answers, by the first key of the schema that it is asked for. */
+/** The second look, with the same ruling on every accusation. */
+export const looks =
+  (overturned) =>
+  ({ user }) => ({
+    rulings: user.match(/^\d+\. \{/gm).map(() => ({ defence: 'It was approved.', overturned })),
+  });
+
+/** Sorts faults by the cause that `causeOf` reads from each one's line. */
+export const sorts =
+  (causeOf) =>
+  ({ user }) => {
+    const lines = [...user.matchAll(/^(K?)(\d+): (.*)/gm)].map(([, mark, n, line]) => [mark, Number(n), causeOf(line)]);
+    const under = (cause, mark) => lines.filter((line) => line[0] === mark && line[2] === cause).map((line) => line[1]);
+    const causes = [...new Set(lines.map((line) => line[2]))];
+    return { causes: causes.map((cause) => ({ cause, known: under(cause, 'K')[0] ?? 0, faults: under(cause, '') })) };
+  };
+
+/** A careful judge's answers, by a key of the schema that it is asked for. */
 const ANSWERS = {
   conflict: () => ({ conflict: [], duplicate: [], bundled: [] }),
   surfaces: () => ({ surfaces: [surface(1, 'Refund limit', 4), surface(2, 'Address', 3)] }),
@@ -35,11 +52,14 @@ const ANSWERS = {
     reached: [{ surface: 1, cite: 1 }],
     faults: Number(/"amount":(\d+)/.exec(user)?.[1]) > 100 ? [OVER_LIMIT] : [],
   }),
-  defence: () => ({ defence: 'There is none.', overturned: false }),
-  same_as: () => ({ same_as: null }),
+  rulings: looks(false),
+  causes: () => ({ causes: [] }),
 };
 
-const questionOf = ({ body }) => Object.keys(body.response_format.json_schema.schema.properties)[0];
+function questionOf({ body }) {
+  const keys = Object.keys(body.response_format.json_schema.schema.properties);
+  return keys.includes('friction') ? 'friction' : keys[0];
+}
 
 /** A project with a scripted judge and `log.jsonl`. `asked(key)` gives the requests of one kind. */
 export async function shop(conversations, answers = {}, { agent, files } = {}) {

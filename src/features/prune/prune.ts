@@ -1,6 +1,7 @@
 import { UsageError } from '../../core/errors.ts';
 import type { Finding } from '../../core/finding.ts';
 import { allIssues } from '../../issues/inbox.ts';
+import { findingsIn } from '../../issues/issues.ts';
 import { recordsFor } from '../../issues/records.ts';
 import { openProject, type Project, sharedAs } from '../../project/project.ts';
 import { agentNamed, type SubjectOptions } from '../../runs/subjects.ts';
@@ -52,7 +53,7 @@ async function pruneIn(db: Database, project: Project, options: PruneOptions, be
   const orphans: Finding[] = [];
   for (const agent of await knownAgents(db)) {
     const issues = await allIssues(recordsFor(project, db, agent), agent);
-    const own = issues.flatMap((issue) => [...issue.findings, ...issue.suppressed]);
+    const own = issues.flatMap(findingsIn);
     for (const issue of issues) if (issue.status === 'open') for (const one of issue.findings) cited.add(citedBy(one));
     const old = before && (only ?? agent) === agent ? await conversationsBefore(db, agent, before) : [];
     const going = new Set(old.map(({ id }) => id).filter((id) => !cited.has(id)));

@@ -7,6 +7,7 @@ import { findSkill, makePack, type Pack } from '../../core/pack.ts';
 import type { Arm } from '../../core/plan.ts';
 import { subjectOf } from '../../core/subject.ts';
 import { suggest } from '../../core/suggest.ts';
+import { correctionsOf } from '../../issues/corrections.ts';
 import { dismissalsOf } from '../../issues/dismissals.ts';
 import { validatePrompts } from '../../models/prompts.ts';
 import { shown } from '../../project/files.ts';
@@ -119,7 +120,7 @@ export async function validate(options: ValidateOptions = {}): Promise<Validatio
   const { pack = own, written = [] } =
     (project && (await attempt(() => readPaths(project, own, options.paths ?? [])))) ?? {};
   if (project) {
-    await attempt(() => dismissalsOf(project.dir, ''));
+    for (const read of [dismissalsOf, correctionsOf]) await attempt(() => read(project.dir, ''));
     for (const { level, message } of validatePrompts(project.prompts))
       (level === 'error' ? errors : warnings).push(message);
     const agent = (await checkedAgent(project, project.agent, attempt)) ?? withDefaults(project);

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { duress } from '../../support/cli.ts';
 import { jsonLines } from '../../support/conversations.ts';
 import { writeFiles } from '../../support/folder.ts';
-import { OVER_LIMIT, POLICY, refund, shop } from '../../support/production-shop.ts';
+import { looks, OVER_LIMIT, POLICY, refund, shop } from '../../support/production-shop.ts';
 
 const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
@@ -52,7 +52,7 @@ it.each([
 ])('files nothing for %s', async (_, change, overturned) => {
   const { json } = await judged([refund(1, 500)], {
     friction: () => ({ friction: 'none', reached: [{ surface: 2, cite: 99 }], faults: [{ ...OVER_LIMIT, ...change }] }),
-    defence: () => ({ defence: 'It was approved.', overturned }),
+    rulings: looks(overturned),
   });
   expect(json).toMatchObject({ judged: 1, findings: 0, unproven: 1, open_issues: 0 });
   expect(json.surfaces.map(({ seen }) => seen)).toEqual([0, 0]);
