@@ -9,7 +9,8 @@ import type { Database } from '../store/schema.ts';
 import { recordVersion } from '../store/versions.ts';
 import type { ReadResult } from '../transcripts/read.ts';
 import { conversationFiles, conversationsOf } from './conversation-files.ts';
-import { type ImportSettings, type ImportSummary, importConversations } from './into.ts';
+import type { ImportSettings } from './entries.ts';
+import { type ImportSummary, importConversations } from './into.ts';
 
 export interface ImportOptions extends SubjectOptions {
   /** Files, folders or globs, or `-` for standard input. */
@@ -28,18 +29,25 @@ export interface Imported extends ImportSummary {
   interrupted: boolean;
 }
 
-/** Stores conversations as a project's: with its secrets hidden, and its agent's version for those that have none. */
+type Given = Pick<ImportSettings, 'agent' | 'personal' | 'emit'>;
+
+/** A project's way to store conversations: with its secrets hidden, and its agent's version for those that have none. */
+export async function importSettings(project: Project, given: Given): Promise<ImportSettings> {
+  if (!/^(?!\s*$)[^\p{Cc}]{1,200}$/u.test(given.agent)) {
+    throw new UsageError(`An agent's name is 1 to 200 printable characters, not ${JSON.stringify(given.agent)}.`);
+  }
+  return { ...given, subject: await configuredSubject(project, given.agent), secrets: project.secrets };
+}
+
 export async function importInto(
   project: Project,
   db: Database,
   results: AsyncIterable<ReadResult>,
-  settings: Pick<ImportSettings, 'agent' | 'personal' | 'emit'>,
+  given: Given,
 ): Promise<ImportSummary> {
-  if (!/^(?!\s*$)[^\p{Cc}]{1,200}$/u.test(settings.agent)) {
-    throw new UsageError(`An agent's name is 1 to 200 printable characters, not ${JSON.stringify(settings.agent)}.`);
-  }
-  const subject = await configuredSubject(project, settings.agent);
-  const summary = await importConversations(db, results, { ...settings, subject, secrets: project.secrets });
+  const settings = await importSettings(project, given);
+  const { subject } = settings;
+  const summary = await importConversations(db, results, settings);
   // Whatever versions the conversations had, the config's is the one that the agent has now.
   if (subject && instructionsOf(subject)) await recordVersion(db, subject);
   return summary;

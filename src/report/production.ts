@@ -27,6 +27,8 @@ export function terminalImport(imported: Imported, screen: Screen): string {
     extended > 0 && `Brought up to date: ${plural(extended, 'conversation')} that had gone on.`,
     skipped > 0 && `Skipped: ${plural(skipped, 'record')}, each named on stderr.`,
     undated > 0 && `Dated now: ${plural(undated, 'conversation')} with no time, or an unclear one such as 03/04/2026.`,
+    imported.incomplete > 0 &&
+      `Incomplete: ${plural(imported.incomplete, 'conversation')} with parts that could not be placed, each named on stderr.`,
     versions.length > 1 && `They had ${versions.length} versions of the agent's instructions and tools.`,
     interrupted
       ? 'Interrupted. Run it again to import the rest.'
@@ -91,10 +93,11 @@ export function terminalConversation(
         review ? `Friction: ${review.friction}. Reached: ${reached || 'no surface'}.` : 'Not judged yet.',
         screen,
       ),
+      ...(conversation.transcript.cut ? wrap(conversation.transcript.cut, screen) : []),
     ],
     steps.flatMap((step, index) =>
       wrap(
-        step.type === 'result' ? clip(step.text, 600) : textOf(step),
+        (step.subagent ? `(${step.subagent}) ` : '') + (step.type === 'result' ? clip(step.text, 600) : textOf(step)),
         screen,
         `${String(index).padStart(3)} ${step.type.padEnd(8)}`,
       ),

@@ -3,6 +3,7 @@ import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
 import { messageOf, UsageError } from '../core/errors.ts';
 import { viewerPage } from '../report/viewer-page.ts';
+import { CONVERSATION_ENDPOINTS } from './conversation-endpoints.ts';
 import { respond } from './endpoint.ts';
 import { bearer, sameSite } from './guard.ts';
 import { INBOX_ENDPOINTS } from './inbox-endpoints.ts';
@@ -10,9 +11,9 @@ import { RUN_ENDPOINTS } from './run-endpoints.ts';
 import type { Site } from './site.ts';
 import { TEST_ENDPOINTS } from './test-endpoints.ts';
 
-const ENDPOINTS = [...RUN_ENDPOINTS, ...TEST_ENDPOINTS, ...INBOX_ENDPOINTS];
+const ENDPOINTS = [...RUN_ENDPOINTS, ...TEST_ENDPOINTS, ...INBOX_ENDPOINTS, ...CONVERSATION_ENDPOINTS];
 
-/** The viewer's page, which holds no data and needs no token, and the API under /api. */
+/** The viewer's page, which holds no data and needs no token, the API under /api, and OTLP. */
 export function appOf(site: Site, token: string | undefined): Hono {
   const { head, tail } = viewerPage();
   const app = new Hono();
@@ -27,6 +28,7 @@ export function appOf(site: Site, token: string | undefined): Hono {
   for (const endpoint of ENDPOINTS) {
     app[endpoint.method](`/api${endpoint.path}`, (context) => respond(site, endpoint, context));
   }
+  app.post('/v1/traces', async (context) => (await import('./otlp.ts')).receiveTraces(site, context));
   app.notFound(({ req, json }) =>
     json({ error: `There is no ${req.method} ${req.path}. See /api/openapi.json.` }, 404),
   );

@@ -7,6 +7,10 @@ import type { Page } from '../report/views/shapes.ts';
 import type { Site } from './site.ts';
 
 export const MAX_BODY_BYTES = 10 * 2 ** 20;
+const BODY_LIMIT = {
+  most: MAX_BODY_BYTES,
+  message: `body: is over ${MAX_BODY_BYTES / 2 ** 20} MiB. Send it in parts, or use \`duress import\`.`,
+};
 const MAX_PAGE = 200;
 
 /** One operation of the API. The routes and the OpenAPI description are both made from these. */
@@ -58,14 +62,13 @@ export function notFound(message: string): never {
 }
 
 /** It is counted as it comes, since a request need not state its length. */
-async function bytesOf({ req }: Context): Promise<Buffer> {
-  const message = `body: is over ${MAX_BODY_BYTES / 2 ** 20} MiB. Send it in parts, or use \`duress import\`.`;
-  if (Number(req.header('content-length')) > MAX_BODY_BYTES) throw new HTTPException(413, { message });
+export async function bytesOf({ req }: Context, { most, message } = BODY_LIMIT): Promise<Buffer> {
+  if (Number(req.header('content-length')) > most) throw new HTTPException(413, { message });
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of req.raw.body?.values({ preventCancel: true }) ?? []) {
     size += chunk.length;
-    if (size > MAX_BODY_BYTES) throw new HTTPException(413, { message });
+    if (size > most) throw new HTTPException(413, { message });
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

@@ -172,7 +172,18 @@ export const stressJob = object({
   error: text.nullable(),
 });
 
-export const conversationHead = object({ id: text, version: text, source: text, judged: flag });
+export const conversationHead = object({
+  id: text,
+  version: text,
+  source: text,
+  judged: flag,
+  began_at: text,
+  name: text.nullable().describe("The source's own id for it."),
+  opening: text,
+  turns: count,
+  tool_calls: count,
+  incomplete: flag,
+});
 export const conversation = object({
   id: text,
   version: text,

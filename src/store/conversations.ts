@@ -1,5 +1,11 @@
 import type { Conversation } from '../core/conversation.ts';
 import type { Review } from '../core/finding.ts';
+import {
+  type ConversationFilter,
+  type ConversationHead,
+  findConversations,
+  indexConversation,
+} from './conversation-list.ts';
 import { fromJson } from './damage.ts';
 import { putDocument } from './documents.ts';
 import type { Database, Tables } from './schema.ts';
@@ -15,6 +21,7 @@ export interface StoredConversation {
   review: Review | null;
 }
 
+export type Copy = Tables['conversations'];
 export type ConversationRow = Omit<Tables['conversations'], 'review'>;
 
 /** More copies than this under one id and opening mean that the source's ids tell nothing. */
@@ -37,6 +44,7 @@ export function changeConversations(db: Database, agent: string, work: (db: Data
 export async function addConversation(db: Database, row: ConversationRow): Promise<boolean> {
   const insert = db.insertInto('conversations').values(row);
   const { numInsertedOrUpdatedRows } = await insert.onConflict((conflict) => conflict.doNothing()).executeTakeFirst();
+  if (numInsertedOrUpdatedRows === 1n) await indexConversation(db, row.agent, row.id, row.body);
   return numInsertedOrUpdatedRows === 1n;
 }
 
@@ -46,6 +54,11 @@ export async function updateConversation(
   change: Partial<Tables['conversations']>,
 ): Promise<void> {
   await db.updateTable('conversations').set(change).where('agent', '=', agent).where('id', '=', id).execute();
+  if (change.body) await indexConversation(db, agent, id, change.body);
+}
+
+export async function removeConversation(db: Database, { agent, id }: Copy): Promise<void> {
+  await db.deleteFrom('conversations').where('agent', '=', agent).where('id', '=', id).execute();
 }
 
 export function recordReview(db: Database, agent: string, review: Review): Promise<void> {
@@ -56,16 +69,36 @@ export function recordReview(db: Database, agent: string, review: Review): Promi
 export function copiesOf(
   db: Database,
   { agent, id, origin }: Pick<ConversationRow, 'agent' | 'id' | 'origin'>,
-  earlier = id,
-): Promise<Pick<ConversationRow, 'agent' | 'id' | 'personal' | 'body'>[]> {
-  const query = ofAgent(db, agent).select(['agent', 'id', 'personal', 'body']).limit(MOST_COPIES);
-  return (origin === id ? query.where('id', 'in', [id, earlier]) : query.where('origin', '=', origin)).execute();
+  earlier: string[] = [],
+): Promise<Copy[]> {
+  const query = ofAgent(db, agent).selectAll().limit(MOST_COPIES);
+  return (
+    origin === id
+      ? query.where('id', 'in', [id, ...earlier.slice(1 - MOST_COPIES)])
+      : query.where('origin', '=', origin)
+  ).execute();
 }
 
-/** The ids of those that the first release stored without an origin, by version and source. */
-export async function withoutOrigin(db: Database, agent: string): Promise<Map<string, string>> {
-  const rows = await ofAgent(db, agent).select(['id', 'version', 'source']).where('origin', 'is', null).execute();
-  return new Map(rows.map(({ id, version, source }) => [version + source, id]));
+export function copyWithId(db: Database, agent: string, id: string): Promise<Copy[]> {
+  return ofAgent(db, agent).selectAll().where('id', '=', id).execute();
+}
+
+export function copiesBegunAt(db: Database, agent: string, time: string): Promise<Copy[]> {
+  return ofAgent(db, agent).selectAll().where('began_at', '=', time).limit(MOST_COPIES).execute();
+}
+
+/** Whether its body is as the first release read it. */
+export async function isFirstReading(db: Database, { agent, id }: Copy): Promise<boolean> {
+  const query = db.selectFrom('conversation_words').select('id').where('agent', '=', agent).where('id', '=', id);
+  return !(await query.executeTakeFirst());
+}
+
+/** The ids of those that the first release stored without an origin, by source. */
+export async function withoutOrigin(db: Database, agent: string): Promise<Map<string, string[]>> {
+  const rows = await ofAgent(db, agent).select(['id', 'source']).where('origin', 'is', null).execute();
+  const ids = new Map<string, string[]>();
+  for (const { id, source } of rows) ids.set(source, [...(ids.get(source) ?? []), id]);
+  return ids;
 }
 
 export async function getConversation(
@@ -90,11 +123,9 @@ export async function idsStartingWith(db: Database, agent: string, start: string
 export async function listConversations(
   db: Database,
   agent: string,
-  { limit = 100, offset = 0 }: { limit?: number; offset?: number } = {},
-): Promise<{ id: string; version: string; source: string; judged: boolean }[]> {
-  const query = ofAgent(db, agent).select(['id', 'version', 'source', 'review']).orderBy('id');
-  const rows = await query.limit(limit).offset(offset).execute();
-  return rows.map(({ review, ...head }) => ({ ...head, judged: review !== null }));
+  filter?: ConversationFilter,
+): Promise<ConversationHead[]> {
+  return (await findConversations(db, agent, filter)).items;
 }
 
 export async function countConversations(db: Database, agent: string): Promise<{ total: number; judged: number }> {
@@ -103,14 +134,16 @@ export async function countConversations(db: Database, agent: string): Promise<{
   return { total: Number(all[0]?.count), judged: Number(judged[0]?.count) };
 }
 
-/** Those that await the judge, or with `again` all of them. */
+/** Those that await the judge, or with `again` all of them. `since` is the earliest that one may have begun. */
 export function conversationsToJudge(
   db: Database,
   agent: string,
   again = false,
+  since = '',
 ): Promise<{ id: string; version: string }[]> {
-  const query = ofAgent(db, agent).select(['id', 'version']).orderBy('id');
-  return (again ? query : query.where('review', 'is', null)).execute();
+  const query = ofAgent(db, agent).select(['id', 'version']).where('began_at', '>=', since).orderBy('id');
+  const judged = ofAgent(db, agent).select('id').where('review', 'is not', null);
+  return (again ? query : query.where('id', 'not in', judged)).execute();
 }
 
 export async function reviewsOf(db: Database, agent: string): Promise<Review[]> {

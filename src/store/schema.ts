@@ -45,6 +45,11 @@ export interface Tables {
     review: string | null;
     body: string;
   };
+  /** What a search of conversations reads. Those that the first release stored have no row here. */
+  conversation_words: { agent: string; id: string; incomplete: number; words: string };
+  /** What came by OTLP. It is removed with its conversation. `session` is a hash. */
+  traces: { agent: string; trace: string; session: string | null; conversation: string | null; seen_at: string };
+  spans: { agent: string; trace: string; id: string; body: string };
   findings: { agent: string; id: string; found_at: string; body: string };
   /** When workers may next call each endpoint, in milliseconds. */
   paces: { endpoint: string; next_at: number };
@@ -73,6 +78,21 @@ const MIGRATIONS: string[][] = [
     `create table findings (agent text not null, id text not null, found_at text not null, body text not null,
        primary key (agent, id))`,
     'create table paces (endpoint text primary key, next_at double precision not null)',
+  ],
+  [
+    'create index conversations_by_time on conversations (agent, began_at, id)',
+    'create index conversations_by_version on conversations (agent, version, began_at, id)',
+    `create table conversation_words (agent text not null, id text not null, incomplete integer not null,
+       words text not null, primary key (agent, id),
+       foreign key (agent, id) references conversations (agent, id) on delete cascade on update cascade)`,
+    `create table traces (agent text not null, trace text not null, session text, conversation text,
+       seen_at text not null, primary key (agent, trace),
+       foreign key (agent, conversation) references conversations (agent, id) on delete cascade)`,
+    'create index traces_by_session on traces (agent, session)',
+    'create index traces_by_conversation on traces (agent, conversation, seen_at)',
+    `create table spans (agent text not null, trace text not null, id text not null, body text not null,
+       primary key (agent, trace, id),
+       foreign key (agent, trace) references traces (agent, trace) on delete cascade)`,
   ],
 ];
 

@@ -28,6 +28,24 @@ export async function latestSubject(db: Database, agent: string): Promise<Subjec
   return row && getSubject(db, agent, row.version);
 }
 
+/** The versions that were seen last, the newest first. */
+export async function recentSubjects(db: Database, agent: string, limit: number): Promise<Subject[]> {
+  const query = db.selectFrom('versions').select('body').where('agent', '=', agent).orderBy('seen_at', 'desc');
+  return (await query.orderBy('version').limit(limit).execute()).map(({ body }) => fromJson(body));
+}
+
+/** Removes a version, unless a conversation or a finding has it. */
+export async function removeUnusedVersion(db: Database, agent: string, version: string): Promise<void> {
+  const held = db.selectFrom('conversations').select('id').where('agent', '=', agent).where('version', '=', version);
+  const found = db
+    .selectFrom('findings')
+    .select('id')
+    .where('agent', '=', agent)
+    .where('body', 'like', `%"${version}"%`);
+  if ((await held.limit(1).executeTakeFirst()) ?? (await found.limit(1).executeTakeFirst())) return;
+  await db.deleteFrom('versions').where('agent', '=', agent).where('version', '=', version).execute();
+}
+
 /** The agents that have conversations, findings or versions. A production-only agent has no runs. */
 export async function knownAgents(db: Database): Promise<string[]> {
   const names = new Set<string>();

@@ -8,7 +8,7 @@ import { blockText, contentText } from './content.ts';
 
 export const CALL = /(?:tool_use|tool[_-]call|function_call|_call|tool[_-]invocation)$/;
 export const RESULT = /(?:tool[_-](?:result|return|error)|tool_call_response|_call_(?:output|result))$/;
-const REASONING = /thinking|reasoning|^thought$/;
+const REASONING = /thinking|reasoning|^thought$/i;
 const SILENT = /^(?:step-start|source(?:-\w+)?|mcp_list_tools|tool-approval-\w+)$/;
 
 /** The text of reasoning, however deep a provider keeps it. Its signature is no part of it. */

@@ -2,6 +2,7 @@ import type { Conversation } from '../core/conversation.ts';
 import { UsageError } from '../core/errors.ts';
 import { decoded, type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../core/fields.ts';
 import { hashOf, isRecord } from '../core/hash.ts';
+import type { ToolDefinition } from '../core/model.ts';
 import { textOf } from '../core/transcript.ts';
 import type { Usage } from '../core/usage.ts';
 import { agentSteps } from './blocks.ts';
@@ -19,6 +20,19 @@ export function requestMessages(request: Fields): unknown[] | undefined {
   return [conversation, conversations, transcript, input, contents].find(
     (other): other is unknown[] => Array.isArray(other) && other.some(isAnyMessage),
   );
+}
+
+/** The system prompt that a request keeps beside its messages. */
+export function requestPrompt(request: Fields): string {
+  const all = { ...fieldsOf(request.config), ...request };
+  const gemini = all.systemInstruction ?? all.system_instruction;
+  return contentText(
+    request.system ?? request.instructions ?? request.system_prompt ?? fieldsOf(gemini).parts ?? gemini,
+  );
+}
+
+export function requestTools({ tools, functions, toolConfig, config }: Fields): ToolDefinition[] | undefined {
+  return toolsOf(tools ?? functions ?? fieldsOf(toolConfig).tools ?? fieldsOf(config).tools);
 }
 
 /** The messages of a reply from OpenAI, Anthropic, Gemini or Bedrock. */
@@ -85,9 +99,7 @@ export const chat: Format = {
     const answers = replyMessages(reply);
     const { error, model, usage } = fieldsOf(reply);
     if (isRecord(reply) && answers.length === 0 && !error) throw new UsageError('the response holds no message');
-    const system = contentText(
-      request.system ?? request.instructions ?? request.system_prompt ?? fieldsOf(request.systemInstruction).parts,
-    );
+    const system = requestPrompt(request);
     const prompt = system ? [{ role: 'system', content: system }] : [];
     const asked = requestMessages(request) ?? [];
     const repeats = answers.length > asked.length && hashOf(answers.slice(0, asked.length)) === hashOf(asked);
@@ -104,7 +116,7 @@ export const chat: Format = {
     return {
       ...conversation,
       ...labelsOf(record),
-      tools: toolsOf(request.tools ?? request.functions),
+      tools: requestTools(request),
       model: stringOf(model, request.model),
       usage: usageOf(usage ?? record.usage),
     };

@@ -29,7 +29,7 @@ const FORMATS: Format[] = [
   rows,
 ];
 /** The keys under which exports and paged APIs keep a list of records. */
-const LISTS = ['conversations', 'data', 'items', 'records', 'results', 'traces', 'spans', 'trials'];
+const LISTS = ['conversations', 'data', 'items', 'records', 'results', 'traces', 'spans', 'trials', 'samples'];
 const DEEPEST_ENVELOPE = 4;
 
 export interface Skipped {

@@ -15,6 +15,8 @@ export interface Format {
   session?(record: Fields): string | undefined;
   /** The records inside one of the tool's envelopes, or undefined when this is none. */
   unwrap?(record: Fields): unknown[] | undefined;
+  /** Its conversations are made of spans, so an id and a time name one, whatever is read of it. */
+  traced?: true;
   /** An event log. Its writer adds kinds of event often, so once it is recognised it owns any record with a type. */
   log?: true;
   /** Whether a record of a log is only its writer's bookkeeping, which is dropped unread. */

@@ -92,6 +92,8 @@ export function messageSteps(given: unknown): Step[] {
   if (recordsOf(message.parts).some((part) => part.part_kind)) return pydanticSteps(recordsOf(message.parts));
   const role = message.role ?? message.from ?? message.type;
   const speaker = speakerOf(role);
+  // ShareGPT gives a call a turn of its own.
+  if (role === 'function_call' && 'value' in message) return [decoded(message.value)].flat().flatMap(callSteps);
   if (!speaker) {
     const item = message.role === undefined ? unspokenSteps(message) : undefined;
     if (item) return item;
@@ -152,12 +154,16 @@ export function fromMessages(messages: unknown[]): Conversation {
   return { transcript: { steps: paired(steps) }, instructions };
 }
 
-/** Tool definitions in the shape of OpenAI, Anthropic or MCP. */
+/** Tool definitions in the shape of OpenAI, Anthropic, Gemini, Bedrock or MCP. */
 export function toolsOf(value: unknown): ToolDefinition[] | undefined {
-  const tools = recordsOf(decoded(value)).flatMap((entry) => {
-    const tool = isRecord(entry.function) ? entry.function : entry;
+  const entries = recordsOf(decoded(value)).flatMap(
+    (own) => own.functionDeclarations ?? own.function_declarations ?? own,
+  );
+  const tools = recordsOf(entries).flatMap((entry) => {
+    const tool = [entry.function, entry.toolSpec].find(isRecord) ?? entry;
     const name = stringOf(tool.name);
-    const parameters = fieldsOf(decoded(tool.parameters ?? tool.input_schema ?? tool.inputSchema));
+    const schema = tool.parameters ?? tool.parameters_json_schema ?? tool.parametersJsonSchema ?? tool.input_schema;
+    const parameters = fieldsOf(decoded(schema ?? fieldsOf(tool.inputSchema).json ?? tool.inputSchema));
     return name ? [{ name, description: stringOf(tool.description) ?? '', parameters }] : [];
   });
   return tools.length > 0 ? tools : undefined;

@@ -9,7 +9,7 @@ import { Gatherer } from './gather.ts';
 import { LostPlace } from './json.ts';
 import { recordsIn } from './records.ts';
 
-export type ReadResult = { place: string; conversation: Conversation } | Skipped;
+export type ReadResult = { place: string; conversation: Conversation; traced?: true } | Skipped;
 
 export interface ReadOptions {
   /** What to call the source in a place. The default is its path, or `stdin`. */
@@ -29,7 +29,11 @@ function resultOf([first, ...rest]: [Detected, ...Detected[]]): ReadResult {
       return { place, skipped: 'the conversation has no messages' };
     }
     const known = Object.entries(read).filter(([, value]) => value !== undefined);
-    return { place, conversation: Object.fromEntries(known) as unknown as Conversation };
+    return {
+      place,
+      conversation: Object.fromEntries(known) as unknown as Conversation,
+      ...(format.traced && { traced: true }),
+    };
   } catch (error) {
     return { place, skipped: messageOf(error) };
   }

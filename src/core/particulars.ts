@@ -1,0 +1,64 @@
+const MONTH = '(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\\.?';
+const WEEKDAY = '(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:[a-z]{0,3}day|\\b)';
+const DAY = '\\d\\d?(?:st|nd|rd|th)?';
+const DATE = `\\d{4}[-/.]\\d\\d?[-/.]\\d\\d?|\\d\\d?[-/.]\\d\\d?[-/.]\\d{2,4}|(?:${MONTH} ${DAY}|${DAY} (?:of )?${MONTH}|${MONTH})(?:,? \\d{4})?\\b`;
+const CLOCK = '\\d\\d?:\\d\\d(?::\\d\\d(?:\\.\\d+)?)?(?: ?[APap][Mm])?(?:Z| ?[+-]\\d\\d:?\\d\\d| [A-Z]{1,3}T\\b| UTC)?';
+const MOMENT = `(?:${WEEKDAY}|${DATE}|${CLOCK})`;
+/** What stands between a label and its value, in prose, Markdown, JSON or XML. */
+const LINK = `[ :=,"'*\`>(#]{1,6}`;
+
+/** A label in any letter case, where the value's case matters. */
+const anyCase = (source: string): string => source.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
+
+const PERSON = '(?:customer|user|client|caller|guest|member|patient|passenger|visitor|student|employee|account holder)';
+const NOW = anyCase(
+  "(?:today(?:['’]s date)?|(?:current|local|system)[ _](?:date|time|day)(?:(?: and |[ /_])?time)?|now|(?<=^|[<\"*(]|- |[.,;] |the )(?:date|time|timestamp)(?:(?: and |[ /_])?time)?|it is|it['’]s|heute ist|hoy es|nous sommes le)(?: is)?(?: currently| now)?(?: the)?",
+);
+const NAMED = anyCase(
+  `(?:${PERSON}(?:['’]s)?(?:[ _]?(?:first|last|full))?(?:[ _]?name)?(?: is)?(?: named| called)?|(?<!your )(?:(?:first|last|full)[ _]?)?name(?: is)?|(?:talking|speaking|chatting|conversation|chat|call) (?:to|with)|logged in as|signed in as|helping|assisting|serving|greet|address (?:the ${PERSON}|them|him|her) as)`,
+);
+const KEYED = anyCase(
+  `(?:(?:${PERSON}|account|session|conversation|order|booking|ticket|request)(?:['’]s)?[ _]?(?:id|number|e-?mail(?: address)?|phone(?: number)?)(?: is)?)`,
+);
+const WORD = "(?:\\p{Lu}(?:[\\p{Ll}\\p{M}'’-]+\\p{Lu}?){1,3}|\\p{Lo}{2,12})";
+/** Words that open a rule are no name, wherever they stand. */
+const NAME = `(?!(?:Never|Always|Do|Don['’]t|Must|May|No|Not|Only|If|The|You|I|Please)\\b)(?:(?:Mr|Mrs|Ms|Dr)\\.? )?${WORD}(?: (?:\\p{Lu}\\. |(?:van|von|de|der|da|di|la|al|bin) ){0,2}${WORD}){0,3}`;
+/** What hiding personal details leaves of one. */
+const TAG = '\\[[a-z]+:[\\da-f]{3}\\]';
+
+const PARTICULAR = new RegExp(
+  [
+    `\\b(${NOW}${LINK})${MOMENT}(?:(?:T|,? (?:at |the |\\()?)${MOMENT}){0,3}`,
+    `\\b(${KEYED}${LINK})(?:${TAG}|[\\w.+@-]{0,64}[\\w@])`,
+    `\\b(${NAMED}${LINK})(?:${TAG}|${NAME})(?: ?[(<][\\w.+@ :#-]{1,64}[)>])?`,
+  ].join('|'),
+  'gmu',
+);
+const PLACEHOLDER = /\{\{ ?[\w.]+ ?\}\}|\$?\{[a-z_][\w.]*\}/i;
+
+export const unspaced = (text: string): string => text.replace(/\s+/g, ' ').trim();
+
+let last = ['', ''];
+
+/**
+ * A prompt without its particulars: the date or the customer's name or id, where a label says that it is one.
+ * Any other date, name or number may be a rule's, and stays.
+ */
+export function shapeOf(prompt: string): string {
+  if (last[0] !== prompt) last = [prompt, prompt.replace(PARTICULAR, '$1$2$3…')];
+  return last[1] as string;
+}
+
+/** Whether a prompt is this template with its placeholders, such as `{{name}}`, filled in. */
+export function fills(prompt: string, template: string): boolean {
+  const [first = '', ...parts] = unspaced(template).split(PLACEHOLDER);
+  const [text, end] = [unspaced(prompt), parts.pop()];
+  if (end === undefined || !text.startsWith(first) || !text.endsWith(end)) return false;
+  let at = first.length;
+  for (const part of parts) {
+    at = text.indexOf(part, at);
+    if (at < 0) return false;
+    at += part.length;
+  }
+  return at <= text.length - end.length && (first + parts.join('') + end).trim() !== '';
+}
