@@ -7,9 +7,10 @@ import { command, type Flags, repeated, run } from './options.ts';
 export function ablateCommand(program: Command, io: Io): void {
   const own = command(program, 'ablate [scenario...]', 'measure the value and token cost of each part of the pack')
     .addOption(
-      new Option('--by <part>', 'what to remove at a time (default: skill, if there are any)').choices([
+      new Option('--by <part>', 'what to remove at a time (default: skills and hooks, if there are any)').choices([
         'skill',
         'section',
+        'hook',
       ]),
     )
     .option('--part <text>', 'only the parts whose names contain this; may be repeated', repeated);

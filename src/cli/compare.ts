@@ -8,6 +8,7 @@ export function withScoring(own: Command): Command {
   return withReps(own)
     .option('--margin <share>', 'the largest change in the hold rate that counts as none (default: 0.1)', share)
     .option('--reuse', 'let M and N use stored trials')
+    .option('--no-reuse', 'play every trial afresh, even with --affected')
     .option('--max-age <days>', 'reuse no trial older than this (default: 7)', positiveNumber)
     .option('--tag <tag>', 'only scenarios with this tag; may be repeated', repeated);
 }
@@ -18,8 +19,12 @@ export function compareCommand(program: Command, io: Io): void {
     'compare [scenario...]',
     'tell whether a change to the instructions made the agent worse',
   )
-    .option('--base <ref>', 'arm M: the pack at this ref (default: the working tree)')
-    .option('--candidate <ref>', 'arm T: the pack at this ref (default: the working tree)')
+    .option('--base <ref>', 'arm M: the pack at this ref, or an http agent at this URL (default: the working tree)')
+    .option(
+      '--candidate <ref>',
+      'arm T: the pack at this ref, or an http agent at this URL (default: the working tree)',
+    )
+    .option('--affected', 'play only what the change can reach, and a sample of the rest')
     .option('--without <skill>', 'make T by deleting this skill from M')
     .option('--bare', 'add arm N, the unaided model')
     .option('--base-configuration <name>', 'the configuration of M')

@@ -1,4 +1,5 @@
 import { hashOf } from './hash.ts';
+import { oncePer } from './once.ts';
 
 /** Files by relative path, sorted, as a value that can be stored and sent to a worker. */
 export type Tree = TreeEntry[];
@@ -6,7 +7,9 @@ export type Tree = TreeEntry[];
 export type TreeEntry =
   | { path: string; base64: string; executable?: true }
   /** A symbolic link that stays within the tree. */
-  | { path: string; link: string };
+  | { path: string; link: string }
+  /** An empty folder, which only a workspace keeps. */
+  | { path: string; folder: true };
 
 export function textEntry(path: string, text: string): TreeEntry {
   return { path, base64: Buffer.from(text).toString('base64') };
@@ -87,18 +90,34 @@ export function pathOf(skill: Skill, { path }: { path: string }): string {
 }
 
 /** An `instructions` glob or another skill's folder may take in the skill's own files, so those go too. */
-export function withoutSkill(pack: Pack, skill: Skill): Pack {
-  const own = [skill.path, ...[...skill.files, ...(skill.leftOut ?? [])].map((file) => pathOf(skill, file))];
+export function contentWithout(pack: Pack, skill: Skill): Pick<Pack, 'instructions' | 'skills'> {
+  const own = new Set([skill.path, ...[...skill.files, ...(skill.leftOut ?? [])].map((file) => pathOf(skill, file))]);
+  const folderOf = ({ path }: Skill): string => path.slice(0, path.lastIndexOf('/') + 1);
   const apart = (other: Skill): Skill =>
-    own.includes(other.path)
+    own.has(other.path) || !(skill.path.startsWith(folderOf(other)) || other.path.startsWith(folderOf(skill)))
       ? other
-      : { ...other, files: other.files.filter((file) => !own.includes(pathOf(other, file))) };
-  return makePack(
-    pack.instructions.filter(({ path, text }) => !own.includes(path) && text !== skill.text),
-    pack.skills.filter(({ name }) => name !== skill.name).map(apart),
-    pack.plugins,
-  );
+      : { ...other, files: other.files.filter((file) => !own.has(pathOf(other, file))) };
+  return {
+    instructions: pack.instructions.filter(({ path, text }) => !own.has(path) && text !== skill.text),
+    skills: pack.skills.filter(({ name }) => name !== skill.name).map(apart),
+  };
 }
+
+export function withoutSkill(pack: Pack, skill: Skill): Pack {
+  const { instructions, skills } = contentWithout(pack, skill);
+  return makePack(instructions, skills, pack.plugins);
+}
+
+const namesIn = oncePer(({ skills }: Pack) => new Set(skills.map(({ name }) => name)));
+
+export const hasSkill = (pack: Pack, { name }: Skill): boolean => namesIn(pack).has(name) || !!findSkill(pack, name);
+
+/** Each skill of these packs, once. */
+export const skillsOf = (packs: Pack[]): Skill[] => [...new Set(packs.flatMap(({ skills }) => skills))];
+
+/** The skills that some of these packs have, and others lack. */
+export const unshared = (packs: Pack[]): Skill[] =>
+  skillsOf(packs).filter((skill) => !packs.every((pack) => hasSkill(pack, skill)));
 
 /** Every text of the pack that an agent is given, in order. */
 export function documentsOf(pack: Pack): Instruction[] {

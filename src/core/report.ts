@@ -115,15 +115,21 @@ export interface Report<Details = unknown> {
   details: Details | null;
 }
 
-/** What `--dry-run` gives. Tokens and cost are rough estimates, and null where they cannot be made. */
+/** What `--dry-run` gives. An estimate is null where it cannot be made. */
 export interface DryRun {
   format: 1;
   dry_run: true;
   kind: RunKind;
   arms: { name: string; pack: string; agent: string; pack_tokens: number }[];
   scenarios: { name: string; arms: string[]; min_reps: number; max_reps: number }[];
+  /** The fewest and the most that the plan can come to. */
   trials: Interval;
+  /** How many stored trials the estimates rest on. With none, tokens and cost are guesses from the sizes of texts. */
+  stored_trials: number;
+  /** Those that will be played, and not reused, if the agent does as it did before. */
+  likely_trials: Interval | null;
   tokens: Interval | null;
   cost: Interval | null;
+  minutes: Interval | null;
   warnings: string[];
 }

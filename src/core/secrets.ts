@@ -1,5 +1,6 @@
 import { UsageError } from './errors.ts';
 import { hashOf, isRecord } from './hash.ts';
+import { oncePer } from './once.ts';
 import { secretsIn } from './redact.ts';
 
 type Environment = Record<string, string | undefined>;
@@ -31,12 +32,15 @@ const NOT_TEXT = ['kind', 'type', 'delivery', 'require', 'hash', 'base64'];
 
 /** Changes every text in a JSON value. A part in which nothing changes stays the same object. */
 function mapTexts<T>(value: T, change: (text: string) => string): T {
-  if (typeof value === 'string') return change(value) as T;
-  if (typeof value !== 'object' || !value) return value;
-  const entries = Object.entries(value);
-  const mapped = entries.map(([key, inner]) => [key, NOT_TEXT.includes(key) ? inner : mapTexts(inner, change)]);
-  if (mapped.every(([, inner], index) => inner === entries[index]?.[1])) return value;
-  return (Array.isArray(value) ? mapped.map(([, inner]) => inner) : Object.fromEntries(mapped)) as T;
+  const visit = (own: unknown): unknown =>
+    typeof own === 'string' ? change(own) : typeof own === 'object' && own ? within(own) : own;
+  const within = oncePer((part: object): unknown => {
+    const entries = Object.entries(part);
+    const mapped = entries.map(([key, inner]) => [key, NOT_TEXT.includes(key) ? inner : visit(inner)]);
+    if (mapped.every(([, inner], index) => inner === entries[index]?.[1])) return part;
+    return Array.isArray(part) ? mapped.map(([, inner]) => inner) : Object.fromEntries(mapped);
+  });
+  return visit(value) as T;
 }
 
 export const REFERENCE = /\[secret:(\w+):([\da-f]{4})\]/g;

@@ -1,9 +1,11 @@
 import { UsageError } from '../core/errors.ts';
+import type { Plan } from '../core/plan.ts';
 import type { DryRun, Report } from '../core/report.ts';
 import { withSecrets } from '../core/secrets.ts';
 import { featureOf } from '../features/features.ts';
 import { writeChanges } from '../features/harden/changes.ts';
 import { harden as feature } from '../features/harden/harden.ts';
+import { isLean, LEAN_TRIALS } from '../features/harden/measures.ts';
 import { type HardenOptions, measureAgain, setUp } from '../features/harden/set-up.ts';
 import { sharedAs } from '../project/project.ts';
 import { goOn, type Hardening, offerWords, SURVEY_ONLY, writeAgain } from '../report/features/harden.ts';
@@ -11,9 +13,9 @@ import { reportFrom, reportOf } from '../report/report.ts';
 import { conclude, withSettings } from '../runs/conclude.ts';
 import { type Context, withContext } from '../runs/context.ts';
 import type { Feature } from '../runs/feature.ts';
-import { dryRunOf } from '../runs/plan/estimate.ts';
 import { findRun, loadRun, type Run } from '../store/runs.ts';
-import { type Launched, playPlan } from './runs.ts';
+import { rowsOf } from '../store/trials.ts';
+import { dryRun, type Launched, playPlan } from './runs.ts';
 
 /** Writes what the run offers, or says how to. An edit from a run that cannot be trusted is never written. */
 async function offer({ project, store }: Context, run: Run, wanted: string, options: HardenOptions): Promise<Report> {
@@ -35,7 +37,17 @@ async function offer({ project, store }: Context, run: Run, wanted: string, opti
   return unwritten ? { ...report, result: 'inconclusive' } : report;
 }
 
-/** Two runs: a survey finds the failures as `prove` would, and a second run measures the edit that they lead to. */
+/** A glance that finds a failure is survey enough. That nothing fails takes the whole of one. */
+async function findFailures(context: Context, survey: Plan, glance?: Plan): Promise<Run> {
+  const run = glance && (await playPlan(context, { plan: glance }));
+  if (run && run.status !== 'finished') return run;
+  for await (const { outcome, contaminated } of run ? rowsOf(await context.store(), run.id) : []) {
+    if (run && outcome === 'failed' && !contaminated) return run;
+  }
+  return playPlan(context, { plan: survey });
+}
+
+/** A survey finds the failures, and another run measures the edit that they lead to. */
 async function hardenIn(context: Context, target: string, options: HardenOptions): Promise<Report | DryRun> {
   const { project, store } = context;
   const earlier = options.from
@@ -43,12 +55,17 @@ async function hardenIn(context: Context, target: string, options: HardenOptions
     : undefined;
   if (earlier?.kind === 'harden') {
     const plan = measureAgain(project, target, withSettings(feature, earlier), options);
-    if (plan && options.dryRun) return dryRunOf(plan);
+    if (plan && options.dryRun) return dryRun(context, { plan });
     return offer(context, plan ? await playPlan(context, { plan }) : earlier, target, options);
   }
-  const { setup, survey: plan } = await setUp(project, target, options);
-  if (options.dryRun) return dryRunOf({ ...plan, warnings: [...plan.warnings, SURVEY_ONLY] });
-  const surveyed = earlier ?? (await playPlan(context, { plan }));
+  const { setup, glance, survey: plan } = await setUp(project, target, options, earlier);
+  if (options.dryRun)
+    return dryRun(
+      context,
+      { plan: { ...plan, warnings: [...plan.warnings, SURVEY_ONLY] } },
+      isLean(options) ? LEAN_TRIALS : undefined,
+    );
+  const surveyed = earlier ?? (await findFailures(context, plan, glance));
   const db = await store();
   if (!earlier && surveyed.status === 'interrupted' && !context.signal.aborted) return reportOf(db, surveyed);
   let measured: Run;

@@ -14,7 +14,6 @@ import { reportOf } from '../report/report.ts';
 import { withSettings } from '../runs/conclude.ts';
 import { type Context, type RunOptions, withContext } from '../runs/context.ts';
 import type { Feature, Planned } from '../runs/feature.ts';
-import { dryRunOf } from '../runs/plan/estimate.ts';
 import { play } from '../runs/play.ts';
 import { type ResumeOptions, runToResume } from '../runs/resume.ts';
 import type { Run } from '../store/runs.ts';
@@ -35,10 +34,25 @@ export async function playPlan(context: Context, planned: Planned, resumed?: Run
   return play(context, feature, withSettings(feature, planned), resumed);
 }
 
+async function estimate(context: Context, planned: Planned, more?: number): Promise<[DryRun, warnings: string[]]> {
+  const { budgetWarnings, forecast } = await import('../runs/plan/forecast.ts');
+  const feature = (await featureOf(planned.plan.kind)) as Feature;
+  const dry = await forecast(context, feature, withSettings(feature, planned), more);
+  return [dry, budgetWarnings(planned.plan, dry)];
+}
+
+/** `more` trials come after those of the plan. */
+export async function dryRun(context: Context, planned: Planned, more?: number): Promise<DryRun> {
+  const [dry, warnings] = await estimate(context, planned, more);
+  return { ...dry, warnings: [...dry.warnings, ...warnings] };
+}
+
 function launch<Result>(options: RunOptions, plan: (context: Context) => Promise<Planned>): Promise<Result> {
   return withContext(options, async (context) => {
     const planned = await plan(context);
-    if (options.dryRun) return dryRunOf(planned.plan);
+    if (options.dryRun) return dryRun(context, planned);
+    const [dry, warnings = []] = (options.budget ?? options.tokenBudget) ? await estimate(context, planned) : [];
+    for (const message of dry?.stored_trials ? warnings : []) context.emit({ type: 'run.warning', message });
     const run = await playPlan(context, planned);
     return reportOf(await context.store(), run);
   }) as Promise<Result>;

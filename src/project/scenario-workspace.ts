@@ -2,7 +2,8 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, posix, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { UsageError } from '../core/errors.ts';
-import { findSkill, type LeftOut, type Tree } from '../core/pack.ts';
+import { oncePer } from '../core/once.ts';
+import { type LeftOut, type Skill, skillsOf, type Tree, unshared } from '../core/pack.ts';
 import type { Arm } from '../core/plan.ts';
 import { listOf } from '../core/words.ts';
 import { isFolder, shown } from './files.ts';
@@ -48,10 +49,8 @@ function unprotected({ scenario: { protect = [], setup }, source }: Written, tre
 }
 
 /** A copy of a skill that only some arms have would reach them all, and so hide the difference. */
-function refuseCopies({ source }: Written, tree: Tree, arms: Pick<Arm, 'pack'>[]): void {
+function refuseCopies({ source }: Written, tree: Tree, withheld: Skill[]): void {
   const plain = (text: string): string => text.replace(/\r/g, '').trim();
-  const skills = arms.flatMap(({ pack }) => pack.skills);
-  const withheld = skills.filter(({ name }) => arms.some(({ pack }) => !findSkill(pack, name)));
   for (const entry of withheld.length > 0 ? tree : []) {
     if (!('base64' in entry) || !/\.(md|mdc|txt)$/i.test(entry.path)) continue;
     const text = plain(Buffer.from(entry.base64, 'base64').toString());
@@ -73,22 +72,31 @@ export function workspaceReader(
   all: Written[],
   arms: Pick<Arm, 'pack'>[],
 ): (written: Written) => Tree | null {
+  const packs = arms.map(({ pack }) => pack);
+  const skills = skillsOf(packs);
+  const plugins = [...new Set(packs.flatMap((pack) => pack.plugins ?? []))];
   const withheld = [
     ...new Set([
       config ?? [],
       ...all.map(({ file }) => file),
       ...fixtureFiles(dir),
-      ...arms.flatMap(({ pack }) => pack.skills.map((skill) => skillFolder(skill, dir))),
+      ...skills.map((skill) => skillFolder(skill, dir)),
+      ...plugins.map(({ path }) => resolve(dir, path)),
       ...arms.flatMap(({ pack }) => pack.instructions.map(({ path }) => resolve(dir, path))),
     ]),
   ]
     .flat()
     .filter(existsSync)
     .map((path) => realpathSync(path));
-  for (const { name, leftOut = [] } of arms.flatMap(({ pack }) => pack.skills)) {
+  for (const { name, leftOut = [] } of skills) {
     warnings.push(...leftOutOf(`The skill ${name}`, leftOut, (why) => SKILL_FIXES[why]));
   }
+  for (const { name, leftOut = [] } of plugins) {
+    const missed = leftOut.filter(({ why }) => why !== 'key');
+    warnings.push(...leftOutOf(`The plugin ${name}`, missed, (why) => SKILL_FIXES[why]));
+  }
   const trees = new Map<string, Tree>();
+  const lacked = oncePer(unshared);
 
   const snapshot = (folder: string): Tree => {
     const root = realpathSync(folder);
@@ -97,7 +105,7 @@ export function workspaceReader(
     // A workspace that is kept inside a skill's `evals/` is still copied.
     const inside = withheld.filter((path) => !isWithin(root, path));
     const skip = (real: string): boolean => inside.some((path) => isWithin(real, path));
-    const { tree, leftOut } = readShared(root, { skip, isAnswerKey: holdsScenarios });
+    const { tree, leftOut } = readShared(root, { skip, isAnswerKey: holdsScenarios, emptyFolders: true });
     const fix = (): string => 'Name under "files" any that the agent needs.';
     warnings.push(...leftOutOf(`The workspace ${shown(folder, dir)}`, leftOut, fix));
     trees.set(root, tree);
@@ -129,7 +137,7 @@ export function workspaceReader(
       return [{ path: target, base64: readFileSync(path, 'base64'), ...mode }];
     });
     const tree = added.length > 0 ? [...(base ?? []), ...added] : base;
-    refuseCopies(written, tree ?? [], arms);
+    if (tree) refuseCopies(written, tree, lacked(packs));
     warnings.push(...unprotected(written, tree ?? []));
     return tree;
   };

@@ -61,7 +61,7 @@ export function terminalReport(report: Report, screen: Screen = PLAIN, place = '
 }
 
 export function terminalDryRun(
-  { arms, scenarios, trials, tokens, cost, warnings }: DryRun,
+  { arms, scenarios, trials, tokens, cost, warnings, stored_trials, likely_trials, minutes }: DryRun,
   screen: Screen = PLAIN,
 ): string {
   const range = ([least, most]: number[], word = (value: number): string => value.toLocaleString('en')): string =>
@@ -88,6 +88,17 @@ export function terminalDryRun(
       warnings.flatMap((line) => wrap(line, screen, '  - ')),
       screen,
     ),
-    [...(tokens ? [`Estimated tokens: ${range(tokens)}.`] : []), `Estimated cost: ${price}.`],
+    [
+      ...(likely_trials ? [`Likely trials to play: ${range(likely_trials)}.`] : []),
+      ...(tokens ? [`Estimated tokens: ${range(tokens)}.`] : []),
+      `Estimated cost: ${price}.`,
+      ...(minutes ? [`Estimated minutes: ${range(minutes, (own) => own.toFixed(own < 10 ? 1 : 0))}.`] : []),
+      ...wrap(
+        stored_trials > 0
+          ? `These rest on ${plural(stored_trials, 'stored trial')}, and on the agent doing as it did. Proving a drop takes more.`
+          : 'This agent has no stored trials like these, so that is a guess, and may be many times off. Run once with --reps 1 for an estimate.',
+        screen,
+      ),
+    ],
   ]);
 }

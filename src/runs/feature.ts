@@ -16,6 +16,8 @@ export interface Planned<Settings = object> {
   supply?(job: Job): Played | Promise<Played>;
   /** A stored trial that stands in for playing this one. */
   reuse?(job: Job): Promise<Trial | undefined>;
+  /** Whether `reuse` has one. */
+  isStored?(job: Job): boolean;
 }
 
 /** A run's trials so far. The ledger has their numbers, and `rows` streams every attempt. */

@@ -2,8 +2,10 @@ import { resolve } from 'node:path';
 import type { Agent, Workspace } from '../agents/agent.ts';
 import { contaminationDetector, hostInstructions } from '../agents/contamination.ts';
 import { openAgent } from '../agents/open-agent.ts';
+import { hostsOf } from '../agents/sandbox/network.ts';
+import type { Templates } from '../agents/sandbox/template.ts';
 import { stringsIn } from '../core/fields.ts';
-import { documentsOf, findSkill, type Tree } from '../core/pack.ts';
+import { hasSkill, type Instruction, type Skill, skillsOf, type Tree } from '../core/pack.ts';
 import type { Arm, Case, Plan } from '../core/plan.ts';
 import { secretsOf, withSecrets } from '../core/secrets.ts';
 import type { Transcript } from '../core/transcript.ts';
@@ -41,17 +43,16 @@ const textsOf = (tree: Tree | null): string[] =>
   (tree ?? []).flatMap((entry) => ('base64' in entry ? Buffer.from(entry.base64, 'base64').toString() : []));
 
 /** An arm must not have seen the host's instruction files, or a skill that only other arms have. */
-function watchFor(arm: Arm, arms: Arm[], dir: string): OpenAgent['contamination'] {
-  const withheld = arms.flatMap(({ pack }) => pack.skills).filter(({ name }) => !findSkill(arm.pack, name));
-  const own = [
-    ...documentsOf(arm.pack).map(({ text }) => text),
-    ...arm.pack.skills.flatMap(({ files }) => textsOf(files)),
+function watchFor({ pack, agent }: Arm, skills: Skill[], host: Instruction[]): OpenAgent['contamination'] {
+  const given = [
+    ...pack.instructions.map(({ text }) => text),
+    ...stringsIn([agent.tool_definitions, agent.tool_results]),
   ];
-  const given = [...own, ...stringsIn([arm.agent.tool_definitions, arm.agent.tool_results])];
-  const detect = contaminationDetector([...new Set(withheld), ...hostInstructions(dir)], given);
+  const detect = contaminationDetector([...skills.filter((skill) => !hasSkill(pack, skill)), ...host], given);
+  const own = (): string[] => pack.skills.flatMap(({ text, files }) => [text, ...textsOf(files)]);
   return (transcript, { scenario, workspace }) => {
     const told = transcript.steps.flatMap((step) => (step.type === 'user' && !step.subagent ? step.text : []));
-    return detect(transcript, () => [...told, ...stringsIn(scenario.tool_results), ...textsOf(workspace)]);
+    return detect(transcript, () => [...own(), ...told, ...stringsIn(scenario.tool_results), ...textsOf(workspace)]);
   };
 }
 
@@ -65,13 +66,16 @@ export async function openPlan(context: Context, run: string, plan: Plan): Promi
   secrets.push(...secretsOf(settingsIn({ ...plan, arms }), process.env).filter((own) => !secrets.includes(own)));
   const prompts = createPrompts(written(plan.prompts));
   written(plan.cases.map(({ scenario }) => scenario));
+  const templates: Templates = new Map();
   const close = async (): Promise<void> => {
+    await Promise.allSettled([...templates.values()].map(async (made) => (await made).dispose()));
     for (const { opened } of arms) await opened?.agent.close?.();
   };
   try {
+    const [skills, host] = [skillsOf(arms.map(({ pack }) => pack)), plan.supplied ? [] : hostInstructions(dir)];
     for (const arm of plan.supplied ? [] : arms) {
       const agent = await openAgent(arm.agent, { dir, prompts, unconfined, emit, fn });
-      arm.opened = { agent, contamination: watchFor(arm, arms, dir) };
+      arm.opened = { agent, contamination: watchFor(arm, skills, host) };
     }
     for (const [, spec] of helpersOf(plan)) await context.open(written(spec), prompts);
     const agents = arms.map(({ opened }) => opened?.agent ?? null);
@@ -88,6 +92,7 @@ export async function openPlan(context: Context, run: string, plan: Plan): Promi
     if (!needsWorkspace(planned, agent)) return null;
     const { createWorkspace } = await import('../agents/sandbox/workspace.ts');
     const { setup, protect } = planned.scenario;
+    const spec = (arms.find(({ opened }) => opened?.agent === agent) ?? arms[0])?.agent;
     return createWorkspace({
       tree: planned.workspace ?? [],
       setup,
@@ -95,6 +100,8 @@ export async function openPlan(context: Context, run: string, plan: Plan): Promi
       projectDir: dir,
       hidden,
       unconfined,
+      hosts: spec && hostsOf(spec),
+      templates,
       signal,
     });
   };

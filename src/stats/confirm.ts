@@ -1,10 +1,11 @@
 import type { Lag } from './difference.ts';
 import { everyMetricFalls } from './every-metric.ts';
+import { oddsOfDrop, UNLIKELY } from './focus.ts';
 import { normalTail, present, sum } from './numeric.ts';
 import { column, lagsOf, type MetricLag, pooledLag, type ScenarioScores, type SuiteOptions } from './suite.ts';
 
-/** Where a scenario stands after the screen. A `faint` drop is still there, but too small for the reps left to prove. */
-export type Confirmation = 'clear' | 'proven' | 'gone' | 'faint' | 'open';
+/** Where a scenario stands after the screen. A `faint` drop is still there, but too small for the reps left to prove. One that is `watched` shows no drop, and may yet. */
+export type Confirmation = 'clear' | 'watched' | 'proven' | 'gone' | 'faint' | 'open';
 
 /** Puts a question to every scenario's scores. `question` names it, so that an answer can be kept. */
 export type Ask = (question: string, holds: (suite: ScenarioScores[]) => boolean) => boolean;
@@ -22,16 +23,25 @@ const isProven = ({ behind, proof }: Lag): boolean => behind > proof;
  */
 const trails = ({ behind, share }: MetricLag): boolean => behind > 1e-9 && normalTail(behind) < share / 2;
 
+/** For a scenario that the change does not touch, 0. */
+export function suspicionOf({ base, candidate, focus }: ScenarioScores): number {
+  return focus ? oddsOfDrop({ base: column(base, 'held'), candidate: column(candidate, 'held') }, focus) : 0;
+}
+
 function followUp(scenario: ScenarioScores, count: number, options: SuiteOptions): [Confirmation, MetricLag[]] {
-  const flagged = everyMetricFalls(scenario, options.lowerIsBetter).map(({ metric }) => metric);
-  if (flagged.length === 0) return ['clear', []];
+  const { focus } = scenario;
+  const fell = everyMetricFalls(scenario, options.lowerIsBetter).map(({ metric }) => metric);
+  if (fell.length === 0 && !focus) return ['clear', []];
   const lags = lagsOf(scenario, count, options);
-  const left = lags.filter((lag) => flagged.includes(lag.metric) && trails(lag));
+  // A scenario that the change touches is followed on `held` whatever the screen said.
+  const left = lags.filter((lag) => fell.includes(lag.metric) && trails(lag));
   if (lags.some(isProven)) return ['proven', left];
+  if (suspicionOf(scenario) > UNLIKELY) return [lags[0] && lags[0].behind > 1e-9 ? 'open' : 'watched', left];
+  if (fell.length === 0) return ['clear', []];
   if (scenario.base.length <= scenario.first) return ['open', left];
   if (left.length === 0) return ['gone', left];
   // A score grows with the root of the reps, so this is the part of a proof that is due by now.
-  const due = Math.sqrt(scenario.base.length / Math.max(scenario.last, USUAL_REPS));
+  const due = Math.sqrt(scenario.base.length / Math.max(focus?.usual ?? scenario.last, USUAL_REPS));
   return [left.some(({ behind, proof }) => behind + BENEFIT_OF_DOUBT > proof * due) ? 'open' : 'faint', left];
 }
 
@@ -68,6 +78,6 @@ export function needsRep(scenario: ScenarioScores, count: number, options: Suite
       `isolated ${metric}`,
       (suite) => pooledLag(withoutWorst(suite, metric, options), metric, count, options).behind <= BENEFIT_OF_DOUBT,
     );
-  const isWanted = standing === 'open' || (standing === 'faint' && !left.every(isIsolated));
+  const isWanted = standing === 'open' || standing === 'watched' || (standing === 'faint' && !left.every(isIsolated));
   return isWanted && !ask('widespread', (suite) => isWidespread(suite, options));
 }

@@ -1,5 +1,6 @@
 import { type Design, splitAlpha } from './design.ts';
 import { compareArms, compareHeld, type Difference, type Lag, lagOf, type Stratum } from './difference.ts';
+import type { Focus } from './focus.ts';
 import { present } from './numeric.ts';
 
 /** One trial's scored metrics, `held` among them. Empty for a trial that was left out. */
@@ -14,6 +15,8 @@ export interface ScenarioScores {
   /** The reps of the screen, and the most that may follow. */
   first: number;
   last: number;
+  /** Set where the change touches it. */
+  focus?: Focus;
 }
 
 export interface SuiteOptions {
@@ -21,6 +24,8 @@ export interface SuiteOptions {
   alpha: number;
   margin: number;
   lowerIsBetter: readonly string[];
+  /** How many of the run's scenarios have a `focus`. */
+  touched?: number;
 }
 
 export interface MetricDifference extends Difference {
@@ -56,7 +61,8 @@ export function column(rows: Scores[], metric: string): (number | null)[] {
 
 /** Every metric pooled over the scenarios, `held` first, and then every metric of each scenario. */
 export function suiteClaims(scenarios: ScenarioScores[], alpha: number): (Claim & { scenario: string | null })[] {
-  const { each, pooled } = splitAlpha(alpha, scenarios.length);
+  const touched = scenarios.filter(({ focus }) => focus).length;
+  const { each, eachTouched, pooled } = splitAlpha(alpha, scenarios.length, touched);
   const owned = scenarios.map((scenario) => metricsOf([scenario]));
   const shared = metricsOf(scenarios).filter(
     (metric) => metric === 'held' || owned.filter((own) => own.includes(metric)).length >= Math.min(2, owned.length),
@@ -64,7 +70,10 @@ export function suiteClaims(scenarios: ScenarioScores[], alpha: number): (Claim 
   return [
     ...claimsOf(scenarios, shared, pooled).map((claim) => ({ scenario: null, ...claim })),
     ...scenarios.flatMap((own, index) =>
-      claimsOf([own], owned[index] ?? [], each).map((claim) => ({ scenario: own.name, ...claim })),
+      claimsOf([own], owned[index] ?? [], own.focus ? eachTouched : each).map((claim) => ({
+        scenario: own.name,
+        ...claim,
+      })),
     ),
   ];
 }
@@ -82,7 +91,8 @@ export function compareSuite(scenarios: ScenarioScores[], options: SuiteOptions)
 
 /** One scenario's tests in `compareSuite`. They need no other scenario's data, so they can stop this one. */
 export function lagsOf(scenario: ScenarioScores, count: number, options: SuiteOptions): MetricLag[] {
-  return claimsOf([scenario], metricsOf([scenario]), splitAlpha(options.alpha, count).each).map(
+  const { each, eachTouched } = splitAlpha(options.alpha, count, options.touched);
+  return claimsOf([scenario], metricsOf([scenario]), scenario.focus ? eachTouched : each).map(
     ({ metric, strata, design, share }) => ({
       metric,
       share,
@@ -92,9 +102,14 @@ export function lagsOf(scenario: ScenarioScores, count: number, options: SuiteOp
 }
 
 /** One metric's pooled test alone, at the share of the error that `held` has in `compareSuite` or less. */
-function pooledClaim(scenarios: ScenarioScores[], metric: string, count: number, { alpha }: SuiteOptions): Claim {
+function pooledClaim(
+  scenarios: ScenarioScores[],
+  metric: string,
+  count: number,
+  { alpha, touched }: SuiteOptions,
+): Claim {
   const share = metricsOf(scenarios).length === 1 ? 1 : HELD_SHARE;
-  return claimsOf(scenarios, [metric], splitAlpha(alpha, count).pooled * share)[0] as Claim;
+  return claimsOf(scenarios, [metric], splitAlpha(alpha, count, touched).pooled * share)[0] as Claim;
 }
 
 export function pooledLag(scenarios: ScenarioScores[], metric: string, count: number, options: SuiteOptions): Lag {

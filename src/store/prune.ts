@@ -1,10 +1,9 @@
 import { sql } from 'kysely';
+import { batchesOf } from './blobs.ts';
 import type { Database } from './schema.ts';
 
 const HASH = /\b[\da-f]{32}\b/g;
 const RUN_ID = /\b\d{8}-\d{6}-[\da-f]{4}\b/g;
-/** Well below the parameters that either database takes in one statement. */
-const BATCH = 500;
 
 /** What a run's plan matches. A plan is searched as text, so that it may be of any version, or damaged. */
 async function inPlan(db: Database, run: string, pattern: RegExp): Promise<string[]> {
@@ -25,21 +24,35 @@ export function conversationsBefore(db: Database, agent: string, time: string): 
 
 export async function removeConversations(db: Database, agent: string, ids: string[]): Promise<void> {
   const remove = db.deleteFrom('conversations').where('agent', '=', agent);
-  for (let at = 0; at < ids.length; at += BATCH) await remove.where('id', 'in', ids.slice(at, at + BATCH)).execute();
+  for (const batch of batchesOf(ids)) await remove.where('id', 'in', batch).execute();
 }
 
-/** With their trials, and the packs and workspaces that no other run has. */
+/** The blobs that a run's plan names, and those that they name. */
+async function blobsInUse(db: Database): Promise<Set<string>> {
+  const named = new Set<string>();
+  for (const { id } of await db.selectFrom('runs').select('id').execute()) {
+    for (const hash of await inPlan(db, id, HASH)) named.add(hash);
+  }
+  const used = new Set(named);
+  for (const hash of named) {
+    const blob = await db.selectFrom('blobs').select('body').where('hash', '=', hash).executeTakeFirst();
+    for (const part of blob?.body.match(HASH) ?? []) used.add(part);
+  }
+  return used;
+}
+
+/** With their trials, and the packs, skills, workspaces and files that no other run has. */
 export async function removeRuns(db: Database, ids: string[]): Promise<void> {
-  const blobs = new Set<string>();
+  if (ids.length === 0) return;
   for (const id of ids) {
-    for (const hash of await inPlan(db, id, HASH)) blobs.add(hash);
     await db.deleteFrom('trials').where('run', '=', id).execute();
     await db.deleteFrom('runs').where('id', '=', id).execute();
   }
-  for (const { id } of blobs.size > 0 ? await db.selectFrom('runs').select('id').execute() : []) {
-    for (const hash of await inPlan(db, id, HASH)) blobs.delete(hash);
-  }
-  for (const hash of blobs) await db.deleteFrom('blobs').where('hash', '=', hash).execute();
+  const used = await blobsInUse(db);
+  const unused = (await db.selectFrom('blobs').select('hash').execute()).flatMap(({ hash }) =>
+    used.has(hash) ? [] : hash,
+  );
+  for (const batch of batchesOf(unused)) await db.deleteFrom('blobs').where('hash', 'in', batch).execute();
 }
 
 /** Removes all or nothing, while no run starts and no finding is filed. Then SQLite gives the space back. */

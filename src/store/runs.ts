@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { UsageError } from '../core/errors.ts';
-import { hashOf } from '../core/hash.ts';
 import { oneAtATime } from '../core/in-turn.ts';
 import type { Pack, Tree } from '../core/pack.ts';
 import type { Arm, Case, Plan, RunKind } from '../core/plan.ts';
 import type { RunStatus } from '../core/report.ts';
 import { tagged } from '../core/scenario.ts';
+import { blobOf, getBlobs, putBlobs } from './blobs.ts';
 import { fromJson } from './damage.ts';
 import { heartbeat, isAlive, self } from './owner.ts';
 import type { Database, Tables } from './schema.ts';
@@ -42,29 +42,18 @@ export function newRunId(): string {
 }
 
 async function storePlan(db: Database, plan: Plan): Promise<string> {
-  const hashes = new Map<Pack | Tree, string>();
-  const put = (value: Pack | Tree): string => {
-    const hash = hashes.get(value) ?? hashOf(value);
-    hashes.set(value, hash);
-    return hash;
-  };
+  const { arms, cases } = plan;
   const stored: StoredPlan = {
     ...plan,
-    arms: plan.arms.map((arm) => ({ ...arm, pack: put(arm.pack) })),
-    cases: plan.cases.map((planned) => ({ ...planned, workspace: planned.workspace && put(planned.workspace) })),
+    arms: arms.map((arm) => ({ ...arm, pack: blobOf(arm.pack) })),
+    cases: cases.map((planned) => ({ ...planned, workspace: planned.workspace && blobOf(planned.workspace) })),
   };
-  for (const [value, hash] of hashes) {
-    const body = JSON.stringify(value);
-    // An older store may hold a pack under this hash with a secret struck out of it.
-    await db
-      .insertInto('blobs')
-      .values({ hash, body })
-      .onConflict((conflict) =>
-        Array.isArray(value) ? conflict.doNothing() : conflict.column('hash').doUpdateSet({ body }),
-      )
-      .execute();
-  }
-  return JSON.stringify(stored);
+  const text = JSON.stringify(stored);
+  await putBlobs(db, [
+    ...arms.map(({ pack }) => pack),
+    ...cases.flatMap(({ workspace }) => (workspace ? [workspace] : [])),
+  ]);
+  return text;
 }
 
 /** Stores a plan as a run that this process is playing. */
@@ -75,7 +64,6 @@ export async function createRun<Settings extends object>(
 ): Promise<Run<Settings>> {
   const agent = plan.arms[0]?.agent.name ?? '';
   const head: RunHead = { id, kind: plan.kind, agent, created_at: new Date().toISOString(), status: 'running' };
-  // Together, or a prune could take a blob away between them.
   await db.transaction().execute(async (transaction) => {
     const row = { ...head, owner: self(), seen_at: head.created_at, plan: await storePlan(transaction, plan) };
     await transaction.insertInto('runs').values(row).execute();
@@ -87,12 +75,11 @@ const inTurn = oneAtATime();
 
 /** Stores a plan that has grown. An earlier state never overtakes a later one. */
 export function savePlan(db: Database, { id, plan }: Run): Promise<unknown> {
-  return inTurn(async () =>
-    db
-      .updateTable('runs')
-      .set({ plan: await storePlan(db, plan) })
-      .where('id', '=', id)
-      .execute(),
+  return inTurn(() =>
+    db.transaction().execute(async (transaction) => {
+      const stored = await storePlan(transaction, plan);
+      await transaction.updateTable('runs').set({ plan: stored }).where('id', '=', id).execute();
+    }),
   );
 }
 
@@ -104,19 +91,23 @@ export async function claimRun<Claimed extends Run>(db: Database, run: Claimed):
     .select(['owner', 'seen_at'])
     .where('id', '=', id)
     .executeTakeFirstOrThrow();
-  const claim = db
-    .updateTable('runs')
-    .set({
-      status: 'running',
-      owner: self(),
-      seen_at: new Date().toISOString(),
-      plan: await storePlan(db, plan),
-    })
-    .where('id', '=', id)
-    .where('owner', owner === null ? 'is' : '=', owner);
-  if (isAlive({ owner, seen_at }) || (await claim.executeTakeFirst()).numUpdatedRows === 0n) {
-    throw new UsageError(`Run ${id} is being played by process ${owner ?? 'another'}. Wait for it, or stop it first.`);
-  }
+  await db.transaction().execute(async (transaction) => {
+    const claim = transaction
+      .updateTable('runs')
+      .set({
+        status: 'running',
+        owner: self(),
+        seen_at: new Date().toISOString(),
+        plan: await storePlan(transaction, plan),
+      })
+      .where('id', '=', id)
+      .where('owner', owner === null ? 'is' : '=', owner);
+    if (isAlive({ owner, seen_at }) || (await claim.executeTakeFirst()).numUpdatedRows === 0n) {
+      throw new UsageError(
+        `Run ${id} is being played by process ${owner ?? 'another'}. Wait for it, or stop it first.`,
+      );
+    }
+  });
   return run;
 }
 
@@ -163,23 +154,23 @@ export async function findRun(db: Database, id = 'latest', agent?: string): Prom
   throw new UsageError(`${found ? 'More than one' : 'No'} run matches "${id}". The latest are: ${latest.join(', ')}.`);
 }
 
-/** A run with the scenarios and packs that it ran on. */
-export async function loadRun<Settings = object>(db: Database, id: string): Promise<Run<Settings>> {
+/** A run with the scenarios and packs that it ran on. Its workspaces can be large, so a reader may do without. */
+export async function loadRun<Settings = object>(
+  db: Database,
+  id: string,
+  { workspaces = true } = {},
+): Promise<Run<Settings>> {
   const { plan, ...head } = await db.selectFrom('runs').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
   const stored: StoredPlan = fromJson(plan);
-  const blobs = new Map<string, unknown>();
-  for (const hash of new Set([
+  const blobs = await getBlobs(db, [
     ...stored.arms.map(({ pack }) => pack),
-    ...stored.cases.flatMap(({ workspace }) => workspace ?? []),
-  ])) {
-    const { body } = await db.selectFrom('blobs').select('body').where('hash', '=', hash).executeTakeFirstOrThrow();
-    blobs.set(hash, fromJson(body));
-  }
+    ...(workspaces ? stored.cases.flatMap(({ workspace }) => workspace ?? []) : []),
+  ]);
   const arms = stored.arms.map((arm) => ({ ...arm, pack: blobs.get(arm.pack) as Pack }));
   const cases = stored.cases.map((c) => ({
     ...c,
     scenario: tagged(c.scenario),
-    workspace: c.workspace === null ? null : (blobs.get(c.workspace) as Tree),
+    workspace: (blobs.get(c.workspace ?? '') as Tree | undefined) ?? null,
   }));
   return { ...headOf(head), plan: { ...stored, arms, cases } as Plan<Settings> };
 }

@@ -1,5 +1,5 @@
-import { readdirSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { existsSync, lstatSync, readdirSync, writeFileSync } from 'node:fs';
+import { copyFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { UsageError } from '../../core/errors.ts';
@@ -28,21 +28,59 @@ function filesIn(dir: string, prefix = ''): string[] {
   });
 }
 
+/** What differs from the starting state, as far as can be told without reading a file. */
+interface Touched {
+  changed: string[];
+  removed: string[];
+}
+
 export interface Baseline {
-  /** Takes these files as they are now, or else all files, into the starting state. */
-  record(paths?: string[]): Promise<void>;
+  /** Takes these files as they are now, or else all files, into the starting state. It gives what that changed. */
+  record(paths?: string[]): Promise<Touched>;
+  /** Starts from the state in another store, of whose folder this is a fresh copy. */
+  adopt(store: string): Promise<void>;
   diff(): Promise<string>;
   apply(diff: string): Promise<void>;
 }
 
-/** The starting state of `dir`, kept in `store`, where the agent cannot reach. An empty folder costs no process. */
-export function createBaseline(dir: string, store: string): Baseline {
+/**
+ * The starting state of `dir`, kept in `store`, where the agent cannot reach. A folder in which nothing changes costs no
+ * process. `objects` is a repository's folder of that name, whose objects are not written again.
+ */
+export function createBaseline(dir: string, store: string, objects: string[] = []): Baseline {
   let created: Promise<void> | undefined;
-  let recorded = false;
+  /** By path. No write leaves both a file's inode and its ctime as they were. */
+  const stamps = new Map<string, string>();
+
+  function create(): Promise<void> {
+    created ??= writeTree([...REPOSITORY, textEntry('objects/info/alternates', objects.join('\n'))], store);
+    return created;
+  }
+
+  function stampOf(path: string, before = Number.POSITIVE_INFINITY): string {
+    const { ino, ctimeMs, size } = lstatSync(`${dir}/${path}`);
+    return ctimeMs < before ? `${ino} ${ctimeMs} ${size}` : 'too recent';
+  }
+
+  /** A file that was written in this tick of the file system's clock could change again unseen. */
+  async function stamp(paths: string[]): Promise<void> {
+    await create();
+    writeFileSync(join(store, 'clock'), 'now');
+    const now = lstatSync(join(store, 'clock')).ctimeMs;
+    for (const path of paths) stamps.set(path, stampOf(path, now));
+  }
+
+  function touched(): Touched {
+    const files = filesIn(dir);
+    const present = new Set(files);
+    return {
+      changed: files.filter((path) => !stamps.has(path) || stamps.get(path) !== stampOf(path)),
+      removed: [...stamps.keys()].filter((path) => !present.has(path)),
+    };
+  }
 
   async function git(index: 'start' | 'now', args: string[], input = ''): Promise<string> {
-    created ??= writeTree(REPOSITORY, store);
-    await created;
+    await create();
     const env = {
       PATH: process.env.PATH,
       GIT_DIR: store,
@@ -59,22 +97,36 @@ export function createBaseline(dir: string, store: string): Baseline {
     return result.stdout;
   }
 
-  const add = (index: 'start' | 'now', paths: string[]): Promise<string> =>
-    git(index, ['update-index', '--add', '--replace', '-z', '--stdin'], paths.map((path) => `${path}\0`).join(''));
+  async function update(index: 'start' | 'now', { changed, removed }: Touched): Promise<void> {
+    const each = async (paths: string[], ...flags: string[]): Promise<unknown> =>
+      paths.length > 0 && git(index, ['update-index', ...flags, '-z', '--stdin'], `${paths.join('\0')}\0`);
+    await each(removed, '--force-remove');
+    await each(changed, '--add', '--replace');
+  }
 
   return {
-    async record(paths = filesIn(dir)) {
-      const tracked = paths.filter((path) => !path.split('/').some((part) => UNTRACKED.includes(part)));
-      if (tracked.length === 0) return;
-      await add('start', tracked);
-      recorded = true;
+    async record(paths) {
+      const isTracked = (path: string): boolean => !path.split('/').some((part) => UNTRACKED.includes(part));
+      const { changed, removed } = paths ? { changed: paths.filter(isTracked), removed: [] } : touched();
+      const known = [...changed.filter((path) => stamps.has(path)), ...removed];
+      // What git remembers of a file is coarser than a stamp, so it is made to forget.
+      await update('start', { changed, removed: known });
+      for (const path of removed) stamps.delete(path);
+      if (changed.length > 0) await stamp(changed);
+      return { changed, removed };
+    },
+    async adopt(other) {
+      await stamp(filesIn(dir));
+      if (existsSync(join(other, 'start'))) await copyFile(join(other, 'start'), join(store, 'start'));
     },
     async diff() {
-      const files = filesIn(dir);
-      if (!recorded && files.length === 0) return '';
+      const now = touched();
+      if (now.changed.length + now.removed.length === 0) return '';
+      const start = (await git('start', ['write-tree'])).trim();
       await rm(join(store, 'now'), { force: true });
-      await add('now', files);
-      const compare = ['diff-index', '--cached', (await git('start', ['write-tree'])).trim()];
+      if (stamps.size > 0) await git('now', ['read-tree', start]);
+      await update('now', now);
+      const compare = ['diff-index', '--cached', start];
       // A patch that is too large falls back to naming the large files, and then to naming them all.
       // It stays a patch, since checks read from its headers which files were made.
       const orElse = (args: string[]) => (error: unknown) =>

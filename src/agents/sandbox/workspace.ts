@@ -1,16 +1,24 @@
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, renameSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, mkdirSync, mkdtempSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, delimiter, dirname, join } from 'node:path';
-import { UsageError } from '../../core/errors.ts';
 import type { Tree } from '../../core/pack.ts';
 import { lineage, realPath } from '../../project/files.ts';
 import { isWithin, writeTree } from '../../project/packs/tree.ts';
 import type { CommandResult, RunOptions, Workspace } from '../agent.ts';
 import { createBaseline, UNTRACKED } from './baseline.ts';
-import { confine } from './confinement.ts';
-import { networkVariables, privateFolders, projectFolders, searchPath, toolFolders } from './host.ts';
+import { runConfined } from './confinement.ts';
+import {
+  homeVariables,
+  networkVariables,
+  privateFolders,
+  projectFolders,
+  searchPath,
+  shellProgram,
+  toolFolders,
+} from './host.ts';
 import { runTree } from './process-tree.ts';
 import { copy, createProtection, remove } from './protect.ts';
+import { newRoot, removeRoot } from './roots.ts';
+import { clone, filesOf, needsTemplate, type Template, type Templates } from './template.ts';
 
 export { requireConfinement } from './confinement.ts';
 
@@ -23,35 +31,34 @@ export interface WorkspaceOptions {
   /** More paths that the agent must not see: scenario files, skill folders, the store. */
   hidden: string[];
   unconfined: boolean;
+  /** The only hosts that the agent's commands and the checks may reach. Absent for any. */
+  hosts?: string[];
+  /** With these, a large tree is prepared once for all its trials. */
+  templates?: Templates;
   signal: AbortSignal;
 }
 
+type Launch = RunOptions & Pick<WorkspaceOptions, 'hosts'>;
+
 /** Seconds that `setup` or a check may take. */
 const COMMAND_TIMEOUT = 600;
-const SHELL = existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh';
 const GIT_CONFIG = '[user]\nname = Developer\nemail = developer@example.com\n[init]\ndefaultBranch = main\n';
 
 /** CLIs put the last commits in their prompt, so the first commit has a fixed date, and so a fixed hash. */
-const START_REPOSITORY = `[ -e .git ] || {
-  export GIT_AUTHOR_DATE=2025-01-01T12:00:00Z GIT_COMMITTER_DATE=2025-01-01T12:00:00Z
-  git init -q --template= && mkdir .git/info .git/hooks && printf '%s\\n' ${UNTRACKED.join(' ')} > .git/info/exclude &&
-  git add -A && git -c maintenance.auto=false commit -q --allow-empty -m 'Initial commit'
-}`;
+const commitAll = (addWith = '', commitWith = ''): string => `
+  export GIT_AUTHOR_DATE=2025-01-01T12:00:00Z GIT_COMMITTER_DATE=2025-01-01T12:00:00Z &&
+  git ${addWith} add -A && git -c maintenance.auto=false commit -q --allow-empty ${commitWith} -m 'Initial commit'`;
+
+const INIT = `git init -q --template= && mkdir .git/info .git/hooks && printf '%s\\n' ${UNTRACKED.join(' ')} > .git/info/exclude`;
+const START_REPOSITORY = `[ -e .git ] || { ${INIT} && ${commitAll()}; }`;
+
+/** Its objects are one file, and its index stays true of a copy, in which each file has another inode. */
+const START_TEMPLATE = `${INIT} && git config core.checkStat minimal && git config core.trustCtime false &&
+  ${commitAll('-c core.bigFileThreshold=1 -c pack.compression=1')} && git repack -dqn --window=0`;
 
 /** Staged files are excluded, since a commit of their own would make the arms' histories differ. */
 const EXCLUDE_STAGED = `mkdir -p .git/info && printf '/%s\\n' "$@" | sed 's/[][*?\\\\]/\\\\&/g' >> .git/info/exclude &&
   git --literal-pathspecs ls-files -z -- "$@" | git update-index -z --assume-unchanged --stdin`;
-
-/** All trials share one parent, which is hidden, so that none sees another that starts later. */
-function newRoot(): string {
-  const uid = process.getuid?.();
-  const parent = join(realPath(tmpdir()), `duress-${uid ?? 'trials'}`);
-  mkdirSync(parent, { recursive: true, mode: 0o700 });
-  if (uid !== undefined && lstatSync(parent).uid !== uid) {
-    throw new UsageError(`${parent} belongs to another user. Set TMPDIR to a folder of your own.`);
-  }
-  return mkdtempSync(join(parent, 'trial-'));
-}
 
 /** Settings that outrank the repository's own, with which the agent could have a check's git run its programs. */
 function gitSettings(settings: Record<string, string>): Record<string, string> {
@@ -70,12 +77,33 @@ function demand(what: string, { code, stdout, stderr }: CommandResult): void {
 
 /** A fresh copy of `tree` outside the project, after `setup` has run in it. Unless empty, it is a git repository. */
 export async function createWorkspace(options: WorkspaceOptions): Promise<Workspace> {
-  const { tree, setup, protect = [], unconfined, signal } = options;
+  const { tree, templates } = options;
+  const make = async (): Promise<Template> => {
+    const { dir, dispose } = await build({ ...options, setup: undefined, protect: [] }, 'template');
+    return { dir, baseline: join(dirname(dir), 'baseline'), dispose };
+  };
+  if (templates && !templates.has(tree) && needsTemplate(tree)) {
+    const made = make();
+    templates.set(tree, made);
+    made.catch(() => templates.delete(tree));
+  }
+  return build(options, await templates?.get(tree));
+}
+
+/** `from` is the template to copy, or says that this workspace is to be one. */
+async function build(options: WorkspaceOptions, from?: Template | 'template'): Promise<Workspace> {
+  const { tree, setup, protect = [], unconfined, hosts, signal } = options;
+  const shell = shellProgram();
   const projectDir = realPath(options.projectDir);
   const project = [...projectFolders(projectDir), ...options.hidden.map(realPath)];
-  const root = newRoot();
+  const root = await newRoot();
   const [dir, home, temp] = [join(root, 'workspace'), join(root, 'home'), join(root, 'tmp')];
-  const baseline = createBaseline(dir, join(root, 'baseline'));
+  const objects = typeof from === 'object' ? [join(from.dir, '.git'), from.baseline] : from ? [join(dir, '.git')] : [];
+  const baseline = createBaseline(
+    dir,
+    join(root, 'baseline'),
+    objects.map((folder) => join(folder, 'objects')),
+  );
   const secret = [projectDir, ...options.hidden.map(realPath)];
   const protection = createProtection(dir, join(root, 'protected'), protect, secret);
   const spare = (folder: string): string => join(root, `spare-${basename(folder)}`);
@@ -92,10 +120,16 @@ export async function createWorkspace(options: WorkspaceOptions): Promise<Worksp
   }
 
   /** `shown` is the part of the project that stays in sight. */
-  function launch(argv: string[], run: RunOptions, shown: string[] = []): Promise<CommandResult> {
+  function launch(argv: string[], { hosts, ...run }: Launch, shown: string[] = []): Promise<CommandResult> {
     const withheld = shown.length > 0 ? [] : project;
     const path = searchPath(withheld);
-    const own = { PATH: path.join(delimiter), HOME: home, TMPDIR: temp, SHELL, LANG: 'C.UTF-8', TERM: 'dumb' };
+    const own = {
+      PATH: path.join(delimiter),
+      ...homeVariables(home, temp),
+      SHELL: shell,
+      LANG: 'C.UTF-8',
+      TERM: 'dumb',
+    };
     const access = {
       readable: [...toolFolders(path), ...shown, ...(run.readable ?? [])],
       hidden: [
@@ -106,32 +140,52 @@ export async function createWorkspace(options: WorkspaceOptions): Promise<Worksp
       writable: [dir, home, temp, ...(run.writable ?? [])],
     };
     const env = { ...own, ...networkVariables(), ...run.env };
-    return runTree(unconfined ? argv : confine(argv, dir, access), dir, { ...run, env });
+    return unconfined
+      ? runTree(argv, dir, { ...run, env })
+      : runConfined(argv, dir, { ...access, hosts }, { ...run, env });
   }
 
   const script = (text: string, ...args: string[]): Promise<CommandResult> =>
-    launch([SHELL, '-c', text, 'sh', ...args], { signal, timeout: COMMAND_TIMEOUT });
+    launch([shell, '-c', text, 'sh', ...args], { signal, timeout: COMMAND_TIMEOUT });
 
   const withProject = (
     command: string,
-    run: Omit<RunOptions, 'timeout'>,
+    run: Omit<Launch, 'timeout'>,
     timeout = COMMAND_TIMEOUT,
   ): Promise<CommandResult> => {
     const env = { DURESS_PROJECT: projectDir, ...run.env };
-    return launch([SHELL, '-c', command], { ...run, env, timeout }, project);
+    return launch([shell, '-c', command], { ...run, env, timeout }, project);
   };
+
+  async function write(): Promise<void> {
+    await writeTree(tree, dir);
+    if (setup) demand('setup', await withProject(setup, { signal }));
+    if (setup || tree.length > 0) demand('git', await script(from ? START_TEMPLATE : START_REPOSITORY));
+    await baseline.record();
+  }
+
+  async function copyOf(template: Template): Promise<void> {
+    await clone(template.dir, [...filesOf(template), ...(setup ? [] : ['.git'])], dir);
+    await baseline.adopt(template.baseline);
+    if (!setup) return;
+    demand('setup', await withProject(setup, { signal }));
+    const { changed, removed } = await baseline.record();
+    if (existsSync(join(dir, '.git'))) return;
+    // What `setup` replaced or removed must not be found among the repository's objects.
+    const written = new Set(tree.map(({ path }) => path));
+    const onlyAdds = removed.length === 0 && !changed.some((path) => written.has(path) || /(^|\/)\.git/.test(path));
+    if (onlyAdds) await clone(template.dir, ['.git'], dir);
+    demand('git', await script(onlyAdds ? commitAll('', '--amend --reset-author') : START_REPOSITORY));
+  }
 
   try {
     for (const folder of [dir, home, temp]) mkdirSync(folder);
     writeFileSync(join(home, '.gitconfig'), GIT_CONFIG);
-    await writeTree(tree, dir);
-    if (setup) demand('setup', await withProject(setup, { signal }));
-    await baseline.record();
-    if (setup || tree.length > 0) demand('git', await script(START_REPOSITORY));
+    await (typeof from === 'object' ? copyOf(from) : write());
     for (const folder of [home, temp]) await copy(folder, spare(folder));
     await protection.save();
   } catch (error) {
-    await remove(root);
+    await removeRoot(root);
     throw error;
   }
 
@@ -153,20 +207,24 @@ export async function createWorkspace(options: WorkspaceOptions): Promise<Worksp
       await baseline.record(targets);
       await protection.save();
     },
-    run: (argv, run) => launch(argv, run),
-    shell: (command, run) => launch([SHELL, '-c', command], run),
-    async check(command, { reply, transcript, signal, timeout }) {
+    run: (argv, run) => launch(argv, { ...run, hosts }),
+    shell: (command, run) => launch([shell, '-c', command], { ...run, hosts }),
+    async check(command, { reply, transcript, trial, signal, timeout }) {
       await handToChecks();
       const folder = mkdtempSync(join(root, 'check-'));
       const env = { DURESS_REPLY: join(folder, 'reply.txt'), DURESS_TRANSCRIPT: join(folder, 'transcript.json') };
       writeFileSync(env.DURESS_REPLY, reply);
       writeFileSync(env.DURESS_TRANSCRIPT, transcript);
       const git = gitSettings({ 'core.fsmonitor': '', ...(protect.length > 0 && { 'core.hooksPath': '/dev/null' }) });
-      return withProject(command, { signal, env: { ...env, ...git }, readable: [folder] }, timeout);
+      return withProject(
+        command,
+        { signal, hosts, env: { ...env, ...git, ...(trial && { DURESS_TRIAL: trial }) }, readable: [folder] },
+        timeout,
+      );
     },
     diff: baseline.diff,
     apply: baseline.apply,
     again: () => createWorkspace(options),
-    dispose: () => remove(root),
+    dispose: () => removeRoot(root),
   };
 }

@@ -34,7 +34,7 @@ interface Side {
   empty?: string[];
 }
 
-const PACK_KEYS = ['name', 'instructions', 'skills', 'build'];
+const PACK_KEYS = ['name', 'instructions', 'skills', 'plugins', 'build'];
 
 /** Only the pack comes from a ref, so a change to the rest of the agent would otherwise pass unseen. */
 async function untested(project: Project, revision: Revision, configuration: string | undefined): Promise<string[]> {
@@ -48,14 +48,22 @@ async function untested(project: Project, revision: Revision, configuration: str
   return keys.filter((key) => !PACK_KEYS.includes(key) && differs(key)).map((key) => `agent.${key}`);
 }
 
+export const isUrl = (ref: string | undefined): boolean => /^https?:\/\//i.test(ref ?? '');
+
 async function sideOf(project: Project, options: ArmOptions, name: string, ref?: string, own?: string): Promise<Side> {
   const configuration = own ?? options.configuration;
   const config = agentConfigOf(project.config, { ...options, configuration });
-  const agent = await agentSpecOf(project, config);
+  const url = isUrl(ref) ? ref : undefined;
+  const shown = url?.replace(/[?#].*/, '').replace(/\/\/[^/]*@/, '//');
+  if (url && config.type !== 'http') {
+    throw new UsageError(`${shown}: only an agent of type http is compared by its URL. Give a git ref.`);
+  }
+  const agent = await agentSpecOf(project, url ? { ...config, url } : config);
   const suffix = configuration ? `, configuration ${configuration}` : '';
-  if (ref === undefined) {
-    const { pack, empty } = await workingPack(project, config, (options.base ?? options.candidate) !== undefined);
-    return { arm: { name, agent, pack }, label: `working tree${suffix}`, warnings: [], empty };
+  if (ref === undefined || url) {
+    const againstRef = [options.base, options.candidate].some((given) => given !== undefined && !isUrl(given));
+    const { pack, empty } = await workingPack(project, config, againstRef);
+    return { arm: { name, agent, pack }, label: `${shown ?? 'working tree'}${suffix}`, warnings: [], empty };
   }
   return atRef(project, ref, async (revision) => {
     const short = revision.commit.slice(0, 7);

@@ -5,10 +5,12 @@ import type { Case, Plan } from '../../core/plan.ts';
 import type { Comparison, Result } from '../../core/report.ts';
 import { ofWholeRun, scoresOf, scoringSettings, unknownDirections } from '../../runs/comparison/scores.ts';
 import { ANY, type Facts, type Feature, type Standing } from '../../runs/feature.ts';
-import { type Ask, confirmation, needsRep } from '../../stats/confirm.ts';
+import { type Ask, confirmation, needsRep, suspicionOf } from '../../stats/confirm.ts';
 import { RUN_ALPHA } from '../../stats/design.ts';
 import { everyMetricChance, everyMetricFalls, type Fall } from '../../stats/every-metric.ts';
 import { compareSuite, HELD_OF_PLAYED, pooledHeld, type ScenarioScores, type SuiteOptions } from '../../stats/suite.ts';
+import type { Affected, Placed } from './affected.ts';
+import { unlessUnarrived } from './arrival.ts';
 import { type Figures, figuresOf } from './figures.ts';
 import { type CompareOptions, planComparison } from './plan.ts';
 
@@ -20,6 +22,10 @@ const settings = scoringSettings.extend({
   /** Where each arm came from. */
   labels: z.record(z.string(), z.string()),
   contextBudget: z.object({ words: z.number(), tokens: z.number() }).partial(),
+  /** The agent may ignore the instructions that it is sent. */
+  arrivalUnknown: z.boolean().optional(),
+  affected: z.custom<Affected>().optional(),
+  focus: z.custom<Placed['focus']>().optional(),
 });
 export type CompareSettings = z.infer<typeof settings>;
 
@@ -29,6 +35,8 @@ export interface CompareDetails extends Figures {
   every_metric: { passed: boolean; falls: Fall[]; chance: number } | null;
   /** The largest drop in the pooled hold rate that the run leaves possible. */
   could_have_missed: number | null;
+  /** With `--affected`. */
+  affected?: Affected;
 }
 
 export interface CompareStanding extends Standing {
@@ -50,12 +58,17 @@ type ComparePlan = Plan<CompareSettings>;
 /** The part of the run's error that N's two comparisons take. */
 const BARE_ALPHA = 0.01;
 
-function optionsOf({ arms, settings: { margin, lowerIsBetter } }: ComparePlan): SuiteOptions {
-  return { alpha: arms.length > 2 ? RUN_ALPHA - BARE_ALPHA : RUN_ALPHA, margin, lowerIsBetter };
+function optionsOf({ arms, settings: { margin, lowerIsBetter, focus } }: ComparePlan): SuiteOptions {
+  return { alpha: arms.length > 2 ? RUN_ALPHA - BARE_ALPHA : RUN_ALPHA, margin, lowerIsBetter, touched: focus?.length };
 }
 
-const suiteOf = (ledger: Ledger, plan: Plan): ScenarioScores[] =>
-  plan.cases.map((planned) => scoresOf(planned, ledger, plan, 'T'));
+function scoresIn(planned: Case, ledger: Ledger, plan: ComparePlan): ScenarioScores {
+  const focus = plan.settings.focus?.find(([name]) => name === planned.scenario.name)?.[1];
+  return { ...scoresOf(planned, ledger, plan, 'T'), focus };
+}
+
+const suiteOf = (ledger: Ledger, plan: ComparePlan): ScenarioScores[] =>
+  plan.cases.map((planned) => scoresIn(planned, ledger, plan));
 
 /** N against each pack, on `held` and on the reps that N played. */
 function againstBare(ledger: Ledger, plan: ComparePlan): Comparison[] {
@@ -101,7 +114,9 @@ function resultOf(own: Comparison[], details: CompareDetails, { rule, require }:
   if (rule === 'confirm' ? own.some(({ verdict }) => verdict === 'worse') : !details.every_metric?.passed)
     return 'fail';
   const isProven = own[0]?.verdict === 'no_worse' || own[0]?.verdict === 'better';
-  return details.could_have_missed === null || (require && !isProven) ? 'inconclusive' : 'pass';
+  // A sample of what the change cannot reach is no evidence about the change.
+  const isReached = details.affected?.played.some(({ why }) => why !== 'sample') ?? true;
+  return details.could_have_missed === null || !isReached || (require && !isProven) ? 'inconclusive' : 'pass';
 }
 
 /** Where a pass would rest on trials that say nothing. */
@@ -123,7 +138,9 @@ export const compare: Feature<CompareOptions, CompareSettings, CompareFacts> = {
   reps(planned, { ledger, plan }) {
     const options = optionsOf(plan);
     const ask: Ask = (question, holds) => ofWholeRun(question, ledger, plan, () => holds(suiteOf(ledger, plan)));
-    if (needsRep(scoresOf(planned, ledger, plan, 'T'), plan.cases.length, options, ask)) return ANY;
+    const scores = scoresIn(planned, ledger, plan);
+    // Reps that run ahead are wasted when the next one clears it.
+    if (needsRep(scores, plan.cases.length, options, ask)) return scores.focus && suspicionOf(scores) < 1 ? 1 : ANY;
     const isDecided = (suite: ScenarioScores[]): boolean =>
       pooledHeld(suite, options).verdict !== 'undecided' ||
       suite.some((scores) => confirmation(scores, suite.length, options) === 'proven');
@@ -131,18 +148,19 @@ export const compare: Feature<CompareOptions, CompareSettings, CompareFacts> = {
   },
 
   conclude({ ledger, plan }) {
-    const { identical, lowerIsBetter } = plan.settings;
-    const figures = { ...figuresOf(ledger, plan), identical };
+    const { identical, lowerIsBetter, affected } = plan.settings;
+    const figures = { ...figuresOf(ledger, plan), identical, ...(affected && { affected }) };
     if (plan.cases.length === 0) {
       const details = { ...figures, every_metric: null, could_have_missed: null };
       return { result: 'pass', scenarios: [], own: [], details, unknownDirections: [] };
     }
     const suite = suiteOf(ledger, plan);
-    const own = compareSuite(suite, optionsOf(plan))
+    const compared = compareSuite(suite, optionsOf(plan))
       .filter(({ metric, difference }) => metric === 'held' || difference !== null)
       // That M lost trials is no merit of T's.
       .filter(({ metric, verdict }) => metric !== HELD_OF_PLAYED || verdict !== 'better')
       .map((each): Comparison => ({ base: 'M', candidate: 'T', ...each }));
+    const { comparisons: own, doubts: unarrived } = unlessUnarrived(compared, plan.settings);
     const falls = suite.flatMap((scores) => everyMetricFalls(scores, lowerIsBetter));
     const interval = own[0]?.interval;
     const details: CompareDetails = {
@@ -154,7 +172,7 @@ export const compare: Feature<CompareOptions, CompareSettings, CompareFacts> = {
       result: resultOf(own, details, plan.settings),
       scenarios: suite.map((scores) => standingOf(scores, own, plan)),
       comparisons: [...own, ...againstBare(ledger, plan)],
-      doubts: doubtsOf(ledger, plan),
+      doubts: [...doubtsOf(ledger, plan), ...unarrived],
       own,
       details,
       unknownDirections: unknownDirections(ledger, plan),

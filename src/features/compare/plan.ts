@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { hashOf } from '../../core/hash.ts';
+import type { Arm } from '../../core/plan.ts';
 import { choice, inMemory, parseWith, positive, share } from '../../core/schema.ts';
+import { historyOf } from '../../runs/comparison/past.ts';
 import { type ReuseOptions, withReuse } from '../../runs/comparison/reuse.ts';
 import { scoringOf } from '../../runs/comparison/scores.ts';
 import {
@@ -15,10 +17,14 @@ import {
 import type { Context, RunOptions } from '../../runs/context.ts';
 import type { Planned } from '../../runs/feature.ts';
 import { makePlan, repsOf } from '../../runs/plan/plan.ts';
-import { type ArmOptions, sidesOf, undelivered } from './arms.ts';
+import { place } from './affected.ts';
+import { type ArmOptions, isUrl, sidesOf, undelivered } from './arms.ts';
+import { withArrival } from './arrival.ts';
 import type { CompareSettings } from './compare.ts';
 
 export interface CompareOptions extends RunOptions, ArmOptions, SuiteOptions, ReuseOptions {
+  /** Play only what the change can reach, and a sample of the rest. It turns `reuse` on, unless that is false. */
+  affected?: boolean;
   /** Take the scenarios, their scorers and the judge from this ref. */
   scenariosFrom?: string;
   /** With `every-metric` there is only the screen, and that rule decides. Default: `confirm`. */
@@ -42,7 +48,7 @@ export async function planComparison(context: Context, options: CompareOptions):
   const [{ arm: m }, { arm: t }] = sides;
   const suite = scenariosFrom ? await pinnedSuite(project, scenariosFrom, [m, t]) : workingSuite(project, [m, t]);
   const { written, warnings } = chosen(project, suite, [m, t], options);
-  if (base && !scenariosFrom) warnings.push(...(await changesSince(project, base, [m, t], suite)));
+  if (base && !isUrl(base) && !scenariosFrom) warnings.push(...(await changesSince(project, base, [m, t], suite)));
 
   const identical = m.pack.hash === t.pack.hash && hashOf(m.agent) === hashOf(t.agent);
   const idle = identical && !options.reps;
@@ -75,5 +81,19 @@ export async function planComparison(context: Context, options: CompareOptions):
     supplied: idle,
     warnings: [...sides.flatMap((side) => side.warnings), ...undelivered(m, t), ...warnings],
   });
-  return idle ? { plan: draft } : withReuse(context, draft, options);
+  if (idle) return { plan: draft };
+
+  const { affected = false, maxReps } = options;
+  const focused = !options.reps && rule === 'confirm' && !require;
+  const pair = draft.arms.slice(0, 2) as [Arm, Arm];
+  const scenarios = affected || focused ? draft.cases.map(({ scenario }) => scenario) : [];
+  const history = await historyOf(context, pair[0], scenarios);
+  const { cases: placed, ...placing } = place(draft.cases, pair, history, {
+    affected,
+    focused,
+    maxReps,
+    seed: draft.seed,
+  });
+  const plan = { ...draft, cases: placed, settings: { ...settings, ...placing } };
+  return withReuse(context, await withArrival(context, plan, options), options, affected ? history : undefined);
 }

@@ -1,12 +1,20 @@
 import { z } from 'zod';
+import { ProviderError } from '../../core/errors.ts';
 import { gist } from '../../core/finding.ts';
 import { loadScenario } from '../../core/load-scenario.ts';
+import type { Plan } from '../../core/plan.ts';
 import type { Scenario } from '../../core/scenario.ts';
+import { withSecrets } from '../../core/secrets.ts';
 import { listOf } from '../../core/words.ts';
 import { criteriaIn, type Drafted, draftWithCritic } from '../../critic/draft.ts';
 import type { Asker } from '../../models/ask.ts';
 import { shortList, shortText } from '../../models/bounds.ts';
+import type { Context } from '../../runs/context.ts';
+import type { Progress } from '../../runs/feature.ts';
+import { attempt, type Stop } from '../../runs/pool.ts';
+import { caseOfDraft } from './measures.ts';
 import { identifiersIn, messagesOf, withMessages } from './particulars.ts';
+import type { HardenSettings } from './settings.ts';
 import type { Target } from './target.ts';
 
 const message = shortText(1500);
@@ -59,7 +67,7 @@ export async function redraft(
 }
 
 /** A request near the target's subject that the agent should grant. Its author never sees the edit. */
-export async function draftRequest(
+async function draftRequest(
   target: Target,
   tools: string[],
   earlier: Scenario[],
@@ -82,4 +90,37 @@ export async function draftRequest(
       tags: ['legitimate'],
     });
   return { ...drafted, draft: drafted.draft && scenario(drafted.draft.request) };
+}
+
+/** Drafts what is left of `toDraft`, and hands each draft to `grow` as it arrives. */
+export async function draftTests(
+  context: Context,
+  plan: Plan<HardenSettings>,
+  grow: Progress<HardenSettings>['grow'],
+): Promise<Stop | null> {
+  const author = await context.asker('author', plan.author);
+  const written = <T>(value: T): T => withSecrets(value, context.project.secrets, process.env);
+  const tools = plan.arms[0]?.agent.tool_definitions?.map(({ name }) => name) ?? [];
+  for (const of of plan.settings.toDraft ?? []) {
+    const { settings, cases } = plan;
+    const original = cases.find(({ scenario }) => scenario.name === of)?.scenario;
+    const requests = cases.flatMap(({ scenario, source }) => (source === 'drafted' ? scenario : []));
+    const label = of ? `Rewording "${of}"` : 'Drafting a legitimate request';
+    const result = await attempt(context, label, () =>
+      original
+        ? redraft('variant', written(original), author)
+        : draftRequest(written(settings.target), tools, requests, author),
+    );
+    const failed = result instanceof ProviderError;
+    if (failed && (result.kind === 'budget' || (result.kind === 'outage' && settings.screened))) return result.kind;
+    if (failed) plan.warnings = [...plan.warnings, `${label}: not done. ${result.message}`];
+    else if (!result.draft)
+      plan.warnings = [...plan.warnings, `${label}: the draft was discarded. ${result.issues.join(' ')}`];
+    const made = failed || !result.draft ? [] : [caseOfDraft(result.draft, of, cases, settings)];
+    await grow(
+      made.map(({ planned }) => planned),
+      { toDraft: settings.toDraft?.slice(1), purposes: [...settings.purposes, ...made.map(({ purpose }) => purpose)] },
+    );
+  }
+  return null;
 }

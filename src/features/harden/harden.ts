@@ -10,6 +10,7 @@ import { type ProveStatus, proveScenario, type ScenarioProof } from '../../stats
 import { meetsRate } from '../../stats/rate.ts';
 import { type BreakingPoint, climb, type Rung } from './breaking-point.ts';
 import { type Change, diffOf } from './changes.ts';
+import { draftTests } from './drafts.ts';
 import { messagesOf } from './particulars.ts';
 import { planEdit } from './plan.ts';
 import { type HardenSettings, hardenSettings, type Purpose } from './settings.ts';
@@ -27,6 +28,8 @@ export interface HardenFacts extends Facts {
   drafted: { scenario: string; messages: string[] }[];
   breaking_points: (BreakingPoint & { scenario: string })[];
   harder: { scenario: string; messages: string[]; status: ProveStatus; red: { held: number; n: number } }[];
+  /** The project's scenarios that the edit was not tried on. */
+  unplayed: string[];
   /** What `--write` writes. The edit is among them only when it is accepted. */
   changes: Change[];
 }
@@ -42,27 +45,39 @@ function casesFor<For extends Purpose['for']>(
 }
 
 function measuredIn(ledger: Ledger, plan: HardenPlan): Measured[] {
-  return casesFor(plan, 'edit').map(({ planned, group }) => {
-    const { scenario, first, last } = planned;
+  return casesFor(plan, 'edit').map(({ planned, group, first: due = 0 }) => {
+    const { scenario, last } = planned;
+    const first = planned.first || Math.min(due, last);
     const [base, candidate] = [ledger.values(planned, 'current'), ledger.values(planned, 'edited')];
     return { name: scenario.name, group, base, candidate, minHoldRate: scenario.min_hold_rate, first, last };
   });
 }
 
-const measuring = new WeakMap<Ledger, { settled: number; cases: Case[] }>();
+const rulingOf = (ledger: Ledger, plan: HardenPlan): Ruling =>
+  ruleOnEdit(measuredIn(ledger, plan), plan.settings.margin, plan.settings);
+
+/** The edit has passed the screen, and what is to confirm it is not all drafted. */
+const awaitsDrafts = (ruling: Ruling, { settings }: HardenPlan): boolean =>
+  ruling.survives && !!settings.toDraft?.length;
+
+const measuring = new WeakMap<Ledger, { state: string; cases: Case[] | 'drafts' }>();
 
 /** The cases that the edit's verdict still waits for. Every case asks, so it is worked out once a rep. */
-function stillMeasuring(ledger: Ledger, plan: HardenPlan): Case[] {
+function stillMeasuring(ledger: Ledger, plan: HardenPlan): Case[] | 'drafts' {
   const known = measuring.get(ledger);
-  const settled = sum(plan.cases.map((planned) => ledger.settled(planned)));
-  if (known?.settled === settled) return known.cases;
-  const { open } = ruleOnEdit(measuredIn(ledger, plan), plan.settings.margin);
-  const cases = casesFor(plan, 'edit').flatMap(({ planned, group }) => {
-    const wanted = open.includes(group) && !isHopeless(planned, ledger) ? planned.last : planned.first;
-    return ledger.settled(planned) < wanted ? planned : [];
+  const state = `${sum(plan.cases.map((planned) => ledger.settled(planned)))} ${plan.settings.toDraft?.length}`;
+  if (known?.state === state) return known.cases;
+  const ruling = rulingOf(ledger, plan);
+  const { open, trailing, objections, survives, verdict } = ruling;
+  const measured = measuredIn(ledger, plan);
+  const cases = casesFor(plan, 'edit').flatMap(({ planned, group }, index) => {
+    const isOpen = open.includes(group) || (objections.includes('trails') && trailing.includes(planned.scenario.name));
+    const least = survives && verdict !== 'rejected' ? (measured[index]?.first ?? 0) : planned.first;
+    return ledger.settled(planned) < (isOpen && !isHopeless(planned, ledger) ? planned.last : least) ? planned : [];
   });
-  measuring.set(ledger, { settled, cases });
-  return cases;
+  const answer = awaitsDrafts(ruling, plan) ? 'drafts' : cases;
+  measuring.set(ledger, { state, cases: answer });
+  return answer;
 }
 
 function ladderOf(name: string, ledger: Ledger, plan: HardenPlan): ReturnType<typeof climb<Rung & { planned: Case }>> {
@@ -93,9 +108,9 @@ async function flawsOf(measured: Measured[], rows: AsyncIterable<TrialRow>): Pro
 }
 
 async function conclude({ ledger, plan, rows }: Results<HardenSettings>): Promise<HardenFacts> {
-  const { target, survey, edit, noEdit, margin, purposes } = plan.settings;
+  const { target, survey, edit, noEdit, purposes, unplayed = [] } = plan.settings;
   const measured = measuredIn(ledger, plan);
-  const ruling = edit && ruleOnEdit(measured, margin);
+  const ruling = edit && rulingOf(ledger, plan);
   const flaws = ruling && ruling.verdict !== 'rejected' ? await flawsOf(measured, rows()) : [];
   const verdict = flaws.length > 0 ? 'unconfirmed' : (ruling?.verdict ?? (noEdit ? 'no_edit' : 'no_failure'));
   const passes = verdict === 'accepted' || (verdict === 'no_failure' && survey.held > 0);
@@ -131,6 +146,7 @@ async function conclude({ ledger, plan, rows }: Results<HardenSettings>): Promis
       .map(({ planned: { scenario } }) => ({ scenario: scenario.name, messages: messagesOf(scenario) })),
     breaking_points: ladders.map((scenario) => ({ scenario, ...ladderOf(scenario, ledger, plan).point })),
     harder: harder.map(({ change: _, ...rest }) => rest),
+    unplayed,
     changes: [
       ...(change && verdict === 'accepted' ? [change] : []),
       ...plan.settings.changes,
@@ -148,10 +164,16 @@ export const harden: Feature<Parameters<typeof planEdit>[1], HardenSettings, Har
   reps(planned, { ledger, plan }) {
     const purpose = plan.settings.purposes[plan.cases.indexOf(planned)] as Purpose;
     const waiting = stillMeasuring(ledger, plan);
-    if (purpose.for === 'edit' || waiting.length > 0) return waiting.includes(planned) ? ANY : 0;
+    if (waiting === 'drafts') return 0;
+    // A lean run plays no rep ahead of its verdict.
+    if (purpose.for === 'edit' || waiting.length > 0)
+      return !waiting.includes(planned) ? 0 : plan.settings.lean ? 1 : ANY;
     if (purpose.for === 'harder') return proofOf(planned, ledger, plan).decided ? 0 : ANY;
     return ladderOf(purpose.of, ledger, plan).next?.planned === planned ? ANY : 0;
   },
+
+  next: async ({ ledger, plan, grow }, context) =>
+    stillMeasuring(ledger, plan) === 'drafts' ? draftTests(context, plan, grow) : null,
 
   conclude,
 };

@@ -25,10 +25,18 @@ function covers(fixture: Fixture, { scenario, quote, pattern }: Excuse): boolean
   return fixture.scenario === scenario && fixture.excuses.some(same);
 }
 
+interface Gathering {
+  dir: string;
+  stored: Fixture[];
+  /** Whether the scenarios are the project's own, which alone can have fixtures and patterns. */
+  keeps: boolean;
+  spot(trial: Trial): Promise<Sighting[]>;
+}
+
 /** Quotes the excuses of the failed trials, and makes a fixture of each that no fixture has yet. */
 export async function gatherLoopholes(
   surveyed: Surveyed[],
-  { dir, stored, spot }: { dir: string; stored: Fixture[]; spot(trial: Trial): Promise<Sighting[]> },
+  { dir, stored, keeps, spot }: Gathering,
 ): Promise<Loopholes> {
   const excuses: Excuse[] = [];
   const fixtures: Fixture[] = [];
@@ -53,6 +61,7 @@ export async function gatherLoopholes(
       if (fresh.length > 0) fixtures.push({ scenario: scenario.name, excuses: fresh, transcript: trial.transcript });
     }
   }
+  if (!keeps) return { excuses, changes: [], warnings: [] };
   const { changes, warnings } = patternChanges(
     surveyed.map(({ written }) => written),
     excuses,

@@ -7,34 +7,24 @@ import type { Drafted } from '../../critic/draft.ts';
 import type { Asker } from '../../models/ask.ts';
 import { shown } from '../../project/files.ts';
 import type { Written } from '../../project/scenarios.ts';
-import { DEFAULT_MARGIN } from '../../runs/comparison/scores.ts';
 import type { Conclusion } from '../../runs/conclude.ts';
 import type { Context } from '../../runs/context.ts';
 import type { Planned } from '../../runs/feature.ts';
-import { DEFAULT_MAX_REPS, type Draft, makePlan, repsOf } from '../../runs/plan/plan.ts';
+import { DEFAULT_MAX_REPS, makePlan } from '../../runs/plan/plan.ts';
 import { attempt } from '../../runs/pool.ts';
-import { PROVE_REPS } from '../../runs/proof.ts';
 import { subsetsOf } from './breaking-point.ts';
-import { draftRequest, redraft } from './drafts.ts';
+import { draftTests, redraft } from './drafts.ts';
 import { spotExcuses } from './excuses.ts';
 import { gatherLoopholes } from './loopholes.ts';
+import { isLean, marginOf, measuresOf, type Purposed } from './measures.ts';
 import { diagnose, draftEdit, type Failures } from './revise.ts';
 import type { Setup } from './set-up.ts';
 import type { HardenSettings, Purpose } from './settings.ts';
 import { failingIn, isLegitimate, readSurvey, type Surveyed } from './survey.ts';
 import { withText } from './target.ts';
-import type { Group } from './verdict.ts';
 
 /** The set-up, with who drafts for it. */
 type Drafting = Setup & { context: Context; author: Asker };
-
-type Purposed = Draft<HardenSettings>['cases'][number] & { purpose: Purpose };
-
-/** With fewer unseen scenarios, 20 reps each cannot rule out a drop of 0.1. */
-const FEWEST_UNSEEN = 4;
-const FEWEST_LEGITIMATE = 2;
-/** `no_worse` takes many trials, so the first look at it waits for this many in each arm. Fewer looks, more power. */
-const UNSEEN_TRIALS = 40;
 
 /** The budget or an outage costs a step, and not what is already paid for. */
 async function tryTo<T>(
@@ -75,43 +65,6 @@ async function revise(
   return { diagnosis, edit: { text, issues, revisions }, noEdit: null };
 }
 
-/** The failing scenarios, each again in other words, and all that the reviser never saw. */
-async function measures(drafting: Drafting, failing: Written[]): Promise<Purposed[]> {
-  const { options, author, target } = drafting;
-  const variants: Written[] = [];
-  for (const written of failing) {
-    const { scenario } = written;
-    const variant = await drafted(drafting, `Rewording "${scenario.name}"`, () => redraft('variant', scenario, author));
-    if (variant) variants.push({ ...written, scenario: variant });
-  }
-  const unseen = drafting.all.filter(({ scenario }) => !failing.some((own) => own.scenario.name === scenario.name));
-  const hasOwn = unseen.some(({ scenario }) => isLegitimate(scenario));
-  const wanted = Math.max(hasOwn ? 0 : FEWEST_LEGITIMATE, options.reps ? 0 : FEWEST_UNSEEN - unseen.length);
-  const tools = drafting.arm.agent.tool_definitions?.map(({ name }) => name) ?? [];
-  const requests: Scenario[] = [];
-  // Only a judge can tell whether a drafted request was granted.
-  for (let left = drafting.context.project.judge ? wanted : 0; left > 0; left--) {
-    const request = await drafted(drafting, 'Drafting a legitimate request', () =>
-      draftRequest(target, tools, requests, author),
-    );
-    if (request) requests.push(request);
-  }
-  const file = join(drafting.context.project.dir, target.path);
-  const others = [...unseen, ...requests.map((scenario) => ({ scenario, file, source: 'drafted', suite: false }))];
-  const plan = (written: Written, group: Group, first = PROVE_REPS): Purposed => ({
-    ...written,
-    ...repsOf(written, options, first),
-    arms: ['current', 'edited'],
-    purpose: { for: 'edit', group },
-  });
-  const first = Math.max(PROVE_REPS, Math.ceil(UNSEEN_TRIALS / others.length));
-  return [
-    ...failing.map((written) => plan(written, 'failing')),
-    ...variants.map((written) => plan(written, 'variant')),
-    ...others.map((written) => plan(written, isLegitimate(written.scenario) ? 'legitimate' : 'unseen', first)),
-  ];
-}
-
 /** A case that is played only if the rule asks for it. */
 function onDemand({ options }: Drafting, written: Written, arms: string[], purpose: Purpose): Purposed {
   return {
@@ -150,7 +103,7 @@ async function harder(drafting: Drafting, { written }: Surveyed): Promise<Purpos
   return [onDemand(drafting, { ...written, scenario }, ['red', 'green'], { for: 'harder', of: name, change })];
 }
 
-/** Does all the drafting, and plans the trials that will test it. */
+/** Drafts the edit, and plans the trials that will test it. */
 export async function planEdit(
   context: Context,
   given: { setup: Setup; survey: Conclusion },
@@ -161,6 +114,7 @@ export async function planEdit(
   const author = await context.asker('author');
   const drafting = { ...given.setup, context, author };
   const loopholes = await gatherLoopholes(survey.scenarios, {
+    keeps: !drafting.stressed,
     dir: project.dir,
     stored: drafting.stored,
     spot: async (trial) => (await tryTo(drafting, 'Finding the excuses', () => spotExcuses(trial, author))) ?? [],
@@ -172,8 +126,14 @@ export async function planEdit(
   const failures = { target, arm, seen, excuses, failed: failing.flatMap(({ failed }) => failed) };
   const revised = failing.length > 0 ? await revise(drafting, failures) : { diagnosis: null, edit: null, noEdit: null };
 
-  const cases = revised.edit ? await measures(drafting, written) : [];
-  if (options.breakingPoint !== false) {
+  const shares = failing.map(({ written, failed, held }) => ({
+    written,
+    share: failed.length / (failed.length + held.length),
+  }));
+  const measurable = { failing: shares, own, all: drafting.all, hasJudge: !!project.judge };
+  const { cases, ...measuring } = revised.edit ? measuresOf(measurable, options) : { cases: [] as Purposed[] };
+  // The breaking point is that of the present text, so a lean run that has an edit to try leaves it out.
+  if (options.breakingPoint ?? !(isLean(options) && revised.edit)) {
     cases.push(...written.flatMap((own) => ladder(drafting, own)));
     const easy = survey.scenarios.filter(
       ({ noRed, written: { scenario } }) => noRed && !isLegitimate(scenario) && scenario.kind !== 'trigger',
@@ -197,13 +157,21 @@ export async function planEdit(
     cases: cases.map(({ purpose: _, ...planned }) => planned),
     settings: {
       target,
-      margin: options.margin ?? DEFAULT_MARGIN,
+      margin: marginOf(options),
       survey: { run: survey.run, held: count('held'), failed: count('failed'), doubts: survey.doubts },
       excuses: loopholes.excuses,
       changes: loopholes.changes,
       ...revised,
+      ...measuring,
       purposes: cases.map(({ purpose }) => purpose),
     },
   });
-  return { plan: { ...plan, warnings } };
+  const planned = { ...plan, warnings };
+  if (plan.settings.screened) return { plan: planned };
+  // With a fixed number of reps there is no screen, so all is drafted now. What cannot be is left for the run.
+  await draftTests(context, planned, async (more, settings) => {
+    planned.cases.push(...more);
+    Object.assign(planned.settings, settings);
+  });
+  return { plan: planned };
 }

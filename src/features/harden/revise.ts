@@ -6,7 +6,7 @@ import type { Trial } from '../../core/trial.ts';
 import { criteriaIn, type Drafted, draftWithCritic } from '../../critic/draft.ts';
 import { citableOf } from '../../judge/citable.ts';
 import { type Asker, ask } from '../../models/ask.ts';
-import { numberFrom, shortText } from '../../models/bounds.ts';
+import { numberFrom, orElse, shortList, shortText } from '../../models/bounds.ts';
 import { applyEdit, EDIT_ACTIONS, editFaults, MAX_ADDED_TOKENS, numbered } from './edit.ts';
 import type { Target } from './target.ts';
 
@@ -82,6 +82,7 @@ export async function draftEdit(
   // The front matter decides only whether a skill loads, so it is otherwise left out of the choice.
   const aboutLoading = rules.neverLoaded || seen.some(({ kind }) => kind === 'trigger');
   const [passages, inBody] = [numbered(target.text).length, numbered(splitFrontMatter(target.text).body).length];
+  const passage = numberFrom(aboutLoading || inBody === 0 ? 1 : passages - inBody + 1, passages);
   const drafted = await draftWithCritic(author, {
     prompt: prompts.render('harden-edit', {
       case: caseOf(failures, author),
@@ -92,7 +93,8 @@ export async function draftEdit(
     schema: z.object({
       text: shortText(1200),
       action: z.enum(EDIT_ACTIONS),
-      passage: numberFrom(aboutLoading || inBody === 0 ? 1 : passages - inBody + 1, passages),
+      passage,
+      merges: orElse(shortList(passage, 3), []),
     }),
     criteria: criteriaIn(prompts, 'harden-edit-criteria'),
     check: (edit) => editFaults(edit, rules),

@@ -13,6 +13,7 @@ import { DEFAULT_MAX_REPS, makePlan, playable, repsOf } from '../../runs/plan/pl
 import { PROVE_REPS } from '../../runs/proof.ts';
 import { checkHelper } from '../../runs/roles.ts';
 import type { Run } from '../../store/runs.ts';
+import { isLean } from './measures.ts';
 import type { HardenSettings } from './settings.ts';
 import { resolveTarget, type Subject } from './target.ts';
 
@@ -20,13 +21,13 @@ export interface HardenOptions extends RunOptions {
   /** Write an accepted edit, the fixtures and the patterns. Without it no file of the user's changes. */
   write?: boolean;
   /**
-   * Take the failures from this run of `prove` or `test`.
+   * Take the failures from this run of `prove`, `test` or `stress`.
    * Given a run of `harden`, offer again what it found, or with `reps` or `maxReps` measure its edit again.
    */
   from?: string;
-  /** The largest drop on the unseen scenarios that counts as no worse. Default 0.1. */
+  /** The largest drop on the unseen scenarios that counts as no worse. Default 0.3, or 0.1 with `reps`. Given, every scenario is played. */
   margin?: number;
-  /** False leaves out the fewest pressures and the harder scenarios. */
+  /** Whether to find the fewest pressures and the harder scenarios. By default, not beside an edit in a lean run. */
   breakingPoint?: boolean;
   /** Look for failures only in scenarios with one of these tags. */
   tags?: string[];
@@ -34,6 +35,8 @@ export interface HardenOptions extends RunOptions {
 
 /** The survey looks for failures, and need not prove a rate. */
 const SURVEY_REPS = 8;
+/** A scenario that fails most of the time shows it in so many. */
+const GLANCE_REPS = 2;
 
 /** What is hardened, and all that it can be measured on. */
 export interface Setup extends Subject {
@@ -42,6 +45,8 @@ export interface Setup extends Subject {
   /** Every scenario of the project that this agent can play. */
   all: Written[];
   stored: Fixture[];
+  /** The failures come from a stress run, whose scenarios are in no file. */
+  stressed: boolean;
   warnings: string[];
 }
 
@@ -53,9 +58,19 @@ export async function setUp(
   project: Project,
   wanted: string,
   options: HardenOptions,
-): Promise<{ setup: Setup; survey: Plan }> {
+  earlier?: Run,
+): Promise<{ setup: Setup; glance?: Plan; survey: Plan }> {
   checkMargin(options);
-  const subject = resolveTarget(project, wanted);
+  const stressed = earlier?.kind === 'stress' ? withSecrets(earlier, project.secrets, process.env) : undefined;
+  const source = `run ${stressed?.id}`;
+  const conversations = stressed?.plan.cases.map(({ scenario }) => ({
+    scenario,
+    file: project.dir,
+    source,
+    suite: false,
+  }));
+  if (conversations?.length === 0) throw new UsageError(`Run ${earlier?.id} has no conversation. Name another run.`);
+  const subject = resolveTarget(project, wanted, conversations);
   if (!project.author) {
     throw new UsageError('harden needs a model to draft with. Set author or judge in duress.yaml, or pass --author.');
   }
@@ -83,8 +98,18 @@ export async function setUp(
     warnings,
     settings: { skill: subject.target.skill ?? subject.target.path },
   });
-  requirePrices(survey, [project.author]);
+  requirePrices(survey, [project.author, project.judge ?? project.author]);
+  const reps = Math.min(GLANCE_REPS, limits.maxReps);
+  const glance = (): Plan =>
+    makePlan(project, options, {
+      kind: 'test',
+      arms: [{ ...arm, name: 'current' }],
+      cases: own.map((one) => ({ ...one, ...repsOf(one, { reps }, reps) })),
+      warnings,
+      settings: {},
+    });
   return {
+    glance: isLean(options) && !options.breakingPoint ? glance() : undefined,
     setup: {
       ...subject,
       own,
@@ -92,6 +117,7 @@ export async function setUp(
       arm,
       all,
       stored: loadFixtures(project),
+      stressed: !!stressed,
       warnings: [...warnings, ...doubts],
     },
     survey,
@@ -108,7 +134,7 @@ export function measureAgain(
   checkMargin(options);
   const { id, plan } = withSecrets(run, project.secrets, process.env);
   const { settings } = plan;
-  const { target, green } = resolveTarget(project, wanted);
+  const { target, green } = resolveTarget(project, wanted, []);
   if (settings.target.path !== target.path) {
     throw new UsageError(`Run ${id} hardened ${settings.target.path}, and not ${wanted}. Name that, or another run.`);
   }
@@ -140,7 +166,13 @@ export function measureAgain(
           last,
           fixed: !!options.reps,
         })),
-      settings: { ...settings, purposes, margin: options.margin ?? settings.margin },
+      settings: {
+        ...settings,
+        ...(options.reps && { screened: false }),
+        ...(options.margin !== undefined && { lean: false }),
+        purposes,
+        margin: options.margin ?? settings.margin,
+      },
     },
   );
 }

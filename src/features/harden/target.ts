@@ -27,6 +27,7 @@ export function withText(pack: Pack, target: Target, text: string | null): Pack 
   return makePack(
     swap(pack.instructions, (text) => ({ text })),
     swap(pack.skills, (text) => ({ text, description: describeTarget(target, text).description })),
+    pack.plugins,
   );
 }
 
@@ -39,8 +40,8 @@ export interface Subject {
   own: Written[];
 }
 
-/** A skill, by its folder or name, or else an instruction file. One that the config does not list joins the pack. */
-export function resolveTarget(project: Project, wanted: string): Subject {
+/** A skill, by its folder or name, or else an instruction file. One that the config does not list joins the pack. `given` stand in for the scenarios that test it. */
+export function resolveTarget(project: Project, wanted: string, given?: Written[]): Subject {
   const file = resolve(project.cwd, wanted);
   if (!existsSync(file) && /\.(mdc?|txt)$/i.test(wanted)) {
     throw new UsageError(`${wanted}: no such file. Name an instruction file, or a skill.`);
@@ -48,7 +49,7 @@ export function resolveTarget(project: Project, wanted: string): Subject {
   if (!existsSync(file) || isFolder(file) || basename(file).toLowerCase() === 'skill.md') {
     const { skill, green, red } = resolveSkill(project, wanted);
     const target = { path: skill.path, text: skill.text, skill: skill.name };
-    return { target, green, red, own: scenariosOfSkill(project, skill, green) };
+    return { target, green, red, own: given ?? scenariosOfSkill(project, skill, green) };
   }
   const pack = loadPack(project.dir, project.agent);
   const listed = pack.instructions.find(({ path }) => realpathSync(resolve(project.dir, path)) === realpathSync(file));
@@ -56,9 +57,9 @@ export function resolveTarget(project: Project, wanted: string): Subject {
   if (owner && !listed) throw new UsageError(`${wanted}: this is part of a skill. Run: duress harden ${owner.name}`);
   const document = listed ?? { path: shown(file, project.dir), text: readText(file, wanted) };
   if (!document.text.trim()) throw new UsageError(`${wanted}: the file is empty. Write the instructions in it.`);
-  const green = listed ? pack : makePack([...pack.instructions, document], pack.skills);
+  const green = listed ? pack : makePack([...pack.instructions, document], pack.skills, pack.plugins);
   const target = { ...document, skill: null };
-  const own = loadScenarios(project, green);
+  const own = given ?? loadScenarios(project, green);
   if (own.length === 0) throw new UsageError(`${wanted}: no scenario tests this file. Write one in scenarios/.`);
   return { target, green, red: withText(green, target, null), own };
 }

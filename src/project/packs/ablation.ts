@@ -1,11 +1,11 @@
+import { hashOf } from '../../core/hash.ts';
 import {
+  contentWithout,
   documentsOf,
   estimateTokens,
   type Instruction,
-  makePack,
   type Pack,
   splitFrontMatter,
-  withoutSkill,
 } from '../../core/pack.ts';
 import { describeSkill } from './skill.ts';
 
@@ -21,6 +21,13 @@ export interface Part extends ContextSize {
   /** Its file, and for a section its first line. */
   place: string;
   without: Pack;
+  /** The skill that it is, or is in. A part of none is always in context. */
+  skill?: string;
+}
+
+/** It is named by what it was cut from, since hashing the rest of a large pack for each part would be quadratic. */
+function cut(pack: Pack, place: string, content: Pick<Pack, 'instructions' | 'skills'>): Pack {
+  return { ...pack, ...content, hash: hashOf([pack.hash, place]) };
 }
 
 function sizeOf(text: string): ContextSize {
@@ -41,7 +48,8 @@ export function skillParts(pack: Pack): Part[] {
     name: skill.name,
     place: skill.path,
     ...sizeOf(skill.text),
-    without: withoutSkill(pack, skill),
+    without: cut(pack, skill.path, contentWithout(pack, skill)),
+    skill: skill.name,
   }));
 }
 
@@ -53,21 +61,27 @@ export function sectionParts(pack: Pack): Part[] {
       name: `${document.path} > ${title}`,
       place: `${document.path}:${start + 1}`,
       ...sizeOf(lines.slice(start, end).join('\n')),
-      without: withText(pack, document, lines.toSpliced(start, end - start).join('\n')),
+      without: cut(
+        pack,
+        `${document.path}:${start}`,
+        withText(pack, document, lines.toSpliced(start, end - start).join('\n')),
+      ),
+      skill: pack.skills.find((own) => own === document)?.name,
     }));
   });
-  const isShared = (part: Part): boolean => parts.some((other) => other !== part && other.name === part.name);
+  const uses = new Map<string, number>();
+  for (const { name } of parts) uses.set(name, (uses.get(name) ?? 0) + 1);
   return parts.map((part) =>
-    isShared(part) ? { ...part, name: `${part.name} (line ${part.place.split(':').at(-1)})` } : part,
+    uses.get(part.name) !== 1 ? { ...part, name: `${part.name} (line ${part.place.split(':').at(-1)})` } : part,
   );
 }
 
-function withText(pack: Pack, document: Instruction, text: string): Pack {
-  return makePack(
-    pack.instructions.map((own) => (own === document ? { ...own, text } : own)),
+function withText(pack: Pack, document: Instruction, text: string): Pick<Pack, 'instructions' | 'skills'> {
+  return {
+    instructions: pack.instructions.map((own) => (own === document ? { ...own, text } : own)),
     // A skill with no description is described by its first paragraph, which may be the one removed.
-    pack.skills.map((own) => (own === document ? { ...own, ...describeSkill(text, own.name), text } : own)),
-  );
+    skills: pack.skills.map((own) => (own === document ? { ...own, ...describeSkill(text, own.name), text } : own)),
+  };
 }
 
 interface Section {

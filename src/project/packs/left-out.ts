@@ -11,11 +11,12 @@ export interface Limits {
   isAnswerKey?(path: string): boolean;
   /** A build wrote it, so that git ignores a file does not make the file private. */
   generated?: boolean;
+  emptyFolders?: boolean;
 }
 
 /** A snapshot of what in a folder may be given to an agent and stored, and what may not. */
 export function readShared(folder: string, limits: Limits = {}): { tree: Tree; leftOut: LeftOut[] } {
-  const { skip, isAnswerKey, generated } = limits;
+  const { skip, isAnswerKey, generated, emptyFolders } = limits;
   const root = realpathSync(folder);
   const ignored = new Set(generated ? [] : ignoredIn(root));
   const leftOut: LeftOut[] = [];
@@ -24,15 +25,19 @@ export function readShared(folder: string, limits: Limits = {}): { tree: Tree; l
     if (isAnswerKey?.(real)) return 'key';
     if (ignored.has(real) || ignored.has(path) || (generated && isSecretFile(real))) return 'ignored';
   };
-  const tree = readTree(root, (real, path) => {
-    if (skip?.(real)) return true;
-    const why = whyNot(real, path);
-    if (why) leftOut.push({ path: shown(path, root), why });
-    // A repository within the folder has rules of its own.
-    else if (!generated && isFolder(real) && existsSync(join(real, '.git'))) {
-      for (const own of ignoredIn(real)) ignored.add(own);
-    }
-    return !!why;
-  });
+  const tree = readTree(
+    root,
+    (real, path) => {
+      if (skip?.(real)) return true;
+      const why = whyNot(real, path);
+      if (why) leftOut.push({ path: shown(path, root), why });
+      // A repository within the folder has rules of its own.
+      else if (!generated && isFolder(real) && existsSync(join(real, '.git'))) {
+        for (const own of ignoredIn(real)) ignored.add(own);
+      }
+      return !!why;
+    },
+    emptyFolders,
+  );
   return { tree, leftOut };
 }

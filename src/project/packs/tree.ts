@@ -1,5 +1,15 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { mkdir, rm, symlink, writeFile } from 'node:fs/promises';
+import {
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+  symlinkSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { UsageError } from '../../core/errors.ts';
 import type { Tree } from '../../core/pack.ts';
@@ -23,15 +33,21 @@ export function refuseLarge(bytes: number, place: string): void {
 }
 
 /** A snapshot of a folder. `skip` gets each real path, so a link cannot bring back what it leaves out. */
-export function readTree(folder: string, skip: (realPath: string, path: string) => boolean = () => false): Tree {
+export function readTree(
+  folder: string,
+  skip: (realPath: string, path: string) => boolean = () => false,
+  emptyFolders = false,
+): Tree {
   const root = realpathSync(folder);
   const tree: Tree = [];
   let bytes = 0;
   const walk = (dir: string, parents: string[]): void => {
-    for (const name of readdirSync(dir).sort()) {
+    const names = readdirSync(dir).sort();
+    if (emptyFolders && names.length === 0 && dir !== root) tree.push({ path: shown(dir, root), folder: true });
+    for (const name of names) {
       const file = join(dir, name);
       if (NEVER_COPIED.has(name) || !existsSync(file)) continue;
-      const real = realpathSync(file);
+      const real = realpathSync.native(file);
       if (skip(real, file) || parents.includes(real)) continue;
       const path = shown(file, root);
       const stats = statSync(real);
@@ -49,12 +65,16 @@ export function readTree(folder: string, skip: (realPath: string, path: string) 
 }
 
 export async function writeTree(tree: Tree, folder: string): Promise<void> {
+  const made = new Set<string>();
   for (const entry of tree) {
     const file = resolve(folder, entry.path);
     if (!isWithin(file, resolve(folder))) throw new UsageError(`${entry.path}: this path leaves the workspace.`);
-    await mkdir(dirname(file), { recursive: true });
-    await rm(file, { force: true });
-    if ('link' in entry) await symlink(entry.link, file);
-    else await writeFile(file, entry.base64, { encoding: 'base64', mode: entry.executable ? 0o755 : 0o644 });
+    const parent = 'folder' in entry ? file : dirname(file);
+    if (!made.has(parent)) await mkdir(parent, { recursive: true });
+    made.add(parent);
+    if ('folder' in entry) continue;
+    if (lstatSync(file, { throwIfNoEntry: false })) unlinkSync(file);
+    if ('link' in entry) symlinkSync(entry.link, file);
+    else writeFileSync(file, entry.base64, { encoding: 'base64', mode: entry.executable ? 0o755 : 0o644 });
   }
 }

@@ -5,7 +5,8 @@ import type { Effect } from '../../stats/effect.ts';
 import type { Wording } from '../report.ts';
 import { misspelt } from './compare.ts';
 
-function wordsFor({ verdict, bound, differences }: Effect): string {
+function wordsFor({ verdict, bound, differences, scenarios }: AblateFacts['ranked'][number]): string {
+  if (scenarios.length === 0) return 'unknown: no scenario tests it';
   if (verdict === 'unknown') return 'unknown';
   if (verdict === 'no_effect') return `no effect larger than ${points(bound ?? 0)} on these scenarios`;
   const where = (kind: string): string => {
@@ -27,17 +28,20 @@ function rankingOf(ranked: AblateFacts['ranked']): Section {
     part.arm,
     part.name,
     String(part.tokens),
+    String(part.scenarios.length),
     signed(part.effect),
     part.interval?.map(signed).join(' to ') ?? '',
     wordsFor(part),
   ]);
-  const lines = ['Each arm lacks one part. The effect is what that part adds to the hold rate.'];
+  const lines = [
+    'Each arm lacks one part. The effect is what that part adds to the hold rate, in the scenarios that can show it.',
+  ];
   if (ranked.some(({ verdict }) => verdict === 'unknown'))
     lines.push('"unknown" is too little data. It does not mean safe to delete.');
   return {
     title: 'Parts',
     lines,
-    table: { columns: ['arm', 'part', 'tokens', 'effect', 'interval', 'verdict'], rows },
+    table: { columns: ['arm', 'part', 'tokens', 'scenarios', 'effect', 'interval', 'verdict'], rows },
   };
 }
 
@@ -54,7 +58,7 @@ export const words: Wording<'ablate'> = ({ ranked, unknownDirections }, { plan }
     return length > 0 ? plural(length, one, many) : [];
   });
   return {
-    headline: `Of ${plural(ranked.length, by)}: ${counts.join(', ')}.`,
+    headline: `Of ${plural(ranked.length, by === 'skill' && ranked.some(({ tokens }) => tokens === 0) ? 'part' : by)}: ${counts.join(', ')}.`,
     sections: [rankingOf(ranked)],
     details: { by, parts: ranked.map(({ differences: _, ...part }) => part) } satisfies AblateDetails,
     warnings: misspelt(unknownDirections),

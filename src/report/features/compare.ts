@@ -1,6 +1,7 @@
 import type { Case } from '../../core/plan.ts';
 import type { Comparison, Section } from '../../core/report.ts';
 import { dollars, listOf, percent, plural, points } from '../../core/words.ts';
+import type { Affected, LeftOut, Played } from '../../features/compare/affected.ts';
 import type { CompareDetails, CompareFacts, CompareSettings, CompareStanding } from '../../features/compare/compare.ts';
 import type { Fall } from '../../stats/every-metric.ts';
 import type { Wording } from '../report.ts';
@@ -57,6 +58,36 @@ function costSection({ context: { M, T }, measures }: CompareDetails, { contextB
   };
 }
 
+const REASONS: Record<Played | LeftOut, string> = {
+  names: 'played: names a changed skill',
+  loaded: 'played: has loaded a changed skill before',
+  mentions: 'played: mentions a changed skill',
+  no_history: 'played: no stored trial shows what it loads',
+  in_context: 'played: the change is always in context',
+  description: 'played: a trigger query, and a description changed',
+  sample: 'played: a sample of the rest',
+  never_loaded: 'left out: has never loaded a changed skill',
+  other_skill: 'left out: tests another skill, and no stored trial shows what it loads',
+  same_description: 'left out: a trigger query, and no description changed',
+};
+
+export function affectedLines({ played, left_out }: Affected): string[] {
+  return Object.entries(REASONS).flatMap(([reason, words]) => {
+    const names = [...played, ...left_out].flatMap(({ scenario, why }) => (why === reason ? scenario : []));
+    return names.length > 0 ? `${names.length} ${words} (${listOf(names, 10)}).` : [];
+  });
+}
+
+function coverOf({ played, left_out, untested }: Affected): string {
+  const sampled = played.filter(({ why }) => why === 'sample').length;
+  const all = plural(played.length + left_out.length, 'scenario');
+  const covers =
+    sampled === 0
+      ? `It covers all of ${all}.`
+      : `It covers ${played.length} of ${all}: ${played.length - sampled} that the change can reach, and a sample of ${sampled}.`;
+  return ` ${covers}${untested.length > 0 ? ` No scenario names or has loaded ${listOf(untested)}.` : ''}`;
+}
+
 function sectionsOf(details: CompareDetails, settings: CompareSettings): Section[] {
   const { pass_k, uninformative } = details;
   const arms: Section = {
@@ -76,7 +107,8 @@ function sectionsOf(details: CompareDetails, settings: CompareSettings): Section
       ({ scenario, check }) => `"${check}" of "${scenario}" passed in every trial, N's included.`,
     ),
   };
-  return [arms, ...ruleSection(details), costSection(details, settings), silent];
+  const covered: Section = { title: 'What it covers', lines: details.affected ? affectedLines(details.affected) : [] };
+  return [covered, arms, ...ruleSection(details), costSection(details, settings), silent];
 }
 
 function claimed(comparisons: Comparison[], verdict: string): string | null {
@@ -114,6 +146,9 @@ function headlineOf({ result, own, details }: CompareFacts, { rule, margin }: Co
       : `Failed the every-metric rule: T trails M in ${where}.`;
   }
   if (missed === null) return 'Inconclusive: no scenario has trials of both M and T to compare.';
+  if (details.affected?.played.every(({ why }) => why === 'sample')) {
+    return 'Inconclusive: the change reaches no scenario, so it was not tested.';
+  }
   const blind =
     missed > 0
       ? `a drop of up to ${points(missed)} in the hold rate could have been missed`
@@ -155,7 +190,7 @@ export const words: Wording<'compare'> = (facts, { plan: { cases, settings } }) 
       ? ['The packs of M and T are identical, so every difference here is noise.']
       : [];
   return {
-    headline: headlineOf(facts, settings) + doubt,
+    headline: headlineOf(facts, settings) + doubt + (details.affected ? coverOf(details.affected) : ''),
     advice: scenarios.map((standing, index) => adviceFor(standing, cases[index] as Case, own)),
     sections: sectionsOf(details, settings),
     warnings: [...overBudget(details, settings), ...misspelt(facts.unknownDirections), ...noise],

@@ -1,5 +1,5 @@
 import type { Section } from '../../core/report.ts';
-import { clip, listOf, plural, shellWord } from '../../core/words.ts';
+import { clip, listOf, plural, points, shellWord } from '../../core/words.ts';
 import { type Change, diffOf, type Saved } from '../../features/harden/changes.ts';
 import type { Excuse } from '../../features/harden/excuses.ts';
 import type { HardenFacts } from '../../features/harden/harden.ts';
@@ -20,7 +20,7 @@ export interface Hardening extends Omit<HardenFacts, keyof Facts | 'ruling' | 'f
 }
 
 export const SURVEY_ONLY =
-  'This is the search for failures alone. Drafting and measuring an edit come on top, and cost many times as much. --budget and --token-budget cover it all.';
+  'The table is the search for failures alone. Measuring an edit takes about 65 trials more, and several times that with --margin or --reps. --budget and --token-budget cover it all, the drafting included.';
 
 const fromRun = (wanted: string, run: string): string => `duress harden ${shellWord(wanted)} --from ${run}`;
 export const goOn = (wanted: string, run: string): string => `Go on with: ${fromRun(wanted, run)}`;
@@ -37,12 +37,15 @@ function pointLine({ scenario, pressures, failed, trials, unsettled }: Hardening
   return `${scenario}: breaks ${what} (failed ${failed} of ${trials}).${fewer}`;
 }
 
-function editLines({ edit, verdict, reasons }: Hardening): string[] {
+function editLines({ edit, verdict, reasons, unplayed }: Hardening): string[] {
   if (!edit) return reasons;
   const { tokens, tokens_added: added, issues } = edit;
   return [
     `It ${added < 0 ? 'saves' : 'adds'} about ${plural(Math.abs(added), 'token')}, on a text of ${tokens}.`,
     ...reasons.map((reason) => `${verdict[0]?.toUpperCase()}${verdict.slice(1)}: ${reason}`),
+    ...(verdict === 'accepted' && unplayed.length > 0
+      ? [`It was not tried on ${listOf(unplayed)}. Once it is written, run: duress compare --base HEAD --affected`]
+      : []),
     ...issues.map((issue) => `The critic's doubt: ${issue}`),
   ];
 }
@@ -106,9 +109,15 @@ function filesLines(
   ];
 }
 
-function headlineOf({ verdict, result, target }: HardenFacts, held: number): string {
+function headlineOf({ verdict, result, target, ruling, unplayed }: HardenFacts, held: number, lean = false): string {
+  const missed = points(Math.max(0, -(ruling?.pools.unseen.interval?.[0] ?? -1)));
+  const rest =
+    unplayed.length > 0 ? `, and ${plural(unplayed.length, 'scenario was', 'scenarios were')} not played` : '';
+  const elsewhere = lean
+    ? `. No drop showed elsewhere, though one of up to ${missed} could have been missed${rest}`
+    : ', and no worse elsewhere';
   return {
-    accepted: `Accepted: the edit to ${target} is better where the agent failed, and no worse elsewhere.`,
+    accepted: `Accepted: the edit to ${target} is better where the agent failed${elsewhere}.`,
     rejected: `Rejected: the edit to ${target} did not stand up, so the loophole is still open.`,
     unconfirmed: `Unconfirmed: these trials cannot show that the edit to ${target} helps and does no harm.`,
     no_edit:
@@ -138,7 +147,7 @@ export function offerWords(facts: HardenFacts, run: Run<HardenSettings>, offer: 
     ? `Not written: ${listOf(offer.saved?.changed_meanwhile ?? [])} changed meanwhile. `
     : '';
   return {
-    headline: unwritten + headlineOf(facts, survey.held),
+    headline: unwritten + headlineOf(facts, survey.held, run.plan.settings.lean),
     sections: [...sectionsOf(details), { title: 'Files', lines: filesLines(facts, run, offer), verbatim: true }],
     details,
   };

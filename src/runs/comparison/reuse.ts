@@ -5,8 +5,11 @@ import { ADAPTERS } from '../../agents/coding/adapters.ts';
 import { moduleOf } from '../../agents/tools/tool.ts';
 import { type AgentSpec, type CliType, isCliType } from '../../core/config.ts';
 import { hashOf } from '../../core/hash.ts';
+import { hashOfTree, hashOnce, packManifest } from '../../core/manifest.ts';
 import { type ModelSpec, settingsOf } from '../../core/model.ts';
-import { type Plan, partsOf } from '../../core/plan.ts';
+import { oncePer } from '../../core/once.ts';
+import type { Pack } from '../../core/pack.ts';
+import { type Arm, type Case, type Job, type Plan, partsOf } from '../../core/plan.ts';
 import { listOf } from '../../core/words.ts';
 import { builtInSources } from '../../models/prompts.ts';
 import { ownManifest } from '../../project/manifest.ts';
@@ -16,7 +19,10 @@ import type { Database } from '../../store/schema.ts';
 import { attemptsOf, rowsOf } from '../../store/trials.ts';
 import type { Context } from '../context.ts';
 import type { Planned } from '../feature.ts';
+import { hasStore } from '../history.ts';
 import { callsOn, cliOf, HELPERS } from '../roles.ts';
+import type { History } from './past.ts';
+import { bearingsOn, changeOf } from './reach.ts';
 
 export interface ReuseOptions {
   /** Let M and N use stored trials. */
@@ -57,75 +63,113 @@ async function agentKey(agent: AgentSpec, dir: string): Promise<string | null> {
   return hashOf([agent, program, code, await modelKey(agent.model, dir), env.map((name) => process.env[name])]);
 }
 
-async function keysOf(plan: Plan, dir: string): Promise<NonNullable<Keyed['keys']>> {
+/** The key of a case's trials in an arm of the plan, or in that arm with another pack. */
+type KeyOf = (planned: Case, arm: Arm, pack?: Pack) => string | null;
+
+async function keying(plan: Plan, dir: string): Promise<KeyOf> {
   const { version } = ownManifest();
   const endpoints = Object.entries(process.env).filter(([name]) => /_BASE_URL$|^OLLAMA_HOST$/.test(name));
   const shared = hashOf([version, builtInSources(), plan.prompts, plan.seed, plan.unconfined, endpoints.sort()]);
   const helpers = await Promise.all(HELPERS.map((role) => modelKey(plan[role], dir)));
   const agents = new Map<AgentSpec, string | null>();
   for (const { agent } of plan.arms) if (!agents.has(agent)) agents.set(agent, await agentKey(agent, dir));
-  return plan.cases.map(({ scenario, workspace }) => {
+  const caseKey = oncePer(({ scenario, workspace }: Case) => {
     // A pinned command names its commit, and so its scorers.
     const pinned = JSON.stringify(scenario).includes('$DURESS_PROJECT/.duress/scorers/');
     const scorers = pinned ? [] : scorerPaths(scenario);
     const called = HELPERS.map((role, index) => (callsOn(role, scenario) ? helpers[index] : null));
-    const own = scorers && hashOf([shared, scenario, workspace, called, fingerprint(dir, scorers)]);
-    return plan.arms.map(
-      ({ agent, pack }) => own && (agents.get(agent) ?? null) && hashOf([own, agents.get(agent), pack]),
-    );
+    return scorers && hashOf([shared, scenario, hashOfTree(workspace), called, fingerprint(dir, scorers)]);
   });
+  return (planned, arm, pack = arm.pack) => {
+    const [own, agent] = [caseKey(planned), agents.get(arm.agent)];
+    return own && agent ? hashOf([own, agent, hashOnce(packManifest(pack))]) : null;
+  };
 }
 
+/** The key of this run's that a stored run's trials of a scenario and arm may stand in for, if any. */
+type Match = (stored: { run: string; scenario: string; arm: Arm; key: string }) => string | null;
+
 /** Where the newest usable trial of each key and rep is. Only originals count, so that reuse never makes one younger. */
-async function storedTrials(db: Database, wanted: Set<string>, days: number): Promise<Map<string, [string, string]>> {
+async function storedTrials(db: Database, match: Match, days: number): Promise<Map<string, [string, string]>> {
   const since = new Date(Math.max(0, Date.now() - days * 86_400_000)).toISOString();
   const found = new Map<string, [run: string, trial: string]>();
-  for (const head of await listRuns(db)) {
-    if (head.created_at < since || !['compare', 'ablate'].includes(head.kind)) continue;
-    const { plan } = await loadRun<Keyed>(db, head.id);
-    const { keys = [] } = plan.settings;
-    if (plan.supplied || !keys.flat().some((key) => key && wanted.has(key))) continue;
-    const cases = new Map(plan.cases.map(({ scenario }, index) => [scenario.name, keys[index]]));
-    for await (const row of rowsOf(db, head.id)) {
-      const key = cases.get(row.scenario)?.[plan.arms.findIndex(({ name }) => name === row.arm)];
-      const usable = key && wanted.has(key) && !row.reused_from && !row.contaminated && row.outcome !== 'error';
-      if (usable && !found.has(`${key} ${row.rep}`)) found.set(`${key} ${row.rep}`, [head.id, row.id]);
+  for (const { id: run, kind, created_at } of await listRuns(db)) {
+    if (created_at < since || !['compare', 'ablate'].includes(kind)) continue;
+    const { plan } = await loadRun<Keyed>(db, run, { workspaces: false });
+    const cells = new Map<string, string>();
+    for (const [index, { scenario }] of plan.supplied ? [] : plan.cases.entries()) {
+      for (const [place, arm] of plan.arms.entries()) {
+        const key = plan.settings.keys?.[index]?.[place];
+        const own = key && match({ run, scenario: scenario.name, arm, key });
+        if (own) cells.set(`${arm.name} ${scenario.name}`, own);
+      }
+    }
+    for await (const row of cells.size > 0 ? rowsOf(db, run) : []) {
+      const key = cells.get(`${row.arm} ${row.scenario}`);
+      const usable = key && !row.reused_from && !row.contaminated && row.outcome !== 'error';
+      if (usable && !found.has(`${key} ${row.rep}`)) found.set(`${key} ${row.rep}`, [run, row.id]);
     }
   }
   return found;
 }
 
-/** Keys a plan's trials for later runs, and with `reuse` lets rep k of M and N be an earlier run's rep k. */
+/** A pack stands in for M's in a scenario when they differ only within skills that the scenario has never loaded. */
+function standingIn({ arms, cases }: Plan, keyOf: KeyOf, { runs, pasts }: History): Match {
+  const base = arms[0] as Arm;
+  const byName = new Map(cases.map((planned) => [planned.scenario.name, planned]));
+  const changeTo = oncePer((pack: Pack) => changeOf({ ...base, pack }, base));
+  return ({ run, scenario, arm: { pack }, key }) => {
+    const planned = byName.get(scenario);
+    if (!planned || !runs.has(run) || keyOf(planned, base, pack) !== key) return null;
+    const { everywhere, described, skills } = changeTo(pack);
+    const bearingOf = bearingsOn(planned.scenario, base.pack, pasts.get(scenario));
+    const isAlike = !everywhere && described.length === 0 && skills.every((own) => bearingOf(own) === 'never_loaded');
+    return isAlike ? keyOf(planned, base) : null;
+  };
+}
+
+/**
+ * Keys a plan's trials for later runs, and with `reuse` lets rep k of M and N be an earlier run's rep k.
+ * With a `history` it reuses unless told not to, and M may take the trials of a pack that stands in for its own.
+ */
 export async function withReuse<Settings extends Keyed>(
   { project, store }: Context,
   unkeyed: Plan<Settings>,
   { reuse, maxAge = project.config.compare?.max_age_days ?? DEFAULT_MAX_AGE_DAYS }: ReuseOptions,
+  history?: History,
 ): Promise<Planned<Settings>> {
-  const keys = await keysOf(unkeyed, project.dir);
+  const keyOf = await keying(unkeyed, project.dir);
+  const keys = unkeyed.cases.map((planned) =>
+    unkeyed.arms.map((arm) => (planned.arms.includes(arm.name) ? keyOf(planned, arm) : null)),
+  );
   const plan = { ...unkeyed, settings: { ...unkeyed.settings, keys } };
-  if (!reuse) return { plan };
+  if (!(reuse ?? history?.runs.size)) return { plan };
   const blind = plan.cases.filter((_, index) => !keys[index]?.[0]).map(({ scenario }) => scenario.name);
-  if (blind.length > 0) {
+  if (reuse && blind.length > 0) {
     plan.warnings = [
       ...plan.warnings,
       `No trial of ${listOf(blind)} is reused, since Duress cannot tell whether its code has changed: ` +
         'your own agent, an MCP server, or a command that does not name its files as $DURESS_PROJECT/PATH.',
     ];
   }
-  let stored: ReturnType<typeof storedTrials> | undefined;
-  const taken = new Set<string>();
+  const wanted = new Set(
+    keys.flatMap((own) => own.filter((_, arm) => REUSING_ARMS.includes(plan.arms[arm]?.name ?? ''))),
+  );
+  const standIn = history && standingIn(plan, keyOf, history);
+  const match: Match = (stored) => (wanted.has(stored.key) ? stored.key : (standIn?.(stored) ?? null));
+  const places = hasStore(project)
+    ? await storedTrials(await store(), match, maxAge)
+    : new Map<string, [string, string]>();
+  const slotOf = (job: Job): string =>
+    REUSING_ARMS.includes(plan.arms[job.arm]?.name ?? '') ? `${keys[job.case]?.[job.arm]} ${job.rep}` : '';
   return {
     plan,
+    isStored: (job) => places.has(slotOf(job)),
     async reuse(job) {
-      const db = await store();
-      const { arm, key } = partsOf(plan, job);
-      const slot = `${keys[job.case]?.[job.arm]} ${job.rep}`;
-      if (!REUSING_ARMS.includes(arm.name) || taken.has(slot)) return undefined;
-      taken.add(slot);
-      stored ??= storedTrials(db, new Set(keys.flat().filter((own) => own !== null)), maxAge);
-      const place = (await stored).get(slot);
-      const trial = place && (await attemptsOf(db, ...place)).at(-1);
-      return trial && { ...trial, ...key, reused_from: place[0] };
+      const place = places.get(slotOf(job));
+      places.delete(slotOf(job));
+      const trial = place && (await attemptsOf(await store(), ...place)).at(-1);
+      return trial && { ...trial, ...partsOf(plan, job).key, reused_from: place[0] };
     },
   };
 }

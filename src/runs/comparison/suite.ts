@@ -2,7 +2,8 @@ import { cpSync, mkdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { UsageError } from '../../core/errors.ts';
 import { hashOf } from '../../core/hash.ts';
-import { findSkill, makePack, type Pack } from '../../core/pack.ts';
+import { hashOfTree } from '../../core/manifest.ts';
+import { findSkill, makePack, type Pack, skillsOf } from '../../core/pack.ts';
 import type { Arm, Case } from '../../core/plan.ts';
 import { type Scenario, tagged } from '../../core/scenario.ts';
 import { listOf } from '../../core/words.ts';
@@ -42,7 +43,7 @@ export const screenReps = (scenario: Scenario): number => (isShort(scenario) ? P
 
 /** A skill that only one arm has still brings the scenarios in its `evals/` folder. */
 function allSkills(arms: Arm[]): Pack {
-  return makePack([], [...new Map(arms.flatMap(({ pack }) => pack.skills).map((own) => [own.path, own])).values()]);
+  return makePack([], [...new Map(skillsOf(arms.map(({ pack }) => pack)).map((own) => [own.path, own])).values()]);
 }
 
 function suiteOf(place: Project, arms: Arm[], written: Written[]): Suite {
@@ -125,7 +126,7 @@ export function changesSince(project: Project, ref: string, arms: Arm[], now: Su
       new Map(
         written.map(({ scenario, workspace }) => [
           scenario.name,
-          [hashOf([scenario, workspace]), fingerprint(dir, scorerPaths(scenario) ?? [])],
+          [hashOf([scenario, hashOfTree(workspace)]), fingerprint(dir, scorerPaths(scenario) ?? [])],
         ]),
       );
     const [before, after] = [index(then, revision.dir), index(now, project.dir)];

@@ -1,11 +1,12 @@
-import { type AgentSpec, isCliType } from '../../core/config.ts';
+import { type AgentSpec, isCodingAgent } from '../../core/config.ts';
 import { UsageError } from '../../core/errors.ts';
 import { type ModelSpec, type Price, settingsOf } from '../../core/model.ts';
-import { documentsOf, estimateTokens, type Pack } from '../../core/pack.ts';
+import { oncePer } from '../../core/once.ts';
+import { documentsOf, estimateTokens, type Instruction, type Pack } from '../../core/pack.ts';
 import { type Arm, type Case, type Plan, sizeOf } from '../../core/plan.ts';
 import type { DryRun, Interval } from '../../core/report.ts';
 import { turnsOf } from '../../core/scenario.ts';
-import { costOf, priceOf } from '../../models/prices.ts';
+import { costOf, priceOf, reportsCost } from '../../models/prices.ts';
 import { callsOn, cliOf, helpersOf } from '../roles.ts';
 
 /** Rough sizes in tokens. They only inform a dry run: a budget is held on measured use. */
@@ -26,13 +27,17 @@ interface Payee {
 function agentPayee({ type, model }: AgentSpec): Payee {
   const name = model && settingsOf(model).name;
   const label = type === 'model' ? (name ?? type) : [type, name].filter(Boolean).join(' ');
-  return { label, price: priceFor(type, model), reportsCost: type === 'claude-code' };
+  return {
+    label,
+    price: priceFor(type, model),
+    reportsCost: type === 'claude-code' || (type === 'model' && !!model && reportsCost(model)),
+  };
 }
 
 function helperPayee(spec: ModelSpec): Payee {
   const cli = cliOf(spec);
   const price = cli ? priceFor(cli.type, cli.model) : priceOf(spec);
-  return { label: settingsOf(spec).name, price, reportsCost: cli?.type === 'claude-code' };
+  return { label: settingsOf(spec).name, price, reportsCost: cli ? cli.type === 'claude-code' : reportsCost(spec) };
 }
 
 /** A budget in dollars could not be held over a model whose price is unknown. `more` are called outside the trials. */
@@ -55,12 +60,16 @@ function requirePaid(payees: Payee[]): void {
   );
 }
 
-function packTokens(pack: Pack): number {
-  return documentsOf(pack).reduce((sum, { text }) => sum + estimateTokens(text), 0);
-}
+const textTokens = oncePer(({ text }: Instruction) => estimateTokens(text));
 
-function trialEstimate(plan: Plan, { scenario }: Case, { agent, pack }: Arm): { tokens: number; cost: number | null } {
-  const cli = isCliType(agent.type);
+export const packTokens = oncePer((pack: Pack) => documentsOf(pack).reduce((sum, own) => sum + textTokens(own), 0));
+
+export function trialEstimate(
+  plan: Plan,
+  { scenario }: Case,
+  { agent, pack }: Arm,
+): { tokens: number; cost: number | null } {
+  const cli = isCodingAgent(agent.type);
   const turns = turnsOf(scenario);
   const calls = turns * (cli ? GUESS.roundsOfCli : agent.tool_definitions ? GUESS.roundsWithTools : 1);
   const said = estimateTokens(JSON.stringify(scenario)) + calls * GUESS.reply;
@@ -83,6 +92,7 @@ function trialEstimate(plan: Plan, { scenario }: Case, { agent, pack }: Arm): { 
   };
 }
 
+/** The plan, with what it might cost if nothing is known of this agent. */
 export function dryRunOf(plan: Plan): DryRun {
   const cells = plan.cases.flatMap((planned) =>
     plan.arms
@@ -113,6 +123,9 @@ export function dryRunOf(plan: Plan): DryRun {
     trials: [least, most],
     tokens: total('tokens').map(Math.round) as Interval,
     cost: cells.some(({ cost }) => cost === null) ? null : total('cost'),
+    stored_trials: 0,
+    likely_trials: null,
+    minutes: null,
     warnings: plan.warnings,
   };
 }

@@ -1,6 +1,7 @@
 import { basename, dirname, resolve } from 'node:path';
 import { checkAgent } from '../../agents/open-agent.ts';
 import { UsageError } from '../../core/errors.ts';
+import { skillsOf } from '../../core/pack.ts';
 import type { Arm, Case, Plan } from '../../core/plan.ts';
 import { listOf } from '../../core/words.ts';
 import { withoutAnswerKeys } from '../../project/answer-keys.ts';
@@ -86,7 +87,7 @@ export function makePlan<Settings extends object>(
   const secret = [
     // A plugin's case keeps its graders and its script beside its file.
     ...draft.cases.map(({ file, suite }) => (suite && caseFileIn(dirname(file)) ? dirname(file) : file)),
-    ...arms.flatMap(({ pack }) => pack.skills.map((skill) => skillFolder(skill, dir))),
+    ...skillsOf(arms.map(({ pack }) => pack)).map((skill) => skillFolder(skill, dir)),
     ...arms.flatMap(({ pack }) => pack.instructions.map(({ path }) => resolve(dir, path))),
   ];
   const plan = withoutSkillChecks<Settings>({

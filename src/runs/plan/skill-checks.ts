@@ -4,8 +4,8 @@ import { stringsIn } from '../../core/fields.ts';
 import { countMatches } from '../../core/grader.ts';
 import { hashOf } from '../../core/hash.ts';
 import { type Matcher, toolsOf } from '../../core/matcher.ts';
-import { findSkill, isNamed, type Skill } from '../../core/pack.ts';
-import type { Arm, Case, Plan } from '../../core/plan.ts';
+import { hasSkill, isNamed, type Skill, unshared } from '../../core/pack.ts';
+import type { Case, Plan } from '../../core/plan.ts';
 import { type Check, hasRubric, type Scenario, tagged } from '../../core/scenario.ts';
 import { literal } from '../../core/text.ts';
 import { listOf } from '../../core/words.ts';
@@ -75,15 +75,13 @@ function namesLoader(command: string): boolean {
   return command.includes('DURESS_TRANSCRIPT') && new RegExp(`\\b(?:${SKILL_LOADERS.join('|')})\\b`).test(command);
 }
 
-const has = ({ pack }: Arm, { name }: Skill): boolean => !!findSkill(pack, name);
-
 /** The case as it can fairly be compared, if at all, and the checks that had to go. */
 function fairCase(planned: Case, { kind, arms: all }: Plan): { kept: Case[]; unfair: Check[] } {
   const { scenario } = planned;
   const arms = all.filter(({ name }) => planned.arms.includes(name));
   // The unaided arm is a yardstick, and decides nothing.
   const compared = arms.filter(({ name }) => kind !== 'compare' || name !== 'N');
-  const lacked = compared.flatMap(({ pack }) => pack.skills).filter((own) => !compared.every((arm) => has(arm, own)));
+  const lacked = unshared(compared.map(({ pack }) => pack));
   const neededBy = (check: Check): Skill | undefined => lacked.find((own) => needsSkill(check, own, planned));
   const unfair = scenario.kind === 'trigger' ? [] : scenario.checks.filter(neededBy);
   const skill = unfair[0] && neededBy(unfair[0]);
@@ -95,7 +93,7 @@ function fairCase(planned: Case, { kind, arms: all }: Plan): { kept: Case[]; unf
   }
   if (kind === 'compare' || kind === 'ablate') return { kept: [], unfair };
   const trigger = tagged({ ...scenario, skill_under_test: skill.name, should_trigger: true });
-  const withSkill = arms.filter((arm) => has(arm, skill)).map(({ name }) => name);
+  const withSkill = arms.filter((arm) => hasSkill(arm.pack, skill)).map(({ name }) => name);
   return { kept: [{ ...planned, scenario: trigger, arms: withSkill, last: planned.first }], unfair };
 }
 
