@@ -16,6 +16,7 @@ import type { RunOptions } from '../context.ts';
 import { checkHelper, concurrencyFor, DEFAULT_CONCURRENCY, helpersOf } from '../roles.ts';
 import { tieToProject } from '../workers/portable.ts';
 import { requirePrices } from './estimate.ts';
+import { pluginProblems } from './plugin-problems.ts';
 import { scenarioErrors, scenarioWarnings } from './scenario-problems.ts';
 import { withoutSkillChecks } from './skill-checks.ts';
 
@@ -88,6 +89,7 @@ export function makePlan<Settings extends object>(
     // A plugin's case keeps its graders and its script beside its file.
     ...draft.cases.map(({ file, suite }) => (suite && caseFileIn(dirname(file)) ? dirname(file) : file)),
     ...skillsOf(arms.map(({ pack }) => pack)).map((skill) => skillFolder(skill, dir)),
+    ...arms.flatMap(({ pack }) => (pack.plugins ?? []).map(({ path }) => resolve(dir, path))),
     ...arms.flatMap(({ pack }) => pack.instructions.map(({ path }) => resolve(dir, path))),
   ];
   const plan = withoutSkillChecks<Settings>({
@@ -127,6 +129,14 @@ export function makePlan<Settings extends object>(
   return {
     ...plan,
     concurrency,
-    warnings: [...new Set([...project.warnings, ...plan.warnings, ...scenarioWarnings(plan)])],
+    distrust: plan.distrust ?? (supplied ? undefined : pluginProblems(arms).distrust),
+    warnings: [
+      ...new Set([
+        ...project.warnings,
+        ...plan.warnings,
+        ...scenarioWarnings(plan),
+        ...(supplied ? [] : pluginProblems(arms).warnings),
+      ]),
+    ],
   };
 }
