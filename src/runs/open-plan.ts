@@ -7,11 +7,13 @@ import type { Templates } from '../agents/sandbox/template.ts';
 import { stringsIn } from '../core/fields.ts';
 import { hasSkill, type Instruction, type Skill, skillsOf, type Tree } from '../core/pack.ts';
 import type { Arm, Case, Plan } from '../core/plan.ts';
+import { NOT_ARRIVED } from '../core/plugin.ts';
 import { secretsOf, withSecrets } from '../core/secrets.ts';
-import type { Transcript } from '../core/transcript.ts';
+import { type Transcript, textOf } from '../core/transcript.ts';
 import { hasCommands } from '../judge/command-checks.ts';
 import { createPrompts, type Prompts } from '../models/prompts.ts';
 import type { Context } from './context.ts';
+import { requirePrograms } from './requires.ts';
 import { helpersOf, settingsIn } from './roles.ts';
 
 /** All that the trials of a run share, opened once. Whatever the user must fix comes up here, before any spending. */
@@ -49,8 +51,15 @@ function watchFor({ pack, agent }: Arm, skills: Skill[], host: Instruction[]): O
     ...stringsIn([agent.tool_definitions, agent.tool_results]),
   ];
   const detect = contaminationDetector([...skills.filter((skill) => !hasSkill(pack, skill)), ...host], given);
-  const own = (): string[] => pack.skills.flatMap(({ text, files }) => [text, ...textsOf(files)]);
+  const own = (): string[] => [
+    ...pack.skills.flatMap(({ text, files }) => [text, ...textsOf(files)]),
+    ...(pack.plugins ?? []).flatMap(({ files }) => textsOf(files)),
+  ];
   return (transcript, { scenario, workspace }) => {
+    const broken = transcript.steps
+      .map(textOf)
+      .find((text, at) => transcript.steps[at]?.type === 'context' && text.startsWith(NOT_ARRIVED));
+    if (broken) return broken;
     const told = transcript.steps.flatMap((step) => (step.type === 'user' && !step.subagent ? step.text : []));
     return detect(transcript, () => [...own(), ...told, ...stringsIn(scenario.tool_results), ...textsOf(workspace)]);
   };
@@ -72,6 +81,8 @@ export async function openPlan(context: Context, run: string, plan: Plan): Promi
     for (const { opened } of arms) await opened?.agent.close?.();
   };
   try {
+    const played = plan.cases.filter(({ scenario }) => !plan.supplied || hasCommands(scenario));
+    requirePrograms(played, dir);
     const [skills, host] = [skillsOf(arms.map(({ pack }) => pack)), plan.supplied ? [] : hostInstructions(dir)];
     for (const arm of plan.supplied ? [] : arms) {
       const agent = await openAgent(arm.agent, { dir, prompts, unconfined, emit, fn });
