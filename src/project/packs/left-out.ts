@@ -9,6 +9,8 @@ export interface Limits {
   /** Real paths to pass over with no word, since nobody expects them. */
   skip?(path: string): boolean;
   isAnswerKey?(path: string): boolean;
+  /** Whether what a link leads to, outside the folder, is copied in its place. */
+  follows?(path: string): boolean;
   /** A build wrote it, so that git ignores a file does not make the file private. */
   generated?: boolean;
   emptyFolders?: boolean;
@@ -16,12 +18,12 @@ export interface Limits {
 
 /** A snapshot of what in a folder may be given to an agent and stored, and what may not. */
 export function readShared(folder: string, limits: Limits = {}): { tree: Tree; leftOut: LeftOut[] } {
-  const { skip, isAnswerKey, generated, emptyFolders } = limits;
+  const { skip, isAnswerKey, follows, generated, emptyFolders } = limits;
   const root = realpathSync(folder);
   const ignored = new Set(generated ? [] : ignoredIn(root));
   const leftOut: LeftOut[] = [];
   const whyNot = (real: string, path: string): LeftOut['why'] | undefined => {
-    if (!isWithin(real, root)) return 'link';
+    if (!isWithin(real, root) && !follows?.(real)) return 'link';
     if (isAnswerKey?.(real)) return 'key';
     if (ignored.has(real) || ignored.has(path) || (generated && isSecretFile(real))) return 'ignored';
   };
