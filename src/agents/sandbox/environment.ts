@@ -1,8 +1,6 @@
 import type { AgentSpec } from '../../core/config.ts';
 import { variable } from '../../models/headers.ts';
 
-export { filledHeaders } from '../../models/headers.ts';
-
 /** What any program needs in order to start. */
 const BASICS = /^(PATH|PATHEXT|HOME|USER|LANG|LC_\w+|TZ|TMPDIR|TEMP|SYSTEMROOT|USERPROFILE|APPDATA|VIRTUAL_ENV)$/i;
 
