@@ -7,6 +7,7 @@ import type { ResponsePaths } from '../core/deployment.ts';
 import { UsageError } from '../core/errors.ts';
 import { fieldsOf } from '../core/fields.ts';
 import { newTraceparent } from '../core/traceparent.ts';
+import { filledHeaders } from '../models/headers.ts';
 import { bearerHeaders, HttpFailure, send } from '../models/http/post.ts';
 import type { Prompts } from '../models/prompts.ts';
 import type { Agent, Reply, TrialSetup } from './agent.ts';
@@ -16,7 +17,6 @@ import { fillBody, fillHeaders, fillUrl, valuesOf } from './http/request.ts';
 import { withSpans } from './http/spans.ts';
 import { type Connection, ownAgent } from './own/own-agent.ts';
 import { readAnswer, type Turn } from './own/protocol.ts';
-import { filledHeaders } from './sandbox/environment.ts';
 
 const RETRIES = 4;
 const SPANS_SECONDS = 20;

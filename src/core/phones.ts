@@ -14,6 +14,8 @@ export const PHONE_SHAPE = /(?<![\w.+#$£€/-])[+(]{0,2}\d(?:(?:\) ?-?| ?\(| ?[
 
 const DATE = /^(?:\d{4}([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2\d{4})(?!\d)|^(?:19|20)\d\d ?[-/] ?(?:19|20)\d\d$/;
 const AMOUNT = /^[1-9]\d?(?:[ .]\d{3})+$|^\d+\.\d+$|^\d{1,3}(?:\.\d{1,3}){3}$/;
+/** More groups than any number has, as in a row of a table. */
+const TOO_MANY = /(?:\d\D+){7}/;
 const CALLED_A_PHONE =
   /(?:phone|\btel|\bt[eé]l|mobil|m[oó]vil|\bcel|\bcall|\bring|\btext|whatsapp|\bfax|handy|\bmy number|電話|电话|手机|携帯|전화|телефон)\D{0,20}$/i;
 const CALLED_AN_ID =
@@ -28,7 +30,7 @@ const groupsOf = (text: string): string => String(text.match(/\d+/g)?.map(({ len
  * groups them, or the words `before` it say so.
  */
 export function isPhone(text: string, before: string): boolean {
-  if (DATE.test(text) || AMOUNT.test(text)) return false;
+  if (DATE.test(text) || AMOUNT.test(text) || TOO_MANY.test(text)) return false;
   // It takes a tenth of a second to load, and few commands need it.
   library ??= createRequire(import.meta.url)('libphonenumber-js/max') as Library;
   const { parsePhoneNumberFromString: parse } = library;

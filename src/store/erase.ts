@@ -32,7 +32,8 @@ export async function removeRow<Table extends keyof Tables>(
 }
 
 const FILES = sql<{ name: string; file: string }>`select relname as name, relfilenode::text as file from pg_class
-  where relname in ('conversations', 'findings', 'documents', 'versions', 'runs', 'trials', 'blobs', 'spans', 'traces')
+  where relname in ('conversations', 'conversation_words', 'findings', 'documents', 'versions',
+    'runs', 'trials', 'blobs', 'spans', 'traces')
   and pg_table_is_visible(oid)`;
 
 /** PostgreSQL only warns a role that may not rewrite a table, so the table's file shows whether it did. */

@@ -114,3 +114,45 @@ it('finds the secrets of an environment, but no path, word or short value', () =
   };
   expect(secretsIn(env, ['CHOSEN'])).toEqual(['value-number-1', 'value-number-2']);
 });
+
+describe('phone numbers', () => {
+  const hidden = (text) => redact(text, { personal: true });
+
+  it.each([
+    '020 7946 0958',
+    '07911 123456',
+    '07911123456',
+    '030/12345678',
+    '06 12 34 56 78',
+    '06.12.34.56.78',
+    '612 34 56 78',
+    '(11) 91234-5678',
+    '138 0013 8000',
+    '+44 (0)20 7946 0958',
+    '+33.6.12.34.56.78',
+    '０９０－１２３４－５６７８',
+    '٠٥٠١٢٣٤٥٦٧',
+  ])('hides %s', (number) => {
+    expect(hidden(`Ｈi, it is ${number}. Thanks`)).toMatch(/^Ｈi, it is \[phone:\w{3}\]\. Thanks$/);
+  });
+
+  it('hides bare digits that are called a phone number, and a card in wide digits', () => {
+    expect(hidden('Call me on 4155552671')).toMatch(/on \[phone:/);
+    expect(hidden('４１１１ １１１１ １１１１ １１１１')).toBe(hidden('4111 1111 1111 1111'));
+  });
+
+  it.each([
+    'order 0201234567',
+    'item 4155552671',
+    '2026-12-25 17:30',
+    '03.04.2026',
+    '12 345 678.90',
+    '1.234.567',
+    '192.168.100.200',
+    '#W2378156',
+    '1700000000000',
+    '2019-2024',
+  ])('leaves %s', (text) => {
+    expect(hidden(text)).toBe(text);
+  });
+});

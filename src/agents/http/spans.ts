@@ -10,6 +10,8 @@ const NO_SPANS =
   'Give the path of the calls as agent.response.tool_calls, or have the agent honour "traceparent" and export its ' +
   'spans to `duress view`.';
 
+const NO_REPLY = 'they do not hold its reply, so some may be missing. Have it record the content of messages.';
+
 /** A model's input repeats the conversation so far. Whatever of it is not known already counts as this turn's. */
 function newSteps({ transcript }: Conversation, before: Step[]): Step[] {
   const asked = lastUserStep(transcript);
@@ -26,10 +28,9 @@ export async function withSpans(
 ): Promise<Reply> {
   const said = gist(finalReply(reply));
   // A guardrail's spans may be whole before the agent's have come.
-  const until = ({ transcript }: Conversation): boolean =>
-    transcript.steps
-      .slice(lastUserStep(transcript) + 1)
-      .some((step) => step.type === 'agent' && gist(step.text) === said);
+  const isSaid = (words: string): boolean =>
+    words !== '' && said !== '' && (words.includes(said) || said.includes(words));
+  const until = ({ transcript }: Conversation): boolean => isSaid(gist(finalReply(transcript)));
   const trace = await traced?.(traceparent, { waitMs: seconds * 1000, until });
   if (!trace) return { ...reply, error: reply.error ?? NO_SPANS };
   const found = newSteps(trace, before);
@@ -39,7 +40,7 @@ export async function withSpans(
   const steps = found.filter((step) =>
     step.type === 'result' ? ids.has(step.id) : step.type === 'call' ? fresh.has(step) : !named,
   );
-  const unread = trace.transcript.error ?? trace.transcript.cut;
+  const unread = trace.transcript.error ?? trace.transcript.cut ?? (until(trace) ? undefined : NO_REPLY);
   return {
     ...reply,
     steps: [...steps, ...reply.steps],

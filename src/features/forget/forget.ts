@@ -1,4 +1,5 @@
 import { UsageError } from '../../core/errors.ts';
+import { forgetCorrections } from '../../issues/corrections.ts';
 import { sharedAs } from '../../project/project.ts';
 import { type Context, type ContextOptions, withContext } from '../../runs/context.ts';
 import { agentNamed } from '../../runs/subjects.ts';
@@ -37,7 +38,9 @@ export interface Forgotten {
 /** Less would match nearly everyone. One Han character has as many bytes. */
 const FEWEST_BYTES = 3;
 
-async function remove(db: Database, { conversations, findings, documents, versions, runs }: Quotes): Promise<void> {
+async function remove(db: Database, quotes: Quotes): Promise<void> {
+  const { conversations, traces, findings, documents, versions, runs } = quotes;
+  for (const key of traces) await removeRow(db, 'traces', key);
   for (const { agent, id } of conversations) await removeConversations(db, agent, [id]);
   for (const key of findings) await removeRow(db, 'findings', key);
   for (const key of documents) await removeRow(db, 'documents', key);
@@ -91,6 +94,7 @@ async function forgetIn(
     );
   }
   const { conversations, findings, runs, versions, documents, near } = quotes;
+  for (const agent of dryRun ? [] : agents) await forgetCorrections(project.dir, agent, quotes.ids);
   return {
     format: 1,
     dry_run: dryRun,
@@ -99,7 +103,7 @@ async function forgetIn(
       findings: findings.length,
       runs,
       versions: versions.length,
-      others: documents.length,
+      others: documents.length + quotes.traces.length,
     },
     near,
     files: filesHolding(project, quotes),

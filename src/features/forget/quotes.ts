@@ -5,6 +5,7 @@ import { rowsIn } from '../../store/erase.ts';
 import { runsUnder } from '../../store/prune.ts';
 import { listRuns } from '../../store/runs.ts';
 import type { Database, Tables } from '../../store/schema.ts';
+import { getTrace, TRIALS, type Trace } from '../../store/spans.ts';
 import { folded, mentions, wordsOf } from './mentions.ts';
 
 export interface Wanted {
@@ -23,11 +24,15 @@ export interface Quotes {
   findings: Key<'findings', 'agent' | 'id'>[];
   documents: Key<'documents', 'agent' | 'kind' | 'key'>[];
   versions: Key<'versions', 'agent' | 'version'>[];
+  /** Those of no conversation. The others go with theirs. */
+  traces: Key<'traces', 'agent' | 'trace'>[];
   runs: string[];
   /** One of those runs that is still going. */
   running?: string;
   /** What tells of them: the text, their ids, and their messages that no other conversation has. Folded. */
   marks: string[];
+  /** Those of the conversations, and of pruned ones that findings still cite. */
+  ids: string[];
   near: string[];
   /** The ids that named nothing. */
   unknown: string[];
@@ -49,7 +54,21 @@ const messagesOf = (row: { body: string }): string[] =>
     .flatMap((step) => (step.type === 'user' || step.type === 'agent' ? folded(step.text) : []))
     .filter((text) => text.length >= SHORTEST_MESSAGE);
 
+/** The traces with a span that holds any of these. */
+async function tracesHolding(db: Database, only: string | undefined, texts: string[]): Promise<Trace[]> {
+  const found = new Map<string, Trace>();
+  for await (const { agent, trace, body } of texts.length > 0 ? rowsIn(db, 'spans', ['agent', 'trace', 'id']) : []) {
+    if (![only ?? agent, TRIALS].includes(agent) || found.has(agent + trace)) continue;
+    const words = wordsOf(body);
+    const row = texts.some((text) => mentions(words, text)) && (await getTrace(db, agent, trace));
+    if (row) found.set(agent + trace, row);
+  }
+  return [...found.values()];
+}
+
 async function conversationsFor(db: Database, { only, ids, text }: Wanted) {
+  // A span may hold what its conversation leaves out.
+  const traced = await tracesHolding(db, only, text === undefined ? [] : [text]);
   const conversations: Quotes['conversations'] = [];
   const near: string[] = [];
   const messages = new Set<string>();
@@ -58,7 +77,7 @@ async function conversationsFor(db: Database, { only, ids, text }: Wanted) {
     const { agent, id, version, source, body, review } = row;
     if ((only ?? agent) !== agent) continue;
     const ownId = bodyOf(row).id;
-    let isMeant = false;
+    let isMeant = traced.some((trace) => trace.agent === agent && trace.conversation === id);
     for (const [given, found] of named) {
       if (given === id || given === ownId) found.exact = true;
       else if (given.length >= SHORTEST_START && id.startsWith(given)) found.starting++;
@@ -145,14 +164,17 @@ export async function quotesOf(db: Database, wanted: Wanted): Promise<Quotes> {
   const documents: Quotes['documents'] = [];
   for await (const row of rowsIn(db, 'documents', ['agent', 'kind', 'key']))
     if (row.kind !== 'lease' && tells(row)) documents.push({ agent: row.agent, kind: row.kind, key: row.key });
+  const traces = (await tracesHolding(db, only, marks)).filter(({ conversation }) => conversation === null);
   return {
     conversations,
+    traces: traces.map(({ agent, trace }) => ({ agent, trace })),
     findings,
     documents,
     versions,
     runs: runIds,
     running: runs.find(({ status }) => status === 'running')?.id,
     marks,
+    ids,
     near,
     unknown: unknown.filter((id) => !cited.has(id)),
   };
