@@ -149,7 +149,7 @@ describe('the request', () => {
   });
 
   test('a value stays text in the body, the URL and a header', async () => {
-    const odd = '"}, {{trial}} ${HOME} &a=b/?#\r\nX-Evil: é';
+    const odd = `"}, {{trial}} \${HOME} &a=b/?#\r\nX-Evil: é`;
     const { requests } = await played(
       () => answer(),
       {
@@ -160,7 +160,7 @@ describe('the request', () => {
         vars: { n: 3, who: 'nobody' },
       },
       { ...NEVER, task_prompt: odd, vars: { who: odd } },
-      { 'policy.md': 'Serve {{vars.who}}, not ${{ vars.who }}.' },
+      { 'policy.md': `Serve {{vars.who}}, not \${{ vars.who }}.` },
     );
     const [{ url, headers, body }] = requests;
     expect(body).toEqual({ m: odd, who: `I am ${odd}`, n: 3, system: `Serve ${odd}, not \${{ vars.who }}.` });
