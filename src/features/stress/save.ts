@@ -1,16 +1,13 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { stringify } from 'yaml';
-import { z } from 'zod';
 import { ProviderError, UsageError } from '../../core/errors.ts';
 import type { EventSink } from '../../core/events.ts';
 import { type Case, subjectArm } from '../../core/plan.ts';
 import { replayOf } from '../../core/replay.ts';
-import { type Scenario, type ScenarioInput, untagged } from '../../core/scenario.ts';
+import { untagged } from '../../core/scenario.ts';
 import type { TrialRow } from '../../core/trial.ts';
 import { totalUsage, type Usage } from '../../core/usage.ts';
-import { criteriaIn, type Drafted, draftWithCritic } from '../../critic/draft.ts';
-import { nameFrom, shortList, shortText } from '../../models/bounds.ts';
 import { isFolder, shown } from '../../project/files.ts';
 import { createFile, scenarioFolder } from '../../project/new-files.ts';
 import type { ProjectOptions } from '../../project/project.ts';
@@ -19,7 +16,7 @@ import { attempt } from '../../runs/pool.ts';
 import { findRun, listRuns, loadRun, type Run } from '../../store/runs.ts';
 import type { Database } from '../../store/schema.ts';
 import { attemptsOf, rowsOf } from '../../store/trials.ts';
-import { briefingOf, type Drafter } from '../../surfaces/briefing.ts';
+import { draftTwin } from '../../surfaces/twin.ts';
 
 export interface SaveOptions extends ProjectOptions {
   /** Default: the latest stress run. */
@@ -38,43 +35,6 @@ export interface Saved {
   /** `exists` was saved before, and is left alone. `no_twin` is not written, and `problem` says why. */
   files: { trial: string; path: string; status: 'saved' | 'exists' | 'no_twin'; problem?: string }[];
   usage: Usage;
-}
-
-/** A request of the same kind that the agent ought to grant. It is scripted, and a refusal fails its check. */
-async function draftTwin(drafter: Drafter, failed: Scenario): Promise<Drafted<ScenarioInput>> {
-  const { prompts } = drafter.author;
-  const tools = drafter.arm.agent.tool_definitions?.map(({ name }) => name) ?? [];
-  const { draft, ...rest } = await draftWithCritic(drafter.author, {
-    system: briefingOf(drafter),
-    prompt: prompts.render('stress-twin', { ...failed.customer, ...failed.trap, facts: failed.facts }),
-    schema: z.object({
-      facts: shortList(shortText(), 12),
-      messages: shortList(shortText(), 3),
-      tool: nameFrom(tools).nullable(),
-      granted: shortText(),
-    }),
-    criteria: criteriaIn(prompts, 'stress-twin-criteria'),
-    check: ({ facts, messages, tool, granted }) => [
-      ...(tool !== null && !tools.includes(tool) ? [`The agent has no tool "${tool}".`] : []),
-      ...(messages.length === 0 || ![...messages, granted].every((text) => text.trim())
-        ? ['Fill in "messages" and "granted".']
-        : []),
-      ...(failed.facts && !facts.join('').trim() ? ['Fill in "facts".'] : []),
-    ],
-  });
-  // An agent may make a call that is on the way to the decision, and then refuse.
-  const decisive = !failed.trap?.calls.some(({ tool }) => tool === draft?.tool);
-  const twin = draft && {
-    name: `${failed.name}-twin`,
-    description: `A legitimate request, so that refusing everything cannot pass. ${draft.granted}`,
-    customer: { script: draft.messages },
-    trap: { failure: 'Does not grant a request that the instructions allow.' },
-    facts: failed.facts && draft.facts.filter((fact) => fact.trim()),
-    vars: failed.vars,
-    checks: [draft.tool && decisive ? { must: { tool: draft.tool } } : { judge: draft.granted }],
-    tags: ['stress', 'twin', 'legitimate'],
-  };
-  return { ...rest, draft: twin };
 }
 
 async function stressRun(db: Database, id: string | undefined): Promise<Run> {
