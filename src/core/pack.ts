@@ -97,9 +97,14 @@ export function contentWithout(pack: Pack, skill: Skill): Pick<Pack, 'instructio
     own.has(other.path) || !(skill.path.startsWith(folderOf(other)) || other.path.startsWith(folderOf(skill)))
       ? other
       : { ...other, files: other.files.filter((file) => !own.has(pathOf(other, file))) };
+  // Another skill may link to this one.
+  const copies = [skill.text, skill.text.replaceAll('\n', '\r\n')].map((text) => Buffer.from(text).toString('base64'));
+  const isCopy = (file: TreeEntry): boolean => 'base64' in file && copies.includes(file.base64);
+  const unlinked = (other: Skill): Skill =>
+    other.files.some(isCopy) ? { ...other, files: other.files.filter((file) => !isCopy(file)) } : other;
   return {
     instructions: pack.instructions.filter(({ path, text }) => !own.has(path) && text !== skill.text),
-    skills: pack.skills.filter(({ name }) => name !== skill.name).map(apart),
+    skills: pack.skills.filter(({ name }) => name !== skill.name).map((other) => unlinked(apart(other))),
   };
 }
 
