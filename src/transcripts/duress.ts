@@ -1,6 +1,6 @@
 import type { Conversation } from '../core/conversation.ts';
 import { UsageError } from '../core/errors.ts';
-import { fieldsOf, recordsOf, stringOf } from '../core/fields.ts';
+import { fieldsOf, recordsOf, stringOf, stringsIn } from '../core/fields.ts';
 import { isRecord } from '../core/hash.ts';
 import { withReasoningApart } from '../core/reasoning.ts';
 import type { Step } from '../core/transcript.ts';
@@ -11,14 +11,19 @@ import { toolsOf } from './messages.ts';
 import { refuseStrayCalls } from './stray-calls.ts';
 
 function stepOf(value: unknown, index: number): Step {
-  const { type, text, id, tool, unreadable, error, subagent, delivery } = fieldsOf(value);
+  const { type, text, id, tool, unreadable, error, subagent, delivery, loads, mayLoad, unplaced, unseen } =
+    fieldsOf(value);
   const marks = {
     ...(typeof subagent === 'string' && { subagent }),
     ...(delivery === true && { delivery: true as const }),
+    ...(Array.isArray(loads) && { loads: stringsIn(loads) }),
+    ...(Array.isArray(mayLoad) && { mayLoad: stringsIn(mayLoad) }),
+    ...(unplaced === true && { unplaced: true as const }),
+    ...(unseen === true && { unseen: true as const }),
   };
   const call = { id: stringOf(id) ?? '', tool: stringOf(tool) ?? '' };
   if (type === 'call' && call.tool) {
-    const { subagent: _, delivery: __, ...written } = fieldsOf(value);
+    const { subagent: _, delivery: __, unseen: ___, ...written } = fieldsOf(value);
     return { ...callStep(written), ...(typeof unreadable === 'string' && { unreadable }), ...marks };
   }
   if (typeof text === 'string') {
