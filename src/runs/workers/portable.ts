@@ -17,7 +17,7 @@ export function tieToProject(plan: Plan): string | undefined {
   const commands = cases.flatMap(({ scenario }) => commandsOf(scenario));
   if (agents.some(({ type }) => type === 'function')) return 'the agent is a function';
   if (agents.some(({ before_trial, after_trial }) => before_trial ?? after_trial)) return 'the agent has hooks';
-  if (agents.some(({ type }) => type === 'command')) return "the agent is the project's own command";
+  if (agents.some(({ type }) => type === 'command' || type === 'acp')) return "the agent is the project's own command";
   if (agents.some(({ type, command }) => isCliType(type) && /^\.{0,2}[^/]+\//.test([command].flat()[0] ?? ''))) {
     return "the agent's program is in the project";
   }
