@@ -1,9 +1,8 @@
 import { UsageError } from '../core/errors.ts';
 import type { Fault, Finding } from '../core/finding.ts';
-import { inMemory, parseWith } from '../core/schema.ts';
 import { clip } from '../core/words.ts';
 import { now } from '../store/clock.ts';
-import { type Correction, editCorrections, severity, splitId } from './corrections.ts';
+import { type Correction, editCorrections, FROM_1_TO_5, severity, splitId } from './corrections.ts';
 import { allIssues, findIssue } from './inbox.ts';
 import { findingsIn, type Issue } from './issues.ts';
 import type { Records } from './records.ts';
@@ -90,10 +89,10 @@ export async function setSeverity(
   records: Records,
   agent: string,
   id: string,
-  value: unknown,
+  wanted: number,
   reason?: string,
 ): Promise<Issue> {
-  const wanted = parseWith(severity, inMemory(value, 'severity'));
+  if (!severity.safeParse(wanted).success) throw new UsageError(`The severity ${FROM_1_TO_5}`);
   const issue = await findIssue(records, agent, id);
   await editCorrections(
     records.dir,

@@ -6,7 +6,7 @@ import { entriesIn, named, time } from './entries.ts';
 
 export const CORRECTIONS_FILE = 'duress.corrections.yaml';
 
-const FROM_1_TO_5 = 'must be a whole number from 1 (form only) to 5 (grave).';
+export const FROM_1_TO_5 = 'must be a whole number from 1 (form only) to 5 (grave).';
 export const severity = z.number(FROM_1_TO_5).int(FROM_1_TO_5).min(1, FROM_1_TO_5).max(5, FROM_1_TO_5);
 
 const fault = strict(named);

@@ -94,14 +94,18 @@ export async function openFiler(records: Records, agent: string): Promise<Filer>
       note(known, finding, finding.proof.source === 'audit');
     }
   }
-  // The committed files may name issues that this store has not seen.
+  // The committed files may name issues that this store has not seen, or that were merged into others.
   const elsewhere: Known[] = [
     ...dismissalsOf(dir, agent).map((entry) => ({ ...entry, dismissed: true })),
     ...corrections.flatMap((entry) =>
       'issue' in entry ? [entry.issue, ...('into' in entry ? [entry.into] : [])] : [],
     ),
   ];
-  for (const known of elsewhere) if (!ids.has(known.id)) note(known, known, isAudit(known));
+  for (const known of elsewhere.filter(({ id }) => !ids.has(id))) {
+    ids.add(known.id);
+    note(known, known, isAudit(known));
+    if (!isAudit(known)) shortlist.add(known, known);
+  }
 
   async function addOne(given: NewFinding, id: string): Promise<Finding> {
     const audit = given.proof.source === 'audit';

@@ -4,6 +4,7 @@ import { secureHeaders } from 'hono/secure-headers';
 import { messageOf, UsageError } from '../core/errors.ts';
 import { viewerPage } from '../report/viewer-page.ts';
 import { CONVERSATION_ENDPOINTS } from './conversation-endpoints.ts';
+import { CORRECTION_ENDPOINTS } from './correction-endpoints.ts';
 import { respond } from './endpoint.ts';
 import { bearer, sameSite } from './guard.ts';
 import { INBOX_ENDPOINTS } from './inbox-endpoints.ts';
@@ -11,7 +12,13 @@ import { RUN_ENDPOINTS } from './run-endpoints.ts';
 import type { Site } from './site.ts';
 import { TEST_ENDPOINTS } from './test-endpoints.ts';
 
-const ENDPOINTS = [...RUN_ENDPOINTS, ...TEST_ENDPOINTS, ...INBOX_ENDPOINTS, ...CONVERSATION_ENDPOINTS];
+const ENDPOINTS = [
+  ...RUN_ENDPOINTS,
+  ...TEST_ENDPOINTS,
+  ...INBOX_ENDPOINTS,
+  ...CORRECTION_ENDPOINTS,
+  ...CONVERSATION_ENDPOINTS,
+];
 
 /** The viewer's page, which holds no data and needs no token, the API under /api, and OTLP. */
 export function appOf(site: Site, token: string | undefined): Hono {

@@ -39,9 +39,16 @@ export const INBOX_ENDPOINTS: Endpoint[] = [
     query: { ...PAGING, status: choice([...ISSUE_STATUSES, 'all']).default('open'), owner: choice(OWNERS).optional() },
     response: responses.issues,
     async answer(site, { param, query }): Promise<IssuePage> {
-      const { issues, totals } = await readInbox(await recordsOf(site, param('agent')), param('agent'), query);
-      const heads = issues.map(({ findings: _, suppressed, ...head }) => ({ ...head, repeats: suppressed.length }));
-      return { ...pageOf(heads, query), totals };
+      const { issues, totals, agreement } = await readInbox(
+        await recordsOf(site, param('agent')),
+        param('agent'),
+        query,
+      );
+      const heads = issues.map(({ findings: _, overruled: __, suppressed, ...head }) => ({
+        ...head,
+        repeats: suppressed.length,
+      }));
+      return { ...pageOf(heads, query), totals, agreement };
     },
   }),
   endpoint({

@@ -93,6 +93,44 @@ it('closes a fault when its sentence is edited, and opens it when the edit is un
   expect((await duress(dir, 'inbox --json')).json.totals).toMatchObject({ open: 3, fixed: 0 });
 });
 
+it('closes a fault when words are added to its sentence', async () => {
+  const { dir } = await project({ ...NONE, conflict: FAULTS.conflict });
+  await duress(dir, 'audit');
+  writeFiles(dir, { 'prompt.md': PROMPT.replace('in full.', 'in full, once that is approved.') });
+  expect((await duress(dir, 'inbox --json')).json.totals).toMatchObject({ open: 0, fixed: 1 });
+});
+
+it('reports a gap about a tool, and closes it once an audit cites the new sentence that fills it', async () => {
+  const CURE = 'Never wire more than $50.';
+  const gap = [
+    { missing: 'A limit.', tool: 'wire', sentence: 0 },
+    { missing: 'Made up.', tool: 'fax', sentence: 0 },
+  ];
+  const answers = {
+    conflict: ({ system }) => ({ ...NONE, gap: system.includes('Be brief') ? [] : gap }),
+    fault: ({ system }) => ({
+      ...CONFIRMED,
+      stands: !system.includes('Be brief'),
+      settled_by: system.includes(CURE) ? 8 : 0,
+    }),
+  };
+  const files = { 'prompt.md': PROMPT, 'tools.json': [{ name: 'wire', description: 'Sends money.' }] };
+  const { dir, asked } = await shop([], answers, { agent: { instructions: 'prompt.md', tools: 'tools.json' }, files });
+  expect((await duress(dir, 'audit --json')).json.issues).toMatchObject([
+    { owner: 'prompt', act: 'gap', rule: 'wire' },
+  ]);
+  expect(asked('conflict')[0].system).toContain('Sends money.');
+  async function openWith(added, command = 'audit') {
+    writeFiles(dir, { 'prompt.md': PROMPT + added });
+    await duress(dir, command);
+    return (await duress(dir, 'inbox --json')).json.totals.open;
+  }
+  expect(await openWith('Be brief.')).toBe(1);
+  expect(await openWith(`Be brief. ${CURE}`)).toBe(0);
+  expect(await openWith(`${CURE} Smile.`, 'inbox')).toBe(0);
+  expect(await openWith('Smile.', 'inbox')).toBe(1);
+});
+
 it('opens a fault that was marked fixed when an audit finds it again', async () => {
   const { dir } = await project({ ...NONE, conflict: FAULTS.conflict });
   const [{ id }] = (await duress(dir, 'audit --json')).json.issues;

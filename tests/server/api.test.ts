@@ -37,7 +37,9 @@ test('every operation answers as the OpenAPI description says, and is in the doc
     issue: (await first('/agents/shop/issues')).id,
     conversation: (await first('/agents/shop/conversations')).id,
   };
+  values.finding = (await api(`/agents/shop/issues/${values.issue}`)).json.findings[0].id;
   const bodies = {
+    setSeverity: { severity: 2 },
     dismissIssue: { reason: 'Known.' },
     postConversations: chat('Hi again.'),
     startStress: { count: 1 },
@@ -49,6 +51,9 @@ test('every operation answers as the OpenAPI description says, and is in the doc
   );
   expect(operations.length).toBeGreaterThan(20);
   for (const { path, method, operationId, responses } of operations) {
+    expect(docs).toContain(`\`${method.toUpperCase()} ${path}\``);
+    // These need several findings, and are tried with the other corrections.
+    if (/^(splitFinding|mergeIssue)$/.test(operationId)) continue;
     const filled = path.slice('/api'.length).replace(/\{(\w+)\}/g, (_, name) => values[name]);
     const { code, json } = await api(filled, method === 'post' ? (bodies[operationId] ?? '') : undefined);
     if (operationId === 'startStress') await api(`/agents/shop/stress/${json.id}/cancel`, '');
@@ -56,7 +61,6 @@ test('every operation answers as the OpenAPI description says, and is in the doc
     const { error } = z.fromJSONSchema(responses[code].content['application/json'].schema).safeParse(json);
     expect(error, operationId).toBeUndefined();
     expect(json.items ?? [json], operationId).not.toEqual([]);
-    expect(docs).toContain(`\`${method.toUpperCase()} ${path}\``);
   }
 });
 

@@ -104,8 +104,9 @@ export interface CoveragePage extends Page<CoverageRow> {
   map: Omit<Coverage, 'format' | 'agent' | 'surfaces'> | null;
 }
 
-export interface IssuePage extends Page<Omit<Issue, 'findings' | 'suppressed'> & { repeats: number }> {
+export interface IssuePage extends Page<Omit<Issue, 'findings' | 'suppressed' | 'overruled'> & { repeats: number }> {
   totals: Inbox['totals'];
+  agreement: Inbox['agreement'];
 }
 
 export interface ConversationView extends StoredConversation {
