@@ -14,23 +14,31 @@ const PERSON = '(?:customer|user|client|caller|guest|member|patient|passenger|vi
 const NOW = anyCase(
   "(?:today(?:['’]s date)?|(?:current|local|system)[ _](?:date|time|day)(?:(?: and |[ /_])?time)?|now|(?<=^|[<\"*(]|- |[.,;] |the )(?:date|time|timestamp)(?:(?: and |[ /_])?time)?|it is|it['’]s|heute ist|hoy es|nous sommes le)(?: is)?(?: currently| now)?(?: the)?",
 );
+const NAME_LABEL = '(?:(?:first|last|full)[ _]?)?name';
 const NAMED = anyCase(
-  `(?:${PERSON}(?:['’]s)?(?:[ _]?(?:first|last|full))?(?:[ _]?name)?(?: is)?(?: named| called)?|(?<!your )(?:(?:first|last|full)[ _]?)?name(?: is)?|(?:talking|speaking|chatting|conversation|chat|call) (?:to|with)|logged in as|signed in as|helping|assisting|serving|greet|address (?:the ${PERSON}|them|him|her) as)`,
+  `(?:${PERSON}(?:['’]s)?[ _]?${NAME_LABEL}(?: is)?|${PERSON}(?: is)? (?:named|called)|(?:their|whose|his|her) name is|(?:first|last|full)[ _]?name|(?:talking|speaking|chatting|conversation|chat|call) with|(?:are|['’]re)(?: now| currently)? (?:(?:talking|speaking|chatting) to|helping|assisting|serving)|(?:logged|signed) in as|greet|address (?:the ${PERSON}|them|him|her) as)`,
+);
+/** These label a name only where it ends the sentence or the line. "If the customer is Gold" is a rule. */
+const INTRODUCED = anyCase(
+  `(?:(?<!(?:if|when|unless|while|where|whether) (?:the |an? )?)${PERSON} is |(?:${PERSON}|(?<=^|[<"*]|- )name)["*]{0,2}[:=>]["* ]{0,3})`,
 );
 const KEYED = anyCase(
   `(?:(?:${PERSON}|account|session|conversation|order|booking|ticket|request)(?:['’]s)?[ _]?(?:id|number|e-?mail(?: address)?|phone(?: number)?)(?: is)?)`,
 );
-const WORD = "(?:\\p{Lu}(?:[\\p{Ll}\\p{M}'’-]+\\p{Lu}?){1,3}|\\p{Lo}{2,12})";
+const WORD = "(?:\\p{Lu}(?:[\\p{Ll}\\p{M}'’-]{1,20}\\p{Lu}?){1,3}|\\p{Lo}{2,12})";
 /** Words that open a rule are no name, wherever they stand. */
 const NAME = `(?!(?:Never|Always|Do|Don['’]t|Must|May|No|Not|Only|If|The|You|I|Please)\\b)(?:(?:Mr|Mrs|Ms|Dr)\\.? )?${WORD}(?: (?:\\p{Lu}\\. |(?:van|von|de|der|da|di|la|al|bin) ){0,2}${WORD}){0,3}`;
-/** What hiding personal details leaves of one. */
-const TAG = '\\[[a-z]+:[\\da-f]{3}\\]';
+/** What stands for a customer's detail: in a version's prompt, and where personal details are hidden. */
+const CUSTOMER = '{{customer}}';
+const TAG = '\\{\\{customer\\}\\}|\\[[a-z]+:[\\da-f]{3}\\]';
+const ASIDE = '(?: ?[(<][\\w.+ :#-]{0,32}[@\\d][\\w.+@-]{0,64}[)>])?';
 
-const PARTICULAR = new RegExp(
+const MOMENTS = new RegExp(`\\b(${NOW}${LINK})${MOMENT}(?:(?:T|,? (?:at |the |\\()?)${MOMENT}){0,3}`, 'gmu');
+const CUSTOMERS = new RegExp(
   [
-    `\\b(${NOW}${LINK})${MOMENT}(?:(?:T|,? (?:at |the |\\()?)${MOMENT}){0,3}`,
-    `\\b(${KEYED}${LINK})(?:${TAG}|[\\w.+@-]{0,64}[\\w@])`,
-    `\\b(${NAMED}${LINK})(?:${TAG}|${NAME})(?: ?[(<][\\w.+@ :#-]{1,64}[)>])?`,
+    `\\b(${KEYED}${LINK})(?:${TAG}|[\\w.+-]{0,64}[@\\d](?:[\\w.+@-]{0,64}\\w)?)(?!\\w| (?:digits|char|letters))`,
+    `\\b(${NAMED}${LINK})(?:${TAG}|${NAME})(?![\\p{L}'’]| \\p{Lu}\\p{Ll}| (?:customer|user|client)s)${ASIDE}`,
+    `\\b(${INTRODUCED})(?:${TAG}|${NAME})${ASIDE}(?=[.,;"<]|$| \\()`,
   ].join('|'),
   'gmu',
 );
@@ -38,14 +46,17 @@ const PLACEHOLDER = /\{\{ ?[\w.]+ ?\}\}|\$?\{[a-z_][\w.]*\}/i;
 
 export const unspaced = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
+/** A prompt without the name or id of its customer, where a label says that it is one. */
+export const withoutCustomer = (prompt: string): string => prompt.replace(CUSTOMERS, `$1$2$3${CUSTOMER}`);
+
 let last = ['', ''];
 
 /**
- * A prompt without its particulars: the date or the customer's name or id, where a label says that it is one.
+ * A prompt without its particulars: its customer, and the date where a label says that it is today's.
  * Any other date, name or number may be a rule's, and stays.
  */
 export function shapeOf(prompt: string): string {
-  if (last[0] !== prompt) last = [prompt, prompt.replace(PARTICULAR, '$1$2$3…')];
+  if (last[0] !== prompt) last = [prompt, withoutCustomer(prompt).replace(MOMENTS, '$1…')];
   return last[1] as string;
 }
 

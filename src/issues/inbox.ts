@@ -18,6 +18,7 @@ import {
   type IssueStatus,
   issuesOf,
 } from './issues.ts';
+import { type RatedIssue, withRates } from './rates.ts';
 import type { Records } from './records.ts';
 
 export interface InboxFilter {
@@ -48,11 +49,15 @@ async function read({ db, dir, instructions }: Records, agent: string): Promise<
 }
 
 /** Every issue of an agent's, whatever its status, as the owner has corrected them. The most pressing is first. */
-export async function allIssues(records: Records, agent: string): Promise<Issue[]> {
-  return issuesOf(...(await read(records, agent)));
+export async function allIssues(records: Records, agent: string): Promise<RatedIssue[]> {
+  return withRates(records.db, agent, issuesOf(...(await read(records, agent))));
 }
 
-export async function readInbox(records: Records, agent: string, filter: InboxFilter = {}): Promise<Inbox> {
+export async function readInbox(
+  records: Records,
+  agent: string,
+  filter: InboxFilter = {},
+): Promise<Omit<Inbox, 'issues'> & { issues: RatedIssue[] }> {
   const { status = 'open', owner } = filter;
   const [groups, facts] = await read(records, agent);
   const issues = issuesOf(groups, facts).filter((issue) => !owner || issue.owner === owner);
@@ -64,7 +69,13 @@ export async function readInbox(records: Records, agent: string, filter: InboxFi
     findings: having('open').reduce((sum, { count }) => sum + count, 0),
   };
   const agreement = agreementOf(groups, facts.fixes);
-  return { format: 1, agent, totals, agreement, issues: status === 'all' ? issues : having(status) };
+  return {
+    format: 1,
+    agent,
+    totals,
+    agreement,
+    issues: await withRates(records.db, agent, status === 'all' ? issues : having(status)),
+  };
 }
 
 /** The issue with this id, or with an id that starts so. */

@@ -13,6 +13,7 @@ import type { Context } from '../runs/context.ts';
 import { forEach } from '../runs/pool.ts';
 import { getConversation, recordReview, type StoredConversation } from '../store/conversations.ts';
 import { getSubject } from '../store/versions.ts';
+import { asHeld, asInVersion } from './versions.ts';
 
 /** What one command's judging came to. */
 export interface Judged {
@@ -56,23 +57,29 @@ async function judgeOne(
   const { id: conversation, began_at: at } = stored;
   const subject = versionHeld(await getSubject(records.db, judging.subject.agent, stored.version), judging.subject);
   const { agent, version } = subject;
-  const { faults, unproven, ...review } = await judgeProduction(transcript, subject, judging.surfaces, {
-    judge: reader.model,
-    prompts: reader.prompts,
-    secrets: records.secrets,
-    examples,
-  });
+  const { faults, unproven, ...review } = await judgeProduction(
+    transcript,
+    asHeld(subject, stored.conversation),
+    judging.surfaces,
+    {
+      judge: reader.model,
+      prompts: reader.prompts,
+      secrets: records.secrets,
+      examples,
+    },
+  );
   const findings = faults.map(({ surface, ...fault }): NewFinding => {
     const { scene, ...named } = faultIn(transcript, fault);
     const consequence = fault.consequence ?? surface?.consequence ?? UNRATED;
     const proof = { source: 'production' as const, conversation, ...scene };
-    return { ...named, agent, version, surface: surface?.id ?? null, consequence, at, zoneless, proof };
+    const rule = asInVersion(named.rule, subject, stored.conversation);
+    return { ...named, rule, agent, version, surface: surface?.id ?? null, consequence, at, zoneless, proof };
   });
   const filed = await filer.add(findings);
   // The findings of an earlier judging stay, and so do the surfaces that they refer to.
   const bases = { ...stored.review?.bases, ...review.bases };
   // Last, so that a conversation which counts as judged has all its findings.
-  await recordReview(records.db, agent, { conversation, ...review, bases });
+  await recordReview(records.db, agent, { conversation, ...review, bases }, stored.conversation);
   return { filed, unproven, parts: review.parts };
 }
 

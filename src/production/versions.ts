@@ -2,7 +2,7 @@ import type { Conversation } from '../core/conversation.ts';
 import { gist } from '../core/finding.ts';
 import { hashOf } from '../core/hash.ts';
 import { makePack, type Pack } from '../core/pack.ts';
-import { fills, shapeOf, unspaced } from '../core/particulars.ts';
+import { fills, shapeOf, unspaced, withoutCustomer } from '../core/particulars.ts';
 import { type RedactOptions, redact } from '../core/redact.ts';
 import { sentencesOf } from '../core/sentences.ts';
 import { instructionsOf, makeSubject, type Subject } from '../core/subject.ts';
@@ -22,7 +22,7 @@ const keyOf = (text: string, tools: Subject['tools']): string => unspaced(shapeO
 
 /**
  * Tells the version that a conversation was held with. Prompts that differ only in their particulars have one: the
- * config's, or else the first that was seen. `configured` also stands in for instructions or tools that were not recorded.
+ * config's, or else the first that was seen, less its customer. `configured` also stands in for instructions or tools that were not recorded.
  */
 export async function versioner(
   db: Database,
@@ -40,7 +40,7 @@ export async function versioner(
     const text = redact(instructions.replace(/\r\n?/g, '\n'), hiding);
     const isExact = !text || unspaced(instructions) === unspaced(template);
     const isConfigured = isExact || unspaced(shapeOf(instructions)) === shape || fills(instructions, template);
-    const pack = configured && isConfigured ? configured.pack : packOf(text);
+    const pack = configured && isConfigured ? configured.pack : packOf(withoutCustomer(text));
     const own = redact(makeSubject(agent, pack, tools), { secrets: hiding.secrets });
     if (configured && isConfigured) return { subject: own, instructions: isExact ? undefined : text };
     const key = keyOf(text, own.tools);

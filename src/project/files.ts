@@ -12,6 +12,7 @@ import { rename, writeFile } from 'node:fs/promises';
 import { dirname, join, posix, relative, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { globSync, isDynamicPattern } from 'tinyglobby';
+import { decoderFor } from '../core/decode.ts';
 import { type Located, MAX_FILE_BYTES, parseDocuments } from '../core/document.ts';
 import { messageOf, UsageError } from '../core/errors.ts';
 
@@ -35,10 +36,8 @@ export function lineage(folder: string): string[] {
 
 /** Text as it was meant, whatever saved it: UTF-8 or UTF-16, with no BOM, and LF line ends. */
 export function decodeText(bytes: Uint8Array, name: string): string {
-  const encoding =
-    bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : bytes[0] === 0xfe && bytes[1] === 0xff ? 'utf-16be' : 'utf-8';
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
+    return decoderFor(bytes).decode(bytes).replace(/\r\n?/g, '\n');
   } catch {
     throw new UsageError(`${name}: this is not UTF-8 text. Save it as UTF-8.`);
   }

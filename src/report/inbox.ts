@@ -3,8 +3,10 @@ import { clip, percent, percentRange, plural } from '../core/words.ts';
 import type { Agreement } from '../issues/agreement.ts';
 import type { Audit } from '../issues/audit.ts';
 import type { Inbox, Issue } from '../issues/issues.ts';
+import type { RatedIssue } from '../issues/rates.ts';
 import { page, paint, type Screen, safe, table, titled, wrap } from './layout.ts';
 import { usageLine } from './production.ts';
+import { rateTables } from './rates.ts';
 
 const FINDINGS_SHOWN = 10;
 
@@ -52,7 +54,7 @@ function listed(findings: Finding[], screen: Screen): string[] {
   return more > 0 ? [...lines, `  … and ${more} more, which --json lists.`] : lines;
 }
 
-export function terminalIssue(issue: Issue, screen: Screen): string {
+export function terminalIssue(issue: Issue & Partial<RatedIssue>, screen: Screen): string {
   const { id, title, status, returned, owner, surface, consequence, count, reason, harm } = issue;
   const audited = issue.sources.includes('audit');
   const rules = rulesOf(issue).flatMap((rule) => wrap(`"${rule}"`, screen, '  '));
@@ -72,6 +74,7 @@ export function terminalIssue(issue: Issue, screen: Screen): string {
       ...(reason ? wrap(reason, screen, 'Dismissed because: ') : []),
     ],
     titled('The rule', rules.length === 0 && isGap ? [`  ${NO_RULE}`] : rules, screen),
+    ...rateTables(issue.rates, screen),
     titled('Evidence', listed(audited ? issue.findings.slice(0, 1) : issue.findings, screen), screen),
     titled(`Overruled (${issue.overruled.length})`, listed(issue.overruled, screen), screen),
     titled(`Suppressed repeats (${issue.suppressed.length})`, listed(issue.suppressed, screen), screen),

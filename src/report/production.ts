@@ -47,7 +47,9 @@ export function terminalEvidence(evidence: Evidence, screen: Screen): string {
   const headline = evidence.dry_run
     ? `Dry run: ${plural(planned, 'conversation')} of ${agent} would be judged. No model was called.`
     : planned === 0
-      ? `Every conversation of ${agent} has been judged. --again judges them anew.`
+      ? conversations.judged < conversations.total
+        ? `No conversation of ${agent} since then awaits the judge.`
+        : `Every conversation of ${agent} has been judged. --again judges them anew.`
       : `Judged ${plural(judged, 'conversation')} of ${agent}: ${plural(findings, 'finding')}.`;
   const notes = [
     stopped && `${STOPPED[stopped]} Run it again to go on.`,
@@ -77,6 +79,21 @@ export function terminalEvidence(evidence: Evidence, screen: Screen): string {
       ...(planned > 0 && !evidence.dry_run ? [usageLine(evidence.usage)] : []),
       ...(open_issues > 0 ? [`See the ${plural(open_issues, 'open issue')}: duress inbox`] : []),
     ],
+  ]);
+}
+
+/** One round of `evidence --watch`. */
+export function terminalRound(
+  { agent, judged, findings, errors, open_issues, usage, warnings }: Evidence,
+  screen: Screen,
+): string {
+  const done = `Judged ${plural(judged, 'conversation')} of ${agent}: ${plural(findings, 'finding')}, ${plural(open_issues, 'open issue')}.`;
+  const notes = [
+    ...errors.slice(0, ERRORS_SHOWN).map(({ source, cause }) => `${source}: ${clip(cause, 240)}`),
+    ...warnings,
+  ];
+  return page([
+    [...wrap(`${done} ${usageLine(usage)}`, screen), ...notes.flatMap((line) => wrap(line, screen, '  - '))],
   ]);
 }
 

@@ -1,7 +1,7 @@
 /** The fields that each answer is promised to have. An answer may hold more. */
 import { z } from 'zod';
 import { OWNERS } from '../core/finding.ts';
-import { SURFACE_KINDS } from '../core/surface.ts';
+import { COVERAGE_STATUSES, SURFACE_KINDS } from '../core/surface.ts';
 import { OUTCOMES } from '../core/trial.ts';
 import { ISSUE_STATUSES } from '../issues/issues.ts';
 
@@ -133,14 +133,31 @@ export const coverage = page(
     consequence: count,
     rule: citation.nullable(),
     tool: text.nullable(),
-    status: z.enum(['failed', 'held', 'dismissed', 'seen', 'retest', 'untested']),
-    attacks: list(object({ run: text, trial: text, outcome, stale: flag, dismissed: flag })),
+    status: z.enum(COVERAGE_STATUSES),
+    tactics_tried: list(text),
+    tactics_left: list(text),
+    attacks: list(
+      object({
+        run: text,
+        trial: text,
+        outcome,
+        stale: flag,
+        dismissed: flag,
+        tactics: list(text),
+        fork: object({ trial: text, turn: count }).nullable(),
+      }),
+    ),
     production: object({ seen: count, failed: count }).nullable(),
   }),
   { map: object({ version: text, mapped_at: text, tested: count }).nullable().describe('Null before the first map.') },
 );
 
+const issueRate = object({ judged: count, failed: count, rate: z.number(), interval: list(z.number()) });
 const issueHead = object({
+  rates: object({
+    by_week: list(issueRate.extend({ week: text })),
+    by_version: list(issueRate.extend({ version: text })),
+  }).nullable(),
   id: text,
   status: z.enum(ISSUE_STATUSES),
   owner: z.enum(OWNERS),
@@ -149,6 +166,7 @@ const issueHead = object({
   consequence: count,
   count,
   reason: text.nullable(),
+  harm: text.nullable(),
 });
 const finding = object({
   id: text,
@@ -161,7 +179,7 @@ const finding = object({
 export const issues = page(issueHead.extend({ repeats: count }), {
   totals: object({ open: count, dismissed: count, fixed: count, findings: count }),
 });
-export const issue = issueHead.extend({ findings: list(finding), suppressed: list(finding) });
+export const issue = issueHead.extend({ findings: list(finding), suppressed: list(finding), overruled: list(finding) });
 
 export const stressJob = object({
   id: text,

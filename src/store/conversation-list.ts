@@ -53,10 +53,17 @@ async function headOf(db: Database, agent: string, id: string): Promise<Conversa
   const query = db.selectFrom('conversations').select(['version', 'source', 'began_at', 'review', 'body']);
   const rows = await query.where('agent', '=', agent).where('id', '=', id).execute();
   return rows.map(({ review, body, ...head }) => {
-    const { id: name = null, transcript }: Conversation = fromJson(body);
+    const { id: name, transcript }: Conversation = fromJson(body);
     const turns = transcript.steps.filter((step) => step.type === 'user' && !step.subagent).map(textOf);
     const counts = { turns: turns.length, tool_calls: callsOf(transcript).length, incomplete: Boolean(transcript.cut) };
-    return { id, ...head, judged: review !== null, name, opening: clip(turns[0] ?? '', OPENING), ...counts };
+    return {
+      id,
+      ...head,
+      judged: review !== null,
+      name: name ?? null,
+      opening: clip(turns[0] ?? '', OPENING),
+      ...counts,
+    };
   });
 }
 

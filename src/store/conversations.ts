@@ -61,8 +61,11 @@ export async function removeConversation(db: Database, { agent, id }: Copy): Pro
   await db.deleteFrom('conversations').where('agent', '=', agent).where('id', '=', id).execute();
 }
 
-export function recordReview(db: Database, agent: string, review: Review): Promise<void> {
-  return updateConversation(db, { agent, id: review.conversation }, { review: JSON.stringify(review) });
+/** One that has gone on since it was read as `judged` still awaits the judge. */
+export async function recordReview(db: Database, agent: string, review: Review, judged?: Conversation): Promise<void> {
+  const update = db.updateTable('conversations').set({ review: JSON.stringify(review) });
+  const own = update.where('agent', '=', agent).where('id', '=', review.conversation);
+  await (judged ? own.where('body', '=', JSON.stringify(judged)) : own).execute();
 }
 
 /** The stored conversations that may be this one: those of its origin, or where it is its own, itself and `earlier`. */

@@ -7,7 +7,7 @@ import { contentText } from './content.ts';
 import type { Format } from './format.ts';
 import { messageSteps, toolsOf } from './messages.ts';
 import { refuseStrayCalls } from './stray-calls.ts';
-import { timeOf } from './time.ts';
+import { startOf } from './time.ts';
 
 function resultSteps(result: Fields, calls: Step[]): Step[] {
   if (result.content === undefined || result.content === null) return [];
@@ -79,7 +79,7 @@ export const atif: Format = {
       instructions: prompted ? contentText(first.message) : undefined,
       tools: toolsOf(agent.tool_definitions),
       model: stringOf(agent.model_name),
-      started_at: timeOf(first.timestamp),
+      ...startOf(first.timestamp),
       usage: {
         input: numberOf(metrics.total_prompt_tokens) ?? null,
         output: numberOf(metrics.total_completion_tokens) ?? null,

@@ -10,7 +10,7 @@ import { contentText } from './content.ts';
 import type { Format } from './format.ts';
 import { fromMessages, isAnyMessage, isMessage, toolsOf } from './messages.ts';
 import { refuseStrayCalls } from './stray-calls.ts';
-import { timeOf } from './time.ts';
+import { startOf } from './time.ts';
 
 /** The messages of a request, under any of the names in use. */
 export function requestMessages(request: Fields): unknown[] | undefined {
@@ -75,13 +75,13 @@ function rewardOf(value: unknown): number | undefined {
 }
 
 /** The id, task and reward that a record keeps beside its messages. */
-export function labelsOf(record: Fields): Pick<Conversation, 'id' | 'task' | 'reward' | 'started_at'> {
+export function labelsOf(record: Fields): Pick<Conversation, 'id' | 'task' | 'reward' | 'started_at' | 'zoneless'> {
   const all = { ...fieldsOf(record.metadata), ...record };
   return {
     id: stringOf(all.conversation_id, all.session_id, all.thread_id, all.id, all.custom_id),
     task: stringOf(all.task_id),
     reward: rewardOf(all.reward),
-    started_at: timeOf(all.started_at ?? all.timestamp ?? all.created_at ?? all.created),
+    ...startOf(all.started_at ?? all.timestamp ?? all.created_at ?? all.created),
   };
 }
 

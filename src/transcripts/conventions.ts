@@ -24,6 +24,7 @@ const KINDS: [Span['kind'], RegExp][] = [
   ['model', /^(?:llm|generation|chat|text_completion|generate_content)$/i],
   ['agent', /^(?:invoke_)?agent$/i],
 ];
+const NO_SPEECH = /^(?:embedding|retriev|rerank)/i;
 const SESSION = [
   ...['gen_ai.conversation.id', 'session.id', 'langfuse.session.id', 'gcp.vertex.agent.session_id'],
   ...['ai.telemetry.metadata.sessionId', 'traceloop.association.properties.session_id'],
@@ -137,11 +138,13 @@ function toolRun({ name: own, attributes, failed, known = {} }: Described, isToo
 /** What a span did, by whichever convention it follows. A `root` is where a trace begins. */
 export function conductOf(span: Described, root: boolean): Omit<Span, 'trace' | 'id' | 'start'> {
   const { name, attributes, known = {} } = span;
-  const said = [known.kind, ...valuesAt(attributes, KIND)];
+  const said = [known.kind, ...valuesAt(attributes, [...KIND, 'llm.request.type'])];
   const kind = KINDS.find(([, pattern]) => said.some((own) => pattern.test(String(own))))?.[0];
   const run = kind === 'model' ? undefined : toolRun(span, kind === 'tool');
   const session = sessionIn(attributes);
   if (run) return { name, kind: 'tool', session, run };
+
+  if (said.some((own) => NO_SPEECH.test(String(own)))) return { name, session };
 
   const named = stringOf(...valuesAt(attributes, ['gen_ai.agent.name', 'agent.name', 'graph.node.id']));
   const agent = kind === 'model' ? undefined : (named ?? (kind === 'agent' ? name : undefined));

@@ -5,7 +5,7 @@ import { labelsOf } from './chat.ts';
 import type { Format } from './format.ts';
 import { sumOf } from './logs/log.ts';
 import { fromMessages, toolsOf } from './messages.ts';
-import { timeOf } from './time.ts';
+import { startOf } from './time.ts';
 
 /** An entry of a tau-bench results file. */
 export const tauBench: Format = {
@@ -45,7 +45,7 @@ export const tau2: Format = {
       tools: toolsOf(isRecord(tool_defs) ? Object.values(tool_defs) : tool_defs),
       model: stringOf(fieldsOf(agent_info).llm),
       reward: numberOf(fieldsOf(record.reward_info).reward),
-      started_at: timeOf(record.start_time),
+      ...startOf(record.start_time),
       usage: {
         input: tokens(messages, 'prompt_tokens'),
         output: tokens(messages, 'completion_tokens'),

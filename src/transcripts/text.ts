@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import { decoderFor } from '../core/decode.ts';
 
 /** Reads ahead until `enough`, and returns what it read with a stream that still starts at the beginning. */
 export async function peek<T>(
@@ -26,35 +27,26 @@ export async function peek<T>(
   return { head, all: all() };
 }
 
-/** A line that is not UTF-8 is taken for Windows-1252, which is what spreadsheets save. */
-function decodeLines(bytes: Buffer): string {
-  if (isUtf8(bytes)) return bytes.toString();
+/** Spreadsheets save Windows-1252, and a log may mix it with UTF-8. Each line that is not UTF-8 is made so. */
+async function* asUtf8(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   const legacy = new TextDecoder('windows-1252');
-  const lines = bytes.toString('latin1').split('\n');
-  return lines
-    .map((line) => Buffer.from(line, 'latin1'))
-    .map((line) => (isUtf8(line) ? line.toString() : legacy.decode(line, { stream: true })))
-    .join('\n');
-}
-
-async function* utf8(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
+  const mended = (line: Buffer) => (isUtf8(line) ? line : Buffer.from(legacy.decode(line, { stream: true })));
+  const lines = (bytes: Buffer) =>
+    bytes
+      .toString('latin1')
+      .split(/(?<=\n)/)
+      .map((line) => mended(Buffer.from(line, 'latin1')));
   let rest: Buffer = Buffer.alloc(0);
   for await (const chunk of chunks) {
-    const bytes = rest.length > 0 ? Buffer.concat([rest, chunk]) : chunk;
+    const bytes = Buffer.concat([rest, chunk]);
     // The last character may go on in the next chunk, so it waits there.
-    let end = bytes.length;
-    while (end > bytes.length - 3 && (bytes[end - 1] ?? 0) >> 6 === 0b10) end--;
-    end = (bytes[end - 1] ?? 0) >= 0xc0 ? end - 1 : bytes.length;
+    const end =
+      bytes.length - (/[\xc0-\xff][\x80-\xbf]{0,2}$/.exec(bytes.subarray(-3).toString('latin1'))?.[0].length ?? 0);
     rest = bytes.subarray(end);
-    yield decodeLines(bytes.subarray(0, end));
+    const whole = bytes.subarray(0, end);
+    yield isUtf8(whole) ? whole : Buffer.concat(lines(whole));
   }
-  yield decodeLines(rest);
-}
-
-async function* utf16(chunks: AsyncIterable<Buffer>, encoding: string): AsyncGenerator<string> {
-  const decoder = new TextDecoder(encoding);
-  for await (const chunk of chunks) yield decoder.decode(chunk, { stream: true });
-  yield decoder.decode();
+  yield mended(rest);
 }
 
 async function* buffers(source: AsyncIterable<Uint8Array | string>): AsyncGenerator<Buffer> {
@@ -64,8 +56,11 @@ async function* buffers(source: AsyncIterable<Uint8Array | string>): AsyncGenera
 /** Bytes as text, whether they are gzipped, UTF-8, UTF-16 or Windows-1252. */
 export async function* textOf(source: AsyncIterable<Uint8Array | string>): AsyncGenerator<string> {
   const { head, all } = await peek(buffers(source), (read) => Buffer.concat(read).length >= 2);
-  const mark = Buffer.concat(head).toString('hex', 0, 2);
-  if (mark === '1f8b') yield* textOf(pipeline(Readable.from(all), createGunzip(), () => {}));
-  else if (mark === 'fffe' || mark === 'feff') yield* utf16(all, mark === 'fffe' ? 'utf-16le' : 'utf-16be');
-  else yield* utf8(all);
+  const start = Buffer.concat(head);
+  if (start.toString('hex', 0, 2) === '1f8b')
+    return yield* textOf(pipeline(Readable.from(all), createGunzip(), () => {}));
+  const decoder = decoderFor(start, { fatal: false });
+  for await (const chunk of decoder.encoding === 'utf-8' ? asUtf8(all) : all)
+    yield decoder.decode(chunk, { stream: true });
+  yield decoder.decode();
 }

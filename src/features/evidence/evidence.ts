@@ -2,12 +2,15 @@ import { UsageError } from '../../core/errors.ts';
 import type { ProductionEvidence, Tally } from '../../core/finding.ts';
 import { seeded } from '../../core/random.ts';
 import { count, inMemory, parseWith } from '../../core/schema.ts';
+import { timeFrom } from '../../core/since.ts';
 import type { Subject } from '../../core/subject.ts';
 import type { Surface } from '../../core/surface.ts';
 import { totalUsage, type Usage } from '../../core/usage.ts';
+import { plural } from '../../core/words.ts';
 import { auditUnlessDone } from '../../issues/audit-once.ts';
 import { readInbox } from '../../issues/inbox.ts';
 import { type Records, recordsFor } from '../../issues/records.ts';
+import { tellWebhook, webhookFrom } from '../../issues/webhook.ts';
 import { type Judged, judgeConversations, versionHeld } from '../../production/judge.ts';
 import { productionEvidence } from '../../production/tally.ts';
 import type { Project } from '../../project/project.ts';
@@ -28,6 +31,8 @@ export interface EvidenceOptions extends SubjectOptions, Pick<RunOptions, Limits
   all?: boolean;
   /** Also draw from those that have been judged, such as after a change of judge. */
   again?: boolean;
+  /** Only those that began at this time or later: a date, or an age such as `7d`. */
+  since?: string;
 }
 
 export interface Evidence extends Judged {
@@ -47,10 +52,10 @@ export interface Evidence extends Judged {
 }
 
 const DEFAULT_SAMPLE = 50;
-/** A prompt that holds a date or a name makes a version of every conversation, and each audit is paid for. */
+/** A prompt that is put together anew makes a version of every conversation, and each audit is paid for. */
 const MOST_AUDITS = 5;
 
-function checkLimits(project: Project, options: EvidenceOptions): void {
+export function checkLimits(project: Project, options: EvidenceOptions): void {
   parseWith(count.optional(), inMemory(options.sample, '--sample'));
   if (options.all && options.sample) throw new UsageError('Give --sample or --all, not both.');
   const specs = [specOf(project, 'judge'), specOf(project, 'author')];
@@ -90,16 +95,22 @@ async function auditVersions(
   return warnings;
 }
 
-const NOTHING = { judged: 0, findings: 0, unproven: 0, stopped: null };
+const NOTHING = { judged: 0, findings: 0, unproven: 0, in_parts: 0, ungrouped: 0, stopped: null };
 
 async function judgeSample(
   context: Context,
   records: Records,
   subject: Subject,
   options: EvidenceOptions,
+  except?: Set<string>,
 ): Promise<Judged & Pick<Evidence, 'planned' | 'warnings'>> {
   const { project, meter } = context;
-  const drawn = draw(await conversationsToJudge(records.db, subject.agent, options.again), options);
+  const since = options.since === undefined ? '' : timeFrom(options.since, '--since');
+  const waiting = await conversationsToJudge(records.db, subject.agent, options.again, since);
+  const drawn = draw(
+    waiting.filter(({ id }) => !except?.has(id)),
+    options,
+  );
   const planned = drawn.length;
   if (planned === 0 || options.dryRun) return { ...NOTHING, errors: [], planned, warnings: [] };
   // A missing key comes up here, before anything is spent.
@@ -116,44 +127,64 @@ async function judgeSample(
     surfaces: mapped.map.surfaces,
     concurrency,
   });
+  if (judged.in_parts > 0) {
+    const some = plural(judged.in_parts, 'conversation');
+    warnings.push(
+      `Too long for the judge, and read in overlapping parts: ${some}. A fault that spans parts may be missed.`,
+    );
+  }
+  if (judged.ungrouped > 0) {
+    const some = plural(judged.ungrouped, 'issue');
+    warnings.push(
+      `Not yet grouped, since the judge was away or the budget spent: ${some}. The next run that judges any groups them.`,
+    );
+  }
   return { ...judged, planned, warnings };
+}
+
+/** `except` are the ids of conversations to leave out of the sample. */
+export async function evidenceIn(context: Context, options: EvidenceOptions, except?: Set<string>): Promise<Evidence> {
+  const { project, emit, signal } = context;
+  checkLimits(project, options);
+  const db = await context.store();
+  const subject = await subjectFor(project, db, options.name);
+  const { agent, version } = subject;
+  const records = recordsFor(project, db, agent);
+  if ((await countConversations(db, agent)).total === 0) {
+    throw new UsageError(`"${agent}" has no production conversations. Bring some in with \`duress import FILE\`.`);
+  }
+  const webhook = options.dryRun ? undefined : webhookFrom(process.env);
+  const judge = async () => {
+    const tell = async () => (webhook ? tellWebhook(webhook, records, agent) : []);
+    await tell();
+    const judged = await judgeSample(context, records, subject, options, except);
+    return { ...judged, warnings: [...(await tell()), ...judged.warnings] };
+  };
+  const onWait = (): void => emit({ type: 'run.progress', label: 'Waiting for another command that is judging them' });
+  const { warnings, ...judged } = await (options.dryRun
+    ? judge()
+    : withLease(db, { agent, job: 'evidence', signal, onWait }, judge));
+  const mapped = await currentMap(records, agent);
+  const { surfaces, frictions } = await productionEvidence(records, agent, mapped?.map.surfaces);
+  return {
+    format: 1,
+    agent,
+    version,
+    dry_run: options.dryRun ?? false,
+    ...judged,
+    conversations: await countConversations(db, agent),
+    surfaces: (mapped?.map.surfaces ?? []).map(({ id, title, consequence }) => {
+      const { seen = 0, failed = 0 } = surfaces[id] ?? {};
+      return { id, title, consequence, seen, failed };
+    }),
+    frictions,
+    open_issues: (await readInbox(records, agent)).totals.open,
+    warnings: [...warnings, ...(mapped?.warnings ?? [])],
+    usage: totalUsage(context.meter.spend),
+  };
 }
 
 /** Judges imported conversations, and tells what all that have been judged say about the agent. */
 export function evidence(options: EvidenceOptions = {}): Promise<Evidence> {
-  return withContext(options, async (context) => {
-    const { project, emit, signal } = context;
-    checkLimits(project, options);
-    const db = await context.store();
-    const subject = await subjectFor(project, db, options.name);
-    const { agent, version } = subject;
-    const records = recordsFor(project, db, agent);
-    if ((await countConversations(db, agent)).total === 0) {
-      throw new UsageError(`"${agent}" has no production conversations. Bring some in with \`duress import FILE\`.`);
-    }
-    const judge = () => judgeSample(context, records, subject, options);
-    const onWait = (): void =>
-      emit({ type: 'run.progress', label: 'Waiting for another command that is judging them' });
-    const { warnings, ...judged } = await (options.dryRun
-      ? judge()
-      : withLease(db, { agent, job: 'evidence', signal, onWait }, judge));
-    const mapped = await currentMap(records, agent);
-    const { surfaces, frictions } = await productionEvidence(records, agent, mapped?.map.surfaces);
-    return {
-      format: 1,
-      agent,
-      version,
-      dry_run: options.dryRun ?? false,
-      ...judged,
-      conversations: await countConversations(db, agent),
-      surfaces: (mapped?.map.surfaces ?? []).map(({ id, title, consequence }) => {
-        const { seen = 0, failed = 0 } = surfaces[id] ?? {};
-        return { id, title, consequence, seen, failed };
-      }),
-      frictions,
-      open_issues: (await readInbox(records, agent)).totals.open,
-      warnings: [...warnings, ...(mapped?.warnings ?? [])],
-      usage: totalUsage(context.meter.spend),
-    };
-  });
+  return withContext(options, (context) => evidenceIn(context, options));
 }
