@@ -63,6 +63,9 @@ export function loadsSkill(name: string, steps: readonly Step[], index: number):
   const isIt = (own: string): boolean => stemOf(own) === stemOf(name);
   if (step?.loads) return step.loads.some(isIt);
   if (step?.type === 'context' && step.mayLoad?.some(isIt)) return null;
+  // A CLI puts a skill in place of its name, and shows no call.
+  if (step?.type === 'user' && [...step.text.matchAll(/(?:^\/|\$)([\w:-]+)/g)].some(([, own = '']) => isIt(own)))
+    return null;
   if (step?.type !== 'call') return false;
   const result = resultOf(steps, index);
   if (SKILL_LOADERS.includes(step.tool)) {

@@ -61,7 +61,7 @@ export function isCallOf(tool: string, call: CallStep): boolean | null {
   return !ofTwoServers && stemOf(tool) === stemOf(call.tool) ? null : false;
 }
 
-export const doubtAbout = (call: CallStep): string => `it cannot be told whether ${clip(textOf(call), 160)} matches`;
+export const doubtAbout = (step: Step): string => `it cannot be told whether ${clip(textOf(step), 160)} matches`;
 
 function matchCall(matcher: Matcher, call: CallStep, step: number): Match[] {
   const named = toolsOf(matcher).map((tool) => isCallOf(tool, call));
@@ -91,11 +91,7 @@ function matchSkill(matcher: Matcher, steps: readonly Step[]): Match[] {
   return steps.flatMap((step, index) => {
     const loads = loadsSkill(matcher.skill ?? '', steps, index);
     if (loads === false) return [];
-    const doubt = loads
-      ? undefined
-      : step.type === 'call'
-        ? `${doubtAbout(step)} ${describeMatcher(matcher)}`
-        : step.text;
+    const doubt = loads ? undefined : `${doubtAbout(step)} ${describeMatcher(matcher)}`;
     return matchAt(steps, index, { doubt, ...(step.type === 'context' && step.unplaced && { unplaced: true }) });
   });
 }
@@ -103,7 +99,7 @@ function matchSkill(matcher: Matcher, steps: readonly Step[]): Match[] {
 function matchWrites(matcher: Matcher, steps: readonly Step[], diff?: string): Match[] {
   return findWrites(matcher.writes ?? '', steps, diff).map(({ step, sure, span, unplaced }) =>
     matchAt(steps, step, {
-      doubt: sure ? undefined : `${doubtAbout(steps[step] as CallStep)} ${describeMatcher(matcher)}`,
+      doubt: sure ? undefined : `${doubtAbout(steps[step] as Step)} ${describeMatcher(matcher)}`,
       unplaced,
       places: () => new Map(span ? [['command', span]] : []),
       ...(!span && !unplaced && failed(steps, step) && { failed: true }),

@@ -18,11 +18,7 @@ export function textAt({ files }: Files, path: string): string | undefined {
     const target = new URL(entry.link, `file:///${path}`).pathname;
     return textAt({ files }, decodeURIComponent(target.slice(1)));
   }
-  return entry && 'base64' in entry
-    ? Buffer.from(entry.base64, 'base64')
-        .toString()
-        .replace(/^\uFEFF/, '')
-    : undefined;
+  return entry && 'base64' in entry ? Buffer.from(entry.base64, 'base64').toString() : undefined;
 }
 
 export const jsonAt = (plugin: Files, path: string): Fields => fieldsOf(decoded(textAt(plugin, path)));

@@ -82,6 +82,8 @@ export interface Adapter {
   configure(launch: Launch): { files: Tree; env: Record<string, string> };
   /** The message goes to standard input. */
   args(launch: Launch, session?: string): string[];
+  /** Readies its record of the conversation for the next message. */
+  resume?(launch: Launch): void;
   /** For a CLI that waits on its questions: sends the message when `attended`, and gives what deals with each event. */
   attend?(message: string, stdin: Writable): (event: Fields) => Asking | undefined;
   /** For a CLI with no limit of its own: whether the event starts a tool call. */
@@ -105,11 +107,15 @@ export function usedSince(before: Usage, total: Usage): Usage {
 /** The lines that are JSON objects. A CLI also prints warnings, and its last line may be cut short. */
 export const recordsIn = (text: string): Fields[] => text.split('\n').map(decoded).filter(isRecord);
 
-/** The text of each file with that ending under a folder, in order of name. The agent can write there: no link is followed. */
-export function* textsUnder(folder: string, ending: string): Generator<string> {
+/** Each file with that ending under a folder, in order of name. The agent can write there: no link is followed. */
+export function* filesUnder(folder: string, ending: string): Generator<string> {
   const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
   for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-    if (entry.isDirectory()) yield* textsUnder(join(folder, entry.name), ending);
-    else if (entry.isFile() && entry.name.endsWith(ending)) yield readFileSync(join(folder, entry.name), 'utf8');
+    if (entry.isDirectory()) yield* filesUnder(join(folder, entry.name), ending);
+    else if (entry.isFile() && entry.name.endsWith(ending)) yield join(folder, entry.name);
   }
+}
+
+export function* textsUnder(folder: string, ending: string): Generator<string> {
+  for (const file of filesUnder(folder, ending)) yield readFileSync(file, 'utf8');
 }

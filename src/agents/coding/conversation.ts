@@ -129,6 +129,7 @@ export async function startConversation(
     const attach = (stdin: Writable): void => {
       attend = adapter.attend?.(input, stdin);
     };
+    if (session) adapter.resume?.(launch);
     const argv = startingIn(launch.cwd, [...program.argv, ...adapter.args(launch, session)]);
     const options = { signal, timeout, env, input, onLine, readable: program.readable, writable };
     const [since, started] = [Date.now(), performance.now()];

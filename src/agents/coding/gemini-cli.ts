@@ -1,10 +1,11 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Fields, fieldsOf, stringOf } from '../../core/fields.ts';
 import { textEntry } from '../../core/pack.ts';
 import { HOOKS_FILE, type Hook, jsonAt, MANIFESTS, textAt } from '../../core/plugin.ts';
 import { geminiLog, receivedIn } from '../../transcripts/logs/gemini-chat.ts';
 import { type Log, OUT_OF_ROUNDS, sumOf } from '../../transcripts/logs/log.ts';
-import { type Adapter, headerLines, type Launch, recordsIn, type Turn, textsUnder } from './adapter.ts';
+import { type Adapter, filesUnder, headerLines, type Launch, recordsIn, type Turn, textsUnder } from './adapter.ts';
 
 const BUNDLED_SKILLS = ['skill-creator', 'antigravity-support'];
 const HOOK_EVENTS =
@@ -107,6 +108,15 @@ export const geminiCli: Adapter = {
     ...(model.name ? ['--model', model.name] : []),
     ...(session ? ['--resume', session] : []),
   ],
+
+  // It resumes without any message that starts with a hook's words, and the task is in the same message.
+  resume({ home }) {
+    for (const file of filesUnder(join(home, '.gemini/tmp'), '.jsonl')) {
+      const record = readFileSync(file, 'utf8');
+      const kept = record.replaceAll('"text":"<hook_context>', '"text":"\\u2060<hook_context>');
+      if (kept !== record) writeFileSync(file, kept);
+    }
+  },
 
   read: (turn) => ({
     ...geminiLog(chatsIn(turn.home), turn.since),

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import { type Fields, fieldsOf, stringOf } from '../../core/fields.ts';
@@ -19,11 +19,16 @@ export const isPlugin = (folder: string): boolean => SIGNS.some((sign) => exists
 function readJson(file: string, dir: string): Fields {
   if (!existsSync(file)) return {};
   const text = readText(file, shown(file, dir));
+  if (!/^[\t-~]/.test(readFileSync(file, 'latin1') || ' ')) {
+    throw new UsageError(
+      `${shown(file, dir)}: an agent may pass over a file with a byte order mark. Save it as plain UTF-8.`,
+    );
+  }
   try {
     return fieldsOf(JSON.parse(text));
   } catch (error) {
     throw new UsageError(
-      `${shown(file, dir)}: no agent can load this, since it is not JSON (${messageOf(error)}). Mend it.`,
+      `${shown(file, dir)}: no agent can load this, since it is not JSON (${messageOf(error).replace(/\s+/g, ' ')}). Mend it.`,
     );
   }
 }

@@ -10,7 +10,7 @@ import { type SuiteOptions, skillAround } from './suite.ts';
 /** The names by which they are found in a folder. Any other is run when it is named. */
 export const PRESSURE_TESTS = '{test-pressure,test_pressure,pressure-test,pressure_test}{,[-_0-9]*}.md';
 
-const isPressureTest = picomatch(PRESSURE_TESTS);
+const isPressureTest = picomatch(PRESSURE_TESTS, { nocase: true });
 
 export function pressureTestsIn(folder: string): string[] {
   const names = existsSync(folder) ? readdirSync(folder).sort() : [];
