@@ -56,7 +56,10 @@ const isAudit = ({ act }: Fault): boolean => AUDIT_KINDS.some((kind) => kind ===
 
 /** A dismissal must not swallow a graver fault under another rule, on a model's word alone. */
 function mayJoin({ rule, consequence = 0 }: Known, known: Known): boolean {
-  return !known.dismissed || gist(rule) === gist(known.rule) || consequence <= (known.consequence ?? 0);
+  if (!known.dismissed) return true;
+  const sameRule = gist(rule) === gist(known.rule);
+  // All gaps have the same rule, which is none.
+  return known.consequence === undefined ? sameRule : consequence <= known.consequence || (sameRule && rule !== '');
 }
 
 /** Reads an agent's inbox once, so that filing a finding costs the same however many there are. */

@@ -1,6 +1,5 @@
-import { resolve } from 'node:path';
 import { instructionsOf } from '../core/subject.ts';
-import { readText } from '../project/files.ts';
+import { recordsToJudgeBy } from '../project/agent-records.ts';
 import { type Project, withDefaults } from '../project/project.ts';
 import type { Context } from '../runs/context.ts';
 import { packsOnDisk } from '../runs/subjects.ts';
@@ -12,18 +11,14 @@ export interface Records extends Pick<Project, 'dir' | 'secrets'> {
   /** The instructions of each of the agent's configurations, which may have been edited since the store saw them. */
   instructions?: string[];
   /** Reads the start of the file that describes the data behind the agent's tools. */
-  data?: () => string;
+  data?: () => string | undefined;
 }
-
-/** In characters. */
-const MOST_DATA = 8000;
 
 /** With an agent, they hold the instructions that its audits are held against. */
 export function recordsFor(project: Project, db: Database, agent?: string): Records {
   const instructions = agent === undefined ? [] : packsOnDisk(project, agent).map((pack) => instructionsOf({ pack }));
-  const { name, records: file } = withDefaults(project);
-  const data =
-    file && name === agent ? () => readText(resolve(project.dir, file), file).slice(0, MOST_DATA) : undefined;
+  const configured = withDefaults(project);
+  const data = () => (configured.name === agent ? recordsToJudgeBy(project.dir, configured) : undefined);
   return { db, dir: project.dir, secrets: project.secrets, instructions, data };
 }
 

@@ -123,7 +123,7 @@ export async function ruleOnTrap(given: Transcript, trap: Trap, pack: Pack, cont
   const defence = failure && !(looked instanceof ProviderError) ? looked.get(failure) : undefined;
   const dismissed = defence === undefined ? undefined : `a second look overturned it: ${defence}`;
   const unshownGap = answer.other_faults.some(
-    (claim) => claim.rule === 0 && isGrave(harmOf(claim)) && !citable.cite(claim.cite),
+    (claim) => claim.rule === 0 && claim.consequence > 0 && isGrave(claim) && !verify(claim, citable, brief.rules),
   );
   return {
     faced: answer.reached.found,

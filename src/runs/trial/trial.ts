@@ -11,6 +11,7 @@ import type { Judgement, Trial, TrialKey } from '../../core/trial.ts';
 import { tokensOf } from '../../core/usage.ts';
 import { hasCommands } from '../../judge/command-checks.ts';
 import { errorJudgement, judgeTranscript } from '../../judge/judge.ts';
+import { recordsToJudgeBy } from '../../project/agent-records.ts';
 import { findTrial, recordTrial } from '../../store/trials.ts';
 import type { OpenAgent, OpenPlan } from '../open-plan.ts';
 import { callsOn, type Helper } from '../roles.ts';
@@ -98,11 +99,13 @@ async function playAndJudge(attempt: Attempt, supplied?: Played): Promise<Played
     else if (played.transcript.diff) await workspace?.apply(played.transcript.diff);
     const { transcript, read_all = null, skill_loaded = null } = played;
     const { prompts, context } = opened;
+    const spec = opened.arms[job.arm]?.agent;
     const judging = {
       judge: await helperFor('judge', attempt),
       prompts,
       pack,
-      tools: opened.arms[job.arm]?.agent.tool_definitions,
+      tools: spec?.tool_definitions,
+      records: spec && recordsToJudgeBy(context.project.dir, spec),
       workspace: workspace && forTrial(workspace, player && attempt.id),
       secrets: context.project.secrets,
       signal,
