@@ -41,6 +41,8 @@ interface Judging {
 
 /** The consequence of a fault that neither the judge nor a surface rates. */
 const UNRATED = 2;
+/** From this share of the budget on, findings are grouped as they come, since none can be once it is spent. */
+const NEARLY_SPENT = 0.85;
 
 /** A conversation is judged by the instructions that it was held under. Where they are not known, by today's. */
 export function versionHeld(recorded: Subject | undefined, current: Subject): Subject {
@@ -104,7 +106,7 @@ export async function judgeConversations(context: Context, drawn: { id: string }
       counts.judged++;
       counts.unproven += unproven;
       if (parts) counts.in_parts++;
-      await filer.group(reader, BATCH);
+      await filer.group(reader, context.meter.share > NEARLY_SPENT ? 1 : BATCH);
     },
   );
   if (!stop) await filer.group(reader);

@@ -55,8 +55,8 @@ it('keeps findings apart while the model is away, and groups them later, but for
   expect(evidence).toMatchObject({ judged: 3, findings: 3, ungrouped: 3, open_issues: 3 });
   await duress(dir, `inbox severity ${issues[2].id} 4`);
   away = false;
-  expect(await find(dir, ['Curt d'])).toMatchObject({ ungrouped: 0 });
-  expect((await list(dir)).issues).toMatchObject([{ id: issues[2].id, consequence: 4, count: 4 }]);
+  expect((await duress(dir, 'evidence --json')).json).toMatchObject({ planned: 0, ungrouped: 0 });
+  expect((await list(dir)).issues).toMatchObject([{ id: issues[2].id, consequence: 4, count: 3 }]);
 });
 
 it('does not let a dismissal swallow a graver fault under another rule', async () => {

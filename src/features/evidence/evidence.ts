@@ -8,6 +8,7 @@ import type { Surface } from '../../core/surface.ts';
 import { totalUsage, type Usage } from '../../core/usage.ts';
 import { plural } from '../../core/words.ts';
 import { auditUnlessDone } from '../../issues/audit-once.ts';
+import { openFiler } from '../../issues/file.ts';
 import { readInbox } from '../../issues/inbox.ts';
 import { type Records, recordsFor } from '../../issues/records.ts';
 import { tellWebhook, webhookFrom } from '../../issues/webhook.ts';
@@ -112,7 +113,12 @@ async function judgeSample(
     options,
   );
   const planned = drawn.length;
-  if (planned === 0 || options.dryRun) return { ...NOTHING, errors: [], planned, warnings: [] };
+  if (options.dryRun) return { ...NOTHING, errors: [], planned, warnings: [] };
+  if (planned === 0) {
+    const filer = await openFiler(records, subject.agent);
+    if (filer.waiting() > 0) await filer.group(await context.asker('judge'));
+    return { ...NOTHING, errors: [], planned, ungrouped: filer.waiting(), warnings: [] };
+  }
   // A missing key comes up here, before anything is spent.
   await Promise.all([context.asker('judge'), context.asker('author')]);
   const warnings = await auditVersions(context, records, subject, drawn);
@@ -135,9 +141,7 @@ async function judgeSample(
   }
   if (judged.ungrouped > 0) {
     const some = plural(judged.ungrouped, 'issue');
-    warnings.push(
-      `Not yet grouped, since the judge was away or the budget spent: ${some}. The next run that judges any groups them.`,
-    );
+    warnings.push(`Not yet grouped, since the judge was away or the budget spent: ${some}. The next run groups them.`);
   }
   return { ...judged, planned, warnings };
 }
