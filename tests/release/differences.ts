@@ -14,6 +14,8 @@ const CORRECTED = [
   /version: was "7aefea9a6d9c", is "3876390ceb81"$/,
   // An interrupted stress run lost the finding of its finished conversation.
   /^inbox[^.]*\.json\.totals\.findings: (was 7, is 8|was 4, is 5)$/,
+  // A conversation dated in the future, and judged before a fix, reopened its issue at once.
+  /\/fix\.json\.(status: was "open", is "fixed"|returned: was true, is false)$/,
 ];
 
 const typeOf = (value) => (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
