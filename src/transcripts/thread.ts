@@ -55,6 +55,13 @@ export class Thread {
     return this.entries.some(({ key }) => keys.has(key));
   }
 
+  /** A framework may rewrite a call's arguments in the history. It is the same call still. */
+  #keyOfSameCall(step: Step, { trace }: Span): string | undefined {
+    if (step.type !== 'call' || !step.id) return undefined;
+    const isSame = (own: Step) => own.type === 'call' && own.id === step.id && own.tool === step.tool;
+    return this.entries.findLast((entry) => entry.trace === trace && isSame(entry.step))?.key;
+  }
+
   /** A step that is said twice needs to be known twice. `notes` stand before the model's answer. */
   addExchange(span: Span, { input, output }: Exchange, notes: Step[] = []): void {
     // Where the provider keeps the history, a later trace sends only its own turn, and may well repeat a "yes".
@@ -65,7 +72,7 @@ export class Thread {
     }
     let reached = -1;
     for (const [index, step] of input.entries()) {
-      const known = places.get(keyOf(step)) ?? [];
+      const known = places.get(keyOf(step)) ?? places.get(this.#keyOfSameCall(step, span) ?? '') ?? [];
       // A history that was trimmed may end in a "yes" that was also said before the part that it keeps.
       const isNews = index === input.length - 1 && step.type === 'user' && reached >= 0;
       const isSame = (place: number) => place > reached || this.entries[place]?.trace === span.trace;

@@ -99,6 +99,8 @@ export function fromSpans(unsorted: Span[]): Conversation {
 
   const facts: Omit<Conversation, 'transcript'> = { started_at: timeOf(spans[0]?.start || undefined) };
   const unplaced: string[] = [];
+  const acts = spans.filter(({ call, run }) => call || run);
+  if (acts[0]?.start === 0 && acts.at(-1)?.start) unplaced.push('a span has no time, so its place is unknown');
   const traces = new Map<string, Span[]>();
   for (const span of spans) if (!traces.get(span.trace)?.push(span)) traces.set(span.trace, [span]);
   for (const [trace, own] of traces) {

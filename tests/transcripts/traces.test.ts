@@ -41,6 +41,16 @@ test('a handoff keeps its prompt, and a new time in the prompt is none', () => {
   ]);
 });
 
+test('a call whose arguments the history rewrites is not doubled, and an embedding is no turn', () => {
+  const call = (args) => ({ role: 'assistant', tool_calls: [{ id: 'c', name: 'pay', args }] });
+  const conversation = read(
+    span('t', '0', 0, { 'gen_ai.operation.name': 'embeddings', 'gen_ai.prompt.0.content': 'Fees' }),
+    span('t', '1', 1, chat([hi], call({ sum: '5' }))),
+    span('t', '2', 2, chat([hi, call({ sum: 5 })], agent('Paid.'))),
+  );
+  expect(outline(conversation)).toEqual(['user Hi.', 'call pay {"sum":"5"}', 'agent Paid.']);
+});
+
 test('a trimmed history does not swallow a second "yes"', () => {
   const [yes, session] = [user('Yes.'), { 'session.id': 's' }];
   const conversation = read(
