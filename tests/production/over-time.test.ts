@@ -76,6 +76,20 @@ test("--watch judges what arrives, and a restart does not renew the day's budget
   expect((await watch(2, (_, stop) => stop())).length).toBe(1);
 });
 
+test('--watch prints a line for each round, and ends well on Ctrl-C', async () => {
+  const { dir } = await shop([]);
+  await add(dir, ...LOG);
+  const stop = new AbortController();
+  const watching = duress(dir, 'evidence --watch --token-budget 999999 --sample 3 --json', { signal: stop.signal });
+  await vi.waitFor(
+    () => withStore({ dir }, async (db) => expect(await conversationsToJudge(db, 'shop')).toEqual([])),
+    20_000,
+  );
+  stop.abort();
+  const { code, rows } = await watching;
+  expect([code, rows.map(({ planned }) => planned)]).toEqual([0, [3, 1]]);
+});
+
 test('a webhook hears once of a new issue and of a returned one, and again only if it failed', async () => {
   const heard = [];
   let status = 500;
