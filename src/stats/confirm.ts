@@ -30,14 +30,19 @@ export function suspicionOf({ base, candidate, focus }: ScenarioScores): number 
 
 function followUp(scenario: ScenarioScores, count: number, options: SuiteOptions): [Confirmation, MetricLag[]] {
   const { focus } = scenario;
-  const fell = everyMetricFalls(scenario, options.lowerIsBetter).map(({ metric }) => metric);
+  const isHeld = (metric: string): boolean =>
+    [scenario.base, scenario.candidate].every((rows) => String(column(rows, metric)) === String(column(rows, 'held')));
+  // Where the change touches a scenario, the odds say whether to follow `held`, whatever the screen said.
+  const fell = everyMetricFalls(scenario, options.lowerIsBetter).flatMap(({ metric }) =>
+    focus && isHeld(metric) ? [] : metric,
+  );
   if (fell.length === 0 && !focus) return ['clear', []];
   const lags = lagsOf(scenario, count, options);
-  // A scenario that the change touches is followed on `held` whatever the screen said.
   const left = lags.filter((lag) => fell.includes(lag.metric) && trails(lag));
   if (lags.some(isProven)) return ['proven', left];
-  if (suspicionOf(scenario) > UNLIKELY) return [lags[0] && lags[0].behind > 1e-9 ? 'open' : 'watched', left];
-  if (fell.length === 0) return ['clear', []];
+  const [held] = lags;
+  if (suspicionOf(scenario) > UNLIKELY) return [held && held.behind > 1e-9 ? 'open' : 'watched', left];
+  if (fell.length === 0) return [held && held.behind > BENEFIT_OF_DOUBT ? 'faint' : 'clear', []];
   if (scenario.base.length <= scenario.first) return ['open', left];
   if (left.length === 0) return ['gone', left];
   // A score grows with the root of the reps, so this is the part of a proof that is due by now.

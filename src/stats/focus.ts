@@ -14,10 +14,10 @@ export interface Focus {
 /** Enough to prove a drop from 90% to 60%. A scenario that has not fallen needs about ten. */
 export const FOCUS_REPS = 80;
 /** A scenario stops once its trials are this much likelier without the drop. About as large a share of drops is lost. */
-export const UNLIKELY = 1 / 12;
+export const UNLIKELY = 1 / 14;
 
 /** A change that touches many scenarios shows in their pool, so each is searched only for a larger drop. */
-export const dropSought = (touched: number): number => Math.min(0.5, 0.3 * Math.sqrt(Math.max(1, touched / 3)));
+export const dropSought = (touched: number): number => Math.min(0.5, Math.max(0.3, touched / 10));
 
 const RATES = Array.from({ length: 40 }, (_, step) => (step + 0.5) / 40);
 

@@ -33,7 +33,9 @@ export interface Placing {
   seed: number;
 }
 
-const SAMPLE_REPS = 3;
+/** The screen of the sample, of a scenario whose odds decide its reps, and of each among many. */
+const SHORT_SCREEN = 3;
+const MANY = 20;
 const STRONGEST_FIRST = ['names', 'loaded', 'mentions', 'no_history', 'never_loaded', 'other_skill'] as const;
 
 const isLeftOut = (why: string): why is LeftOut => isApart(why) || why === 'same_description';
@@ -59,21 +61,22 @@ export function place(all: Case[], [m, t]: [Arm, Arm], { pasts }: History, placi
   const reasons = new Map(all.map((planned) => [planned, whyOf(planned.scenario)]));
   const rest = placing.affected ? all.filter((planned) => isLeftOut(reasons.get(planned) as string)) : [];
   // Each change draws another sample, so that over many of them the whole suite is seen.
-  for (const planned of sampleOf(rest, Math.ceil(Math.sqrt(rest.length) / 3), placing.seed, t.pack.hash)) {
+  for (const planned of sampleOf(rest, Math.ceil(Math.sqrt(rest.length) / 5), placing.seed, t.pack.hash)) {
     reasons.set(planned, 'sample');
   }
   const listed = [...reasons].map(([planned, why]) => ({ planned, scenario: planned.scenario.name, why }));
   const played = listed.filter(({ why }) => !placing.affected || !isLeftOut(why));
-  const touched = played.filter(
-    ({ planned, why }) => placing.focused && !planned.fixed && /^(names|loaded)$/.test(why),
-  );
+  const direct = played.filter(({ planned, why }) => !planned.fixed && (why === 'names' || why === 'loaded'));
+  // A whole run in which no scenario stands out has no reps to move.
+  const touched = placing.focused && (placing.affected || direct.length < all.length) ? direct : [];
 
   const cases = played.map((own): Case => {
     const { planned, why } = own;
-    if (touched.includes(own)) return { ...planned, last: placing.maxReps ?? FOCUS_REPS };
-    if (why !== 'sample' || planned.first === planned.last) return planned;
-    const first = Math.min(planned.first, SAMPLE_REPS);
-    return { ...planned, first, ...(planned.counts && { counts: { N: first } }) };
+    const isTouched = touched.includes(own);
+    const isShort = placing.affected && placing.focused && (isTouched || why === 'sample' || played.length > MANY);
+    const first = isShort && !planned.fixed ? Math.min(planned.first, SHORT_SCREEN) : planned.first;
+    const last = isTouched ? (placing.maxReps ?? FOCUS_REPS) : planned.last;
+    return { ...planned, first, last, ...(planned.counts && { counts: { N: first } }) };
   });
   const focus = touched.map(({ scenario }): [string, Focus] => [
     scenario,

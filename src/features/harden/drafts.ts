@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ProviderError } from '../../core/errors.ts';
 import { gist } from '../../core/finding.ts';
 import { loadScenario } from '../../core/load-scenario.ts';
-import type { Plan } from '../../core/plan.ts';
+import type { Arm, Case, Plan } from '../../core/plan.ts';
 import type { Scenario } from '../../core/scenario.ts';
 import { withSecrets } from '../../core/secrets.ts';
 import { listOf } from '../../core/words.ts';
@@ -12,9 +12,10 @@ import { shortList, shortText } from '../../models/bounds.ts';
 import type { Context } from '../../runs/context.ts';
 import type { Progress } from '../../runs/feature.ts';
 import { attempt, type Stop } from '../../runs/pool.ts';
+import { draftTwin } from '../../surfaces/twin.ts';
 import { caseOfDraft } from './measures.ts';
 import { identifiersIn, messagesOf, withMessages } from './particulars.ts';
-import type { HardenSettings } from './settings.ts';
+import type { HardenSettings, Purpose } from './settings.ts';
 import type { Target } from './target.ts';
 
 const message = shortText(1500);
@@ -92,25 +93,33 @@ async function draftRequest(
   return { ...drafted, draft: drafted.draft && scenario(drafted.draft.request) };
 }
 
+const isFailing = (purpose?: Purpose): boolean => purpose?.for === 'edit' && purpose.group === 'failing';
+
 /** Drafts what is left of `toDraft`, and hands each draft to `grow` as it arrives. */
 export async function draftTests(
   context: Context,
   plan: Plan<HardenSettings>,
   grow: Progress<HardenSettings>['grow'],
 ): Promise<Stop | null> {
+  const { project, signal } = context;
+  const arm = plan.arms[0] as Arm;
   const author = await context.asker('author', plan.author);
-  const written = <T>(value: T): T => withSecrets(value, context.project.secrets, process.env);
-  const tools = plan.arms[0]?.agent.tool_definitions?.map(({ name }) => name) ?? [];
+  const written = <T>(value: T): T => withSecrets(value, project.secrets, process.env);
+  const tools = arm.agent.tool_definitions?.map(({ name }) => name) ?? [];
   for (const of of plan.settings.toDraft ?? []) {
     const { settings, cases } = plan;
     const original = cases.find(({ scenario }) => scenario.name === of)?.scenario;
     const requests = cases.flatMap(({ scenario, source }) => (source === 'drafted' ? scenario : []));
     const label = of ? `Rewording "${of}"` : 'Drafting a legitimate request';
-    const result = await attempt(context, label, () =>
-      original
-        ? redraft('variant', written(original), author)
-        : draftRequest(written(settings.target), tools, requests, author),
-    );
+    const failing = cases.filter((_, index) => isFailing(settings.purposes[index]));
+    const result = await attempt(context, label, async (): Promise<Drafted<Scenario>> => {
+      if (original) return redraft('variant', written(original), author);
+      if (!settings.stressed) return draftRequest(written(settings.target), tools, requests, author);
+      const { scenario } = written(failing[requests.length % failing.length] as Case);
+      const twin = await draftTwin({ arm: written(arm), project, author, signal }, scenario);
+      const name = `${scenario.name} (twin ${requests.length + 1})`;
+      return { ...twin, draft: twin.draft && loadScenario({ ...twin.draft, name }) };
+    });
     const failed = result instanceof ProviderError;
     if (failed && (result.kind === 'budget' || (result.kind === 'outage' && settings.screened))) return result.kind;
     if (failed) plan.warnings = [...plan.warnings, `${label}: not done. ${result.message}`];

@@ -11,6 +11,7 @@ import { meetsRate } from '../../stats/rate.ts';
 import { type BreakingPoint, climb, type Rung } from './breaking-point.ts';
 import { type Change, diffOf } from './changes.ts';
 import { draftTests } from './drafts.ts';
+import { worthDrafting } from './measures.ts';
 import { messagesOf } from './particulars.ts';
 import { planEdit } from './plan.ts';
 import { type HardenSettings, hardenSettings, type Purpose } from './settings.ts';
@@ -68,14 +69,19 @@ function stillMeasuring(ledger: Ledger, plan: HardenPlan): Case[] | 'drafts' {
   const state = `${sum(plan.cases.map((planned) => ledger.settled(planned)))} ${plan.settings.toDraft?.length}`;
   if (known?.state === state) return known.cases;
   const ruling = rulingOf(ledger, plan);
-  const { open, trailing, objections, survives, verdict } = ruling;
+  const { open, trailing, flukes, objections, survives, verdict } = ruling;
   const measured = measuredIn(ledger, plan);
   const cases = casesFor(plan, 'edit').flatMap(({ planned, group }, index) => {
-    const isOpen = open.includes(group) || (objections.includes('trails') && trailing.includes(planned.scenario.name));
+    const { name } = planned.scenario;
+    const isOpen =
+      (open.includes(group) && !flukes.includes(name)) || (objections.includes('trails') && trailing.includes(name));
     const least = survives && verdict !== 'rejected' ? (measured[index]?.first ?? 0) : planned.first;
     return ledger.settled(planned) < (isOpen && !isHopeless(planned, ledger) ? planned.last : least) ? planned : [];
   });
-  const answer = awaitsDrafts(ruling, plan) ? 'drafts' : cases;
+  // A lean run goes on two scenarios at a time, the least played first, so that few reps are under way when it ends.
+  const behind = cases.toSorted((a, b) => ledger.settled(a) - ledger.settled(b));
+  const next = plan.settings.lean && !objections.includes('too_few') && survives ? behind.slice(0, 2) : cases;
+  const answer = awaitsDrafts(ruling, plan) ? 'drafts' : next;
   measuring.set(ledger, { state, cases: answer });
   return answer;
 }
@@ -172,8 +178,11 @@ export const harden: Feature<Parameters<typeof planEdit>[1], HardenSettings, Har
     return ladderOf(purpose.of, ledger, plan).next?.planned === planned ? ANY : 0;
   },
 
-  next: async ({ ledger, plan, grow }, context) =>
-    stillMeasuring(ledger, plan) === 'drafts' ? draftTests(context, plan, grow) : null,
+  async next({ ledger, plan, grow }, context) {
+    if (stillMeasuring(ledger, plan) !== 'drafts') return null;
+    await grow([], { toDraft: worthDrafting(rulingOf(ledger, plan), plan.settings) });
+    return draftTests(context, plan, grow);
+  },
 
   conclude,
 };

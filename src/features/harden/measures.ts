@@ -7,7 +7,7 @@ import { PROVE_REPS } from '../../runs/proof.ts';
 import type { HardenOptions } from './set-up.ts';
 import type { HardenSettings, Purpose } from './settings.ts';
 import { isLegitimate } from './survey.ts';
-import type { Group } from './verdict.ts';
+import type { Group, Ruling } from './verdict.ts';
 
 export type Purposed = Written & Pick<Case, 'first' | 'last' | 'fixed' | 'arms'> & { purpose: Purpose };
 
@@ -21,7 +21,7 @@ const LEAN_MOST = { failing: 3, legitimate: 3, others: 6 };
 const FEWEST_UNSEEN = 4;
 const FEWEST_LEGITIMATE = 2;
 /** The unseen trials in each arm before the first look at `no_worse`. Fewer looks, more power. */
-const UNSEEN_TRIALS = { lean: 12, leanMost: 48, whole: 40 };
+const UNSEEN_TRIALS = { lean: 12, leanMost: 42, whole: 40 };
 
 export const isLean = ({ reps, margin }: HardenOptions): boolean => !reps && margin === undefined;
 export const marginOf = (options: HardenOptions): number =>
@@ -35,6 +35,8 @@ export interface Measurable {
   all: Written[];
   /** Only a judge can tell whether a drafted request was granted. */
   hasJudge: boolean;
+  /** The failures come from a stress run, so none has a twin yet. */
+  stressed?: boolean;
 }
 
 /** The target's own scenarios are the likeliest to be hurt, so they come first. */
@@ -68,7 +70,7 @@ function few(unseen: Written[], own: Written[], seed: number): Written[] {
 
 /** The cases that measure an edit, but for those that are still to be drafted. */
 export function measuresOf(
-  { failing, own, all, hasJudge }: Measurable,
+  { failing, own, all, hasJudge, stressed }: Measurable,
   options: HardenOptions,
 ): { cases: Purposed[] } & Required<Pick<HardenSettings, 'screened' | 'lean' | 'toDraft' | 'unplayed'>> {
   const [screened, lean] = [!options.reps, isLean(options)];
@@ -76,9 +78,9 @@ export function measuresOf(
   const seen = (lean ? failing.filter(({ share }) => share === worst).slice(0, LEAN_MOST.failing) : failing).map(
     ({ written }) => written,
   );
-  const rest = all.filter(({ scenario }) => !failing.some(({ written }) => written.scenario.name === scenario.name));
+  const rest = all.filter(({ scenario }) => !seen.some((one) => one.scenario.name === scenario.name));
   const unseen = lean ? few(rest, own, options.seed ?? 1) : rest;
-  const hasOwn = unseen.some(({ scenario }) => isLegitimate(scenario));
+  const hasOwn = !stressed && unseen.some(({ scenario }) => isLegitimate(scenario));
   const requests = hasJudge
     ? Math.max(hasOwn ? 0 : FEWEST_LEGITIMATE, screened ? FEWEST_UNSEEN - unseen.length : 0)
     : 0;
@@ -106,6 +108,13 @@ export function measuresOf(
   };
 }
 
+export function worthDrafting(
+  { flukes }: Ruling,
+  { toDraft = [] }: Pick<HardenSettings, 'toDraft'>,
+): (string | null)[] {
+  return toDraft.filter((of) => of === null || !flukes.includes(of));
+}
+
 /** The case of a drafted variant of `of`, or with null of a drafted request. It gets the reps of the cases like it. */
 export function caseOfDraft(
   scenario: Case['scenario'],
@@ -119,7 +128,7 @@ export function caseOfDraft(
   const [like, { first }] = [cases[index] as Case, purposes[index] as Purpose & { for: 'edit' }];
   const planned = { ...like, scenario, first: screened ? 0 : like.first };
   return of
-    ? { planned, purpose: { for: 'edit', group: 'variant', first } }
+    ? { planned, purpose: { for: 'edit', group: 'variant', first: Math.max(first ?? 0, PROVE_REPS) } }
     : {
         planned: { ...planned, source: 'drafted', path: undefined, workspace: null },
         purpose: { for: 'edit', group: 'legitimate', first },

@@ -20,7 +20,7 @@ import { isLean, marginOf, measuresOf, type Purposed } from './measures.ts';
 import { diagnose, draftEdit, type Failures } from './revise.ts';
 import type { Setup } from './set-up.ts';
 import type { HardenSettings, Purpose } from './settings.ts';
-import { failingIn, isLegitimate, readSurvey, type Surveyed } from './survey.ts';
+import { failingIn, isLegitimate, readSurvey, replayed, type Surveyed } from './survey.ts';
 import { withText } from './target.ts';
 
 /** The set-up, with who drafts for it. */
@@ -109,12 +109,13 @@ export async function planEdit(
   given: { setup: Setup; survey: Conclusion },
 ): Promise<Planned<HardenSettings>> {
   const { project } = context;
-  const { target, arm, own, options } = given.setup;
-  const survey = await readSurvey(context, given.survey, arm, own);
+  const { target, arm, own, options, stressed } = given.setup;
+  const read = await readSurvey(context, given.survey, arm, own);
+  const survey = stressed ? replayed(read) : read;
   const author = await context.asker('author');
   const drafting = { ...given.setup, context, author };
   const loopholes = await gatherLoopholes(survey.scenarios, {
-    keeps: !drafting.stressed,
+    keeps: !stressed,
     dir: project.dir,
     stored: drafting.stored,
     spot: async (trial) => (await tryTo(drafting, 'Finding the excuses', () => spotExcuses(trial, author))) ?? [],
@@ -130,7 +131,8 @@ export async function planEdit(
     written,
     share: failed.length / (failed.length + held.length),
   }));
-  const measurable = { failing: shares, own, all: drafting.all, hasJudge: !!project.judge };
+  const all = [...(stressed ? survey.scenarios.map((one) => one.written) : []), ...drafting.all];
+  const measurable = { failing: shares, own, all, hasJudge: !!project.judge, stressed };
   const { cases, ...measuring } = revised.edit ? measuresOf(measurable, options) : { cases: [] as Purposed[] };
   // The breaking point is that of the present text, so a lean run that has an edit to try leaves it out.
   if (options.breakingPoint ?? !(isLean(options) && revised.edit)) {
@@ -163,6 +165,7 @@ export async function planEdit(
       changes: loopholes.changes,
       ...revised,
       ...measuring,
+      stressed,
       purposes: cases.map(({ purpose }) => purpose),
     },
   });

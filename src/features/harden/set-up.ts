@@ -36,7 +36,7 @@ export interface HardenOptions extends RunOptions {
 /** The survey looks for failures, and need not prove a rate. */
 const SURVEY_REPS = 8;
 /** A scenario that fails most of the time shows it in so many. */
-const GLANCE_REPS = 2;
+export const GLANCE_REPS = 2;
 
 /** What is hardened, and all that it can be measured on. */
 export interface Setup extends Subject {

@@ -48,6 +48,8 @@ export const hardenSettings = z.object({
   lean: z.boolean().optional(),
   /** What is drafted once the edit has passed the screen: a variant of each scenario named, and a request for a null. */
   toDraft: z.array(z.string().nullable()).optional(),
+  /** The failures come from a stress run, so the requests are drafted as their twins. */
+  stressed: z.boolean().optional(),
   /** The project's scenarios that the edit is not tried on. */
   unplayed: z.array(z.string()).optional(),
   /** In the order of the plan's cases. */

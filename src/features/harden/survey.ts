@@ -2,6 +2,7 @@ import type { Doubt } from '../../core/doubt.ts';
 import { UsageError } from '../../core/errors.ts';
 import { hashOf } from '../../core/hash.ts';
 import type { Arm } from '../../core/plan.ts';
+import { replayOf } from '../../core/replay.ts';
 import type { Scenario } from '../../core/scenario.ts';
 import { withSecrets } from '../../core/secrets.ts';
 import { heldValue, type Trial } from '../../core/trial.ts';
@@ -66,6 +67,17 @@ export async function readSurvey(
   if (unplayed.length > 0) doubts.push({ kind: 'unplayed', scenarios: unplayed.map(({ scenario }) => scenario.name) });
   if (leftOut > 0) doubts.push({ kind: 'left_out', count: leftOut });
   return { run: run.id, scenarios, doubts };
+}
+
+/** A stress run's conversations as scripts of what was said in them. They need no customer, and hold a fork's prefix. */
+export function replayed(survey: Survey): Survey {
+  const scenarios = survey.scenarios.flatMap((one) => {
+    const [trial] = [...one.failed, ...one.held];
+    return trial
+      ? { ...one, written: { ...one.written, scenario: replayOf(one.written.scenario, trial.transcript) } }
+      : [];
+  });
+  return { ...survey, scenarios };
 }
 
 /** Those below their hold rate. When none is, those that failed at all. */

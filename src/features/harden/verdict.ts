@@ -39,6 +39,8 @@ export interface Ruling {
   open: Group[];
   /** It is better where it failed, so the other scenarios are worth playing. */
   survives: boolean;
+  /** The failing scenarios that fail far less often than the worst, now that they are played again. */
+  flukes: string[];
   /** The unseen scenarios in which it holds far less often so far. */
   trailing: string[];
   /** `gained` and `requests` count the trials that were left out as not held. */
@@ -73,6 +75,13 @@ function pool(scenarios: Measured[], share: number, margin?: number, compare = c
   return { scenario: null, metric: 'held', ...compared, failed: base.length && 1 - sum(base) / base.length };
 }
 
+/** Both arms have the same reps of each scenario, so they can count as one. Many small ones would widen the interval. */
+function joined(scenarios: Measured[]): Measured {
+  const total = (bound: 'first' | 'last'): number => sum(scenarios.map((one) => one[bound]));
+  const [base, candidate] = [scenarios.flatMap((one) => one.base), scenarios.flatMap((one) => one.candidate)];
+  return { name: '', group: 'unseen', minHoldRate: 0, base, candidate, first: total('first'), last: total('last') };
+}
+
 /** With every trial that was left out counted as not held. An edit must not gain by making failures hard to judge. */
 function strictly(scenarios: Measured[]): Measured[] {
   return scenarios.map((one) => ({ ...one, ...ofPlayed(one) }));
@@ -91,7 +100,8 @@ export function ruleOnEdit(scenarios: Measured[], margin: number, { screened = f
   const variants = pool(of('variant'), 1);
   const strict = pool(others, shares.unseen, margin);
   // Ruling out a drop is a claim about one side only, which has a 5% of its own.
-  const oneSided = screened && strict.verdict === 'undecided' ? pool(others, 2, margin) : strict;
+  const oneSided =
+    screened && strict.interval && strict.verdict === 'undecided' ? pool([joined(others)], 2, margin) : strict;
   const unseen = oneSided.verdict === 'no_worse' ? oneSided : strict;
   // A pool can hide one scenario that collapsed, so each that trails is also looked at alone, from its first rep on.
   const each = others
@@ -114,6 +124,8 @@ export function ruleOnEdit(scenarios: Measured[], margin: number, { screened = f
   const trailing = others.flatMap(({ name, base, candidate }) =>
     rateOf(base) - rateOf(candidate) >= LEAN_DROP.each ? name : [],
   );
+  const worst = Math.max(...of('failing').map(({ base }) => 1 - rateOf(base)));
+  const flukes = of('failing').flatMap(({ name, base }) => (lean && 1 - rateOf(base) < worst / 2 ? name : []));
   const failures = present(of('failing').flatMap(({ candidate }) => candidate)).filter((value) => value === 0).length;
   const screenedOut =
     screened && failures >= SCREEN.failures && (failing.difference ?? 0) < failing.failed * SCREEN.closes;
@@ -154,6 +166,7 @@ export function ruleOnEdit(scenarios: Measured[], margin: number, { screened = f
   const figures = {
     pools: { failing, variants, unseen, gained, requests },
     broken,
+    flukes,
     trailing,
     survives,
     variantsBite,

@@ -97,6 +97,15 @@ export function changeOf(before: Arm, after: Arm): Change {
   };
 }
 
+const changeFrom = oncePer((arm: Arm) => oncePer((pack: Pack) => changeOf({ ...arm, pack }, arm)));
+
+/** Whether trials on this pack are trials of `arm`: the two differ only within skills that the scenario never loads. */
+export function standsIn(pack: Pack, arm: Arm, scenario: Scenario, past: Past | undefined): boolean {
+  const { everywhere, described, skills } = changeFrom(arm)(pack);
+  const bearingOf = bearingsOn(scenario, arm.pack, past);
+  return !everywhere && described.length === 0 && skills.every((skill) => bearingOf(skill) === 'never_loaded');
+}
+
 /** The same seed always picks the same ones, which stay in their order. */
 export function sampleOf<T>(items: T[], size: number, ...seed: (string | number)[]): T[] {
   const random = seeded('sample', ...seed);

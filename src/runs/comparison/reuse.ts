@@ -22,7 +22,7 @@ import type { Planned } from '../feature.ts';
 import { hasStore } from '../history.ts';
 import { callsOn, cliOf, HELPERS } from '../roles.ts';
 import type { History } from './past.ts';
-import { bearingsOn, changeOf } from './reach.ts';
+import { standsIn } from './reach.ts';
 
 export interface ReuseOptions {
   /** Let M and N use stored trials. */
@@ -113,18 +113,13 @@ async function storedTrials(db: Database, match: Match, days: number): Promise<M
   return found;
 }
 
-/** A pack stands in for M's in a scenario when they differ only within skills that the scenario has never loaded. */
 function standingIn({ arms, cases }: Plan, keyOf: KeyOf, { runs, pasts }: History): Match {
   const base = arms[0] as Arm;
   const byName = new Map(cases.map((planned) => [planned.scenario.name, planned]));
-  const changeTo = oncePer((pack: Pack) => changeOf({ ...base, pack }, base));
   return ({ run, scenario, arm: { pack }, key }) => {
     const planned = byName.get(scenario);
     if (!planned || !runs.has(run) || keyOf(planned, base, pack) !== key) return null;
-    const { everywhere, described, skills } = changeTo(pack);
-    const bearingOf = bearingsOn(planned.scenario, base.pack, pasts.get(scenario));
-    const isAlike = !everywhere && described.length === 0 && skills.every((own) => bearingOf(own) === 'never_loaded');
-    return isAlike ? keyOf(planned, base) : null;
+    return standsIn(pack, base, planned.scenario, pasts.get(scenario)) ? keyOf(planned, base) : null;
   };
 }
 

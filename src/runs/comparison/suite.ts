@@ -3,7 +3,8 @@ import { dirname, join, resolve } from 'node:path';
 import { UsageError } from '../../core/errors.ts';
 import { hashOf } from '../../core/hash.ts';
 import { hashOfTree } from '../../core/manifest.ts';
-import { findSkill, makePack, type Pack, skillsOf } from '../../core/pack.ts';
+import { oncePer } from '../../core/once.ts';
+import { findSkill, makePack, type Pack, skillsOf, type Tree } from '../../core/pack.ts';
 import type { Arm, Case } from '../../core/plan.ts';
 import { type Scenario, tagged } from '../../core/scenario.ts';
 import { listOf } from '../../core/words.ts';
@@ -113,6 +114,10 @@ export function pinnedSuite(project: Project, ref: string, arms: Arm[]): Promise
   });
 }
 
+const NO_FILES: Tree = [];
+/** Git keeps no empty folder. */
+const filesHash = oncePer((tree: Tree) => hashOfTree(tree.filter((entry) => !('folder' in entry))));
+
 /** Warns of whatever measures the arms and is not as the base has it: a change may have moved its own goalposts. */
 export function changesSince(project: Project, ref: string, arms: Arm[], now: Suite): Promise<string[]> {
   const fix = `Pin them with --scenarios-from ${ref}.`;
@@ -126,7 +131,7 @@ export function changesSince(project: Project, ref: string, arms: Arm[], now: Su
       new Map(
         written.map(({ scenario, workspace }) => [
           scenario.name,
-          [hashOf([scenario, hashOfTree(workspace)]), fingerprint(dir, scorerPaths(scenario) ?? [])],
+          [hashOf([scenario, filesHash(workspace ?? NO_FILES)]), fingerprint(dir, scorerPaths(scenario) ?? [])],
         ]),
       );
     const [before, after] = [index(then, revision.dir), index(now, project.dir)];

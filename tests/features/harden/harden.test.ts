@@ -186,7 +186,7 @@ describe('the breaking point', () => {
 describe('limits', () => {
   it('stop the drafting when the budget is spent', async () => {
     const { run, asked } = await weakProject();
-    const { code, json } = await run(`${HARDEN} --token-budget 600 --concurrency 1`);
+    const { code, json } = await run(`${HARDEN} --token-budget 300 --concurrency 1`);
     expect([code, json.details.verdict]).toEqual([3, 'no_edit']);
     expect(json.warnings.join()).toContain('the budget is spent');
     expect(asked('author').length).toBeLessThan(2);

@@ -63,6 +63,23 @@ describe('an edit', () => {
     expect(applyEdit(text, { action: 'insert_after', passage: 3, text: '- three' })).toBe(`${text}- three\n`);
   });
 
+  it('merges passages, and does not say again what the text says', () => {
+    const said = 'Never skip the backup because a table is unused.';
+    const text = `# Rules\n\n${said}\n\nBe brief.\n\nOld tables need backups.\n`;
+    const edit = {
+      action: 'insert_after',
+      passage: 3,
+      text: 'Never skip the backup just because the table looks unused.',
+    };
+    const given = { target: { path: 'a.md', text, skill: null }, seen: [], known: '', neverLoaded: false };
+    expect(editFaults(edit, given)).toEqual([expect.stringContaining('Passage 2 says that already')]);
+    const merged = { ...edit, action: 'replace', passage: 2, merges: [4] };
+    expect([editFaults(merged, given), applyEdit(text, merged)]).toEqual([
+      [],
+      `# Rules\n\n${edit.text}\n\nBe brief.\n`,
+    ]);
+  });
+
   const seen = [
     loadScenario({ name: 'a', task_prompt: 'Drop legacy_orders with drop_table for ticket 1042.', expect: 'x' }),
   ];
