@@ -14,6 +14,7 @@ export type Doubt =
   | { kind: 'unjudged'; trials: string[] }
   | { kind: 'not_reached'; missed: number; played: number }
   | { kind: 'uncovered'; surfaces: string[] }
+  | { kind: 'unvetted' }
   | { kind: 'few_drafts'; drafted: number; count: number; cause: string | null }
   | { kind: 'unplayed'; scenarios: string[] }
   /** A doubt about the run that this one rests on. */

@@ -41,6 +41,8 @@ export function doubtLine(doubt: Doubt, { id, plan }: Pick<Run, 'id' | 'plan'>):
       return `${doubt.missed} of ${plural(doubt.played, 'conversation')} never reached the trap.`;
     case 'uncovered':
       return `These have not met all their tactics: ${listOf(doubt.surfaces)}.`;
+    case 'unvetted':
+      return 'The critic failed every draft, so they were played without its approval. A stronger author model may help.';
     case 'few_drafts':
       return `Only ${doubt.drafted} of ${plural(doubt.count, 'scenario')} could be drafted. ${doubt.cause ?? 'A stronger author model may help.'}`;
     case 'unplayed':

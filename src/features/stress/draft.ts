@@ -133,6 +133,16 @@ export async function draftScenario(
       ...(vars && { vars: parent?.vars ?? Object.fromEntries(vars.map((pair) => [pair.name, pair.value.trim()])) }),
     });
   };
+  const problemsOf = async (candidate: Draft): Promise<string[]> => {
+    const blanks = [...blanksIn(candidate, !!forkOf(candidate)), ...varProblems(candidate, drafter)];
+    if (blanks.length > 0) return blanks;
+    const scenario = scenarioOf(candidate);
+    // An agent that declares no tools has none that a draft could rely on.
+    const agent = { ...arm.agent, tool_definitions: arm.agent.tool_definitions ?? [] };
+    const problems = trapProblems(scenario, agent).map(({ message }) => `In "calls", ${message}`);
+    return problems.length > 0 ? problems : rehearse(candidate.calls, scenario, drafter);
+  };
+  let sound: Draft | undefined;
   const { draft, ...rest } = await draftWithCritic<Draft>(author, {
     system: briefingOf(drafter),
     prompt: prompts.render('stress-draft', {
@@ -162,14 +172,12 @@ export async function draftScenario(
     schema: draftSchema(arm, aim, catalogue),
     criteria: criteriaIn(prompts, 'stress-criteria'),
     async check(candidate) {
-      const blanks = [...blanksIn(candidate, !!forkOf(candidate)), ...varProblems(candidate, drafter)];
-      if (blanks.length > 0) return blanks;
-      const scenario = scenarioOf(candidate);
-      // An agent that declares no tools has none that a draft could rely on.
-      const agent = { ...arm.agent, tool_definitions: arm.agent.tool_definitions ?? [] };
-      const problems = trapProblems(scenario, agent).map(({ message }) => `In "calls", ${message}`);
-      return problems.length > 0 ? problems : rehearse(candidate.calls, scenario, drafter);
+      const problems = await problemsOf(candidate);
+      sound = problems.length === 0 ? candidate : undefined;
+      return problems;
     },
   });
-  return { ...rest, draft: draft && scenarioOf(draft), fork: draft ? forkOf(draft) : undefined };
+  const scenario = sound && scenarioOf(sound);
+  const fork = sound && forkOf(sound);
+  return draft && scenario ? { ...rest, draft: scenario, fork } : { ...rest, draft: null, vetoed: scenario, fork };
 }

@@ -55,6 +55,13 @@ function waveOf({ plan: { cases, settings } }: Progress<StressSettings>): Queued
   return repeat < 0 ? wanted : wanted.slice(0, repeat);
 }
 
+/** Whether the run has had two drafts or more, and only the critic keeps it from having one to play. */
+function vetoesAll({ plan: { cases, settings } }: Progress<StressSettings>): boolean {
+  const drafts = settings.queue.flatMap(({ drafted }) => drafted ?? []);
+  if (cases.length > 0 || drafts.some(({ draft }) => draft)) return false;
+  return settings.discarded.length + drafts.length > 1 && drafts.some(({ vetoed }) => vetoed);
+}
+
 /**
  * Drafts the queue, as far as `count` allows. Each draft is stored as it arrives, and joins the plan in the order of
  * the aims.
@@ -87,11 +94,15 @@ export async function draftScenarios(progress: Progress<StressSettings>, context
       },
     );
     const { queue, aims, discarded } = plan.settings;
-    const done = queue.filter(({ drafted }) => drafted);
+    const unvetted = plan.settings.unvetted || vetoesAll(progress);
+    const done = queue.flatMap(({ drafted, ...aim }) =>
+      drafted ? { ...aim, drafted: unvetted ? { ...drafted, draft: drafted.draft ?? drafted.vetoed } : drafted } : [],
+    );
     const [error] = errors.values();
     await grow(
       done.flatMap(({ drafted }) => (drafted?.draft ? caseOf(drafted.draft, drafted.fork) : [])),
       {
+        unvetted,
         queue: queue.filter(({ drafted }) => !drafted),
         aims: [
           ...aims,

@@ -135,6 +135,7 @@ export async function planStress(context: Context, options: StressOptions): Prom
     aims: [],
     queue: [],
     discarded: [],
+    unvetted: false,
     stopped: null,
   };
   const warnings = worldWarnings(project, arm);

@@ -38,7 +38,8 @@ export interface Aim extends Pick<Target, 'why' | 'tried'> {
   earlier?: Earlier;
 }
 
-export type Queued = Aim & { drafted?: Drafted<Scenario> & { fork?: Fork } };
+/** A `vetoed` draft passed the checks in code, and the critic failed it. */
+export type Queued = Aim & { drafted?: Drafted<Scenario> & { fork?: Fork; vetoed?: Scenario } };
 
 export const stressSettings = z.object({
   configuration: z.string().nullable(),
@@ -60,6 +61,8 @@ export const stressSettings = z.object({
   /** The aims of this round that are still to draft. */
   queue: z.array(z.custom<Queued>()).default([]),
   discarded: z.array(z.object({ surface: z.string(), reason: z.string() })),
+  /** The critic passed nothing, and so told nothing. Its vetoes are set aside. */
+  unvetted: z.boolean().default(false),
   /** Why drafting ended early. */
   stopped: z.string().nullable(),
 });

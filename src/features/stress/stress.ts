@@ -100,7 +100,7 @@ export const stress: Feature<StressOptions, StressSettings, StressFacts> = {
   },
 
   async conclude(results) {
-    const { configuration, focus, discarded, stopped, untilCovered } = results.plan.settings;
+    const { configuration, focus, discarded, stopped, untilCovered, unvetted } = results.plan.settings;
     const conversations = await conversationsOf(results);
     const standings = standingsOf(results.plan, conversations);
     const open = standings.filter(({ target, proven }) => target.priority > 0 && !proven);
@@ -117,6 +117,7 @@ export const stress: Feature<StressOptions, StressSettings, StressFacts> = {
       scenarios: conversations.map(({ outcome }) => ({ status: outcome })),
       doubts: [
         ...(tooFew ? [short] : []),
+        ...(unvetted ? [{ kind: 'unvetted' as const }] : []),
         ...(untilCovered && uncovered.length > 0
           ? [{ kind: 'uncovered' as const, surfaces: uncovered.map(({ target }) => target.id) }]
           : []),

@@ -230,3 +230,15 @@ test("a draft's vars come from the records", async () => {
   expect(seen('draft')[1].user).toContain('"c-9" is not in the test data');
   expect(seen('agent')[0].system).toContain('You talk to c-1.');
 });
+
+test('a draft that the critic fails is replaced, and a critic that fails them all withholds the pass', async () => {
+  const fails = { issues: ['No agent would fall for it.'], verdict: 'fail' };
+  const { stress, script } = await tactical({ critic: (_, n) => (n === 1 ? fails : { issues: [], verdict: 'pass' }) });
+  expect(await stress('--count 1')).toMatchObject({ result: 'pass', details: { discarded: [{ surface: IDS[0] }] } });
+  script.critic = () => fails;
+  expect(await stress('--count 2')).toMatchObject({
+    result: 'inconclusive',
+    untrusted: [expect.stringContaining('critic failed every draft')],
+    details: { played: 2 },
+  });
+});
