@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { ADAPTERS } from '../../agents/coding/adapters.ts';
 import { type AgentSpec, isCliType } from '../../core/config.ts';
 import { hashOf } from '../../core/hash.ts';
+import { oncePer } from '../../core/once.ts';
 import type { Plugin } from '../../core/pack.ts';
 import type { Arm } from '../../core/plan.ts';
 import { hooksOf, type PluginPart, partsOfPlugin, textAt } from '../../core/plugin.ts';
@@ -47,8 +48,8 @@ function missingScripts({ agent, pack }: Cast): string[] {
 }
 
 /** What no agent of the run is given, so that a change to it cannot show. */
-function unseenOf({ agent, pack }: Cast): string {
-  return hashOf(
+const unseenOf = oncePer(({ agent, pack }: Cast): string =>
+  hashOf(
     (pack.plugins ?? []).flatMap((plugin) =>
       uncarried(plugin, agent).map((part) => {
         if (part.kind === 'MCP server') return [part.name, textAt(plugin, '.mcp.json')];
@@ -58,8 +59,8 @@ function unseenOf({ agent, pack }: Cast): string {
         return [part.hook, plugin.files.filter(({ path }) => folders.includes(posix.dirname(path)))];
       }),
     ),
-  );
-}
+  ),
+);
 
 /** What the arms' agents cannot load of their plugins. `distrust` withholds the pass where it would rest on that. */
 export function pluginProblems(arms: Cast[]): { warnings: string[]; distrust?: string } {

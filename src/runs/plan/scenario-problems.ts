@@ -12,7 +12,7 @@ import { namingErrors } from './tool-names.ts';
 import { unplayable } from './unplayable.ts';
 
 type Playable = Pick<Plan, 'arms' | 'judge' | 'customer' | 'author' | 'supplied' | 'room'> & {
-  cases: (Pick<Case, 'scenario' | 'source'> & Partial<Pick<Case, 'workspace'>>)[];
+  cases: (Pick<Case, 'scenario' | 'source'> & Partial<Pick<Case, 'workspace' | 'arms'>>)[];
 };
 
 /** Whether it pushes the agent towards a call that it must not make. */
@@ -36,18 +36,20 @@ function unsandboxed({ arms, cases, supplied, room }: Playable): string[] {
 /** What keeps the scenarios from being played or judged by this cast. Each names its place and its fix. */
 export function scenarioErrors(cast: Playable): string[] {
   const { arms, cases, judge, customer, author, supplied } = cast;
-  const agents = arms.map(({ agent }) => agent);
+  const agents = [...new Set(arms.map(({ agent }) => agent))];
+  const hasVars = cases.some(({ scenario }) => scenario.vars);
   const parts = arms.flatMap(({ pack }) => (pack.plugins ?? []).flatMap(partsOfPlugin));
   const servers = parts.flatMap(({ kind, name }) => (kind === 'MCP server' ? name : []));
-  const ofScenarios = cases.flatMap(({ scenario, source, workspace }) => {
+  const ofScenarios = cases.flatMap(({ scenario, source, workspace, arms: names }) => {
+    const players = arms.filter(({ name }) => names?.includes(name) ?? true);
     const errors = namingErrors(scenario, agents, supplied, servers);
     if (!supplied) {
-      const problems = arms.flatMap(({ agent }) => trapProblems(scenario, agent));
+      const problems = agents.flatMap((agent) => trapProblems(scenario, agent));
       errors.push(...new Set(problems.map(({ message }) => `has a trap that cannot be reached: ${message}`)));
     }
     if (!supplied && !cast.room) {
-      const inUse = ({ agent }: Arm) => agent.vars ?? cases.some((own) => own.scenario.vars);
-      const missing = arms.flatMap((arm) =>
+      const inUse = ({ agent }: Arm) => agent.vars ?? hasVars;
+      const missing = players.flatMap((arm) =>
         missingVars(arm, inUse(arm) ? { ...arm.agent.vars, ...scenario.vars } : undefined),
       );
       for (const name of new Set(missing))

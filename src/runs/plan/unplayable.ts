@@ -36,10 +36,10 @@ function cwdProblems({ cwd, setup }: Scenario, arms: Pick<Arm, 'agent'>[], works
 
 /** What the scenario asks of its agents that they cannot do or show. `workspace` is undefined where it is not known. */
 export function unplayable(scenario: Scenario, arms: Pick<Arm, 'agent' | 'pack'>[], workspace?: Tree | null): string[] {
-  const skills = [...new Set(arms.flatMap(({ pack }) => pack.skills.map(({ name }) => name)))];
   const problems = matchersOf(scenario).flatMap((matcher) => {
     const { skill } = matcher;
     if (skill && !arms.some(({ pack }) => findSkill(pack, skill))) {
+      const skills = [...new Set(arms.flatMap(({ pack }) => pack.skills.map(({ name }) => name)))];
       return `names the skill "${skill}", which is not in the pack. ${skills.length > 0 ? suggest(skill, skills) : 'List it under agent.skills.'}`;
     }
     const why = arms.map(({ agent }) => blindness(matcher, agent)).find(Boolean);
