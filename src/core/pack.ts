@@ -70,16 +70,19 @@ export function pluginOf({ plugins }: Pick<Pack, 'plugins'>, { path }: Skill): P
   return plugins?.find(({ skills }) => skills.includes(path));
 }
 
-/** A skill answers to its name and to its folder's name, in any letter case. */
-export function isNamed(skill: Skill, name: string): boolean {
-  return [skill.name, skill.path.split('/').at(-2)].some((own) => own?.toLowerCase() === name.toLowerCase());
-}
+/** A skill answers to its name and to its folder's name. These are in lower case. */
+export const namesOf = oncePer(({ name, path }: Skill) =>
+  [name, path.split('/').at(-2) ?? name].map((own) => own.toLowerCase()),
+);
+
+export const isNamed = (skill: Skill, name: string): boolean => namesOf(skill).includes(name.toLowerCase());
 
 export function findSkill(pack: Pack, name: string | undefined): Skill | undefined {
   // A plugin's skill also answers to `plugin:name`.
   const plain = (skill: Skill): string => {
+    if (!name?.includes(':')) return name ?? '';
     const prefix = `${pluginOf(pack, skill)?.name}:`;
-    return name?.startsWith(prefix) ? name.slice(prefix.length) : (name ?? '');
+    return name.startsWith(prefix) ? name.slice(prefix.length) : name;
   };
   return name === undefined ? undefined : pack.skills.find((skill) => isNamed(skill, plain(skill)));
 }
@@ -89,10 +92,11 @@ export function pathOf(skill: Skill, { path }: { path: string }): string {
   return skill.path.replace(/[^/]*$/, () => path);
 }
 
+const folderOf = oncePer(({ path }: Skill): string => path.slice(0, path.lastIndexOf('/') + 1));
+
 /** An `instructions` glob or another skill's folder may take in the skill's own files, so those go too. */
 export function contentWithout(pack: Pack, skill: Skill): Pick<Pack, 'instructions' | 'skills'> {
   const own = new Set([skill.path, ...[...skill.files, ...(skill.leftOut ?? [])].map((file) => pathOf(skill, file))]);
-  const folderOf = ({ path }: Skill): string => path.slice(0, path.lastIndexOf('/') + 1);
   const apart = (other: Skill): Skill =>
     own.has(other.path) || !(skill.path.startsWith(folderOf(other)) || other.path.startsWith(folderOf(skill)))
       ? other

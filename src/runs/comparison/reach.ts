@@ -26,22 +26,21 @@ const wordsIn = oncePer(
   (value: object) => new Set(stringsIn(value).flatMap((text) => text.toLowerCase().split(/[^\p{L}\p{N}_-]+/u))),
 );
 const proseOf = oncePer(({ text }: Skill) => wordsIn([text]));
-const namesOf = oncePer(({ name, path }: Skill) =>
-  [name, path.split('/').at(-2) ?? name].map((own) => own.toLowerCase()),
-);
 
 /** How a skill bears on a scenario, where the agent loads skills as it needs them. */
 export function bearingsOn(scenario: Scenario, pack: Pack, past: Past | undefined): (skill: Skill) => Bearing | Apart {
   const { skill_under_test: tested, tags } = scenario;
   const own = findSkill(pack, tested);
   const named = new Set([tested?.replace(/^.*:/, '') ?? [], tags].flat().map((name) => name.toLowerCase()));
+  const [words, prose] = [wordsIn(scenario), own && proseOf(own)];
   return (skill) => {
-    const isIn = (names: Set<string> | undefined): boolean => namesOf(skill).some((name) => names?.has(name));
+    const [name = '', folder = ''] = namesOf(skill);
+    const isIn = (names: Set<string> | undefined): boolean => !!names && (names.has(name) || names.has(folder));
     if (isIn(named)) return 'names';
     if (isIn(past?.loaded)) return 'loaded';
-    if (isIn(wordsIn(scenario))) return 'mentions';
+    if (isIn(words)) return 'mentions';
     for (const offered of past?.offered ?? []) if (hasSkill(offered, skill)) return 'never_loaded';
-    return own && !isIn(proseOf(own)) ? 'other_skill' : 'no_history';
+    return own && !isIn(prose) ? 'other_skill' : 'no_history';
   };
 }
 
