@@ -119,7 +119,10 @@ export async function draftTests(
       const twin = await draftTwin({ arm: written(arm), project, author, signal }, scenario);
       const name = `${scenario.name} (twin ${requests.length + 1})`;
       return { ...twin, draft: twin.draft && loadScenario({ ...twin.draft, name }) };
+    }).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
     });
+    if (!result) return 'interrupted';
     const failed = result instanceof ProviderError;
     if (failed && (result.kind === 'budget' || (result.kind === 'outage' && settings.screened))) return result.kind;
     if (failed) plan.warnings = [...plan.warnings, `${label}: not done. ${result.message}`];

@@ -39,8 +39,11 @@ export async function readSurvey(
 ): Promise<Survey> {
   const written = <T>(value: T): T => withSecrets(value, project.secrets, process.env);
   const run = written(surveyed.run);
-  const same = (a: unknown, b: unknown): boolean => hashOf(a) === hashOf(b);
-  const arm = run.plan.arms.find(({ pack, agent }) => pack.hash === present.pack.hash && same(agent, present.agent));
+  // A stress run fills in the agent's channel and language, which only its customers go by.
+  const essence = ({ channel: _, language: __, ...agent }: Arm['agent']): string => hashOf(agent);
+  const arm = run.plan.arms.find(
+    ({ pack, agent }) => pack.hash === present.pack.hash && essence(agent) === essence(present.agent),
+  );
   const scenarios = own
     .filter(({ scenario }) => wasPlayed(scenario, run.plan))
     .map((written): Surveyed => {

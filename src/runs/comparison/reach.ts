@@ -4,6 +4,7 @@ import { oncePer } from '../../core/once.ts';
 import {
   findSkill,
   hasSkill,
+  namesOf,
   type Pack,
   type Plugin,
   pluginOf,

@@ -21,7 +21,8 @@ interface Bill {
   ms: number;
 }
 
-interface Sample extends Drawn, Pick<TrialRow, 'tool_calls'> {
+interface Sample extends Drawn {
+  tool_calls: number;
   bill: Bill;
   played: Arm;
 }

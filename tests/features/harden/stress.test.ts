@@ -35,8 +35,8 @@ it('edits a policy from the failures of a stress run, and tries it on their twin
   });
   expect((await duress(dir, 'stress --count 1')).code).toBe(1);
   const customers = seen('customer').length;
-  const { json, stderr } = await duress(dir, 'harden policy.md --from latest --write --json');
-  expect(json?.details, stderr + json?.details.reasons + JSON.stringify(json?.inconclusive)).toMatchObject({
+  const { json } = await duress(dir, 'harden policy.md --from latest --write --json');
+  expect(json.details, JSON.stringify([json.error, json.details?.reasons, json.inconclusive])).toMatchObject({
     verdict: 'accepted',
     written: ['policy.md'],
   });
