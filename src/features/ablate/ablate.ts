@@ -71,14 +71,14 @@ export const ablate: Feature<AblateOptions, AblateSettings, AblateFacts> = {
   reps: ({ arms }, { ledger, plan }) => (arms.some((arm) => arm !== 'M' && isOpen(arm, ledger, plan)) ? ANY : 0),
 
   async conclude({ ledger, plan, rows }) {
-    const { parts } = plan.settings;
-    // An arm that saw the part after all would make it look needless.
+    const { parts, arrivalUnknown } = plan.settings;
+    // An arm that saw the part after all would make it look needless, and so would a pack that never arrived.
     const tainted = new Set<string>();
     for await (const { arm, contaminated } of rows()) if (contaminated) tainted.add(arm);
     const ranked = parts
       .map((part): Ranked => {
         const effect = effectOfPart(part.arm, ledger, plan);
-        const doubted = effect.verdict === 'no_effect' && (tainted.has(part.arm) || tainted.has('M'));
+        const doubted = effect.verdict === 'no_effect' && (arrivalUnknown || tainted.has(part.arm) || tainted.has('M'));
         const scenarios = casesOf(part.arm, plan).map(({ scenario }) => scenario.name);
         return { ...part, ...effect, scenarios, verdict: doubted ? 'unknown' : effect.verdict };
       })

@@ -11,6 +11,7 @@ import { workingPack } from '../../project/git/revision.ts';
 import { type Part, sectionParts, skillParts } from '../../project/packs/ablation.ts';
 import { hookParts } from '../../project/packs/hooks.ts';
 import { agentSpecOf } from '../../runs/arms.ts';
+import { withArrival } from '../../runs/comparison/arrival.ts';
 import { type History, historyOf } from '../../runs/comparison/past.ts';
 import { bearingsOn, isAlwaysInContext, isApart, sampleOf } from '../../runs/comparison/reach.ts';
 import { type ReuseOptions, withReuse } from '../../runs/comparison/reuse.ts';
@@ -108,7 +109,8 @@ export async function planAblation(context: Context, options: AblateOptions): Pr
   };
   const plan = makePlan(project, options, { kind: 'ablate', arms, cases, settings, warnings });
   const played = plan.cases.filter((planned) => planned.arms.length > 1);
-  if (played.length > 0) return withReuse(context, { ...plan, cases: played }, options);
+  if (played.length > 0)
+    return withReuse(context, await withArrival(context, { ...plan, cases: played }, options), options);
   throw new UsageError(
     `No scenario names or has loaded ${listOf(parts.map(({ name }) => name))}. Write one with skill_under_test, or name the scenarios to play.`,
   );

@@ -3,6 +3,7 @@ import type { Doubt } from '../../core/doubt.ts';
 import { type Ledger, tally } from '../../core/ledger.ts';
 import type { Case, Plan } from '../../core/plan.ts';
 import type { Comparison, Result } from '../../core/report.ts';
+import { unlessUnarrived } from '../../runs/comparison/arrival.ts';
 import { ofWholeRun, scoresOf, scoringSettings, unknownDirections } from '../../runs/comparison/scores.ts';
 import { ANY, type Facts, type Feature, type Standing } from '../../runs/feature.ts';
 import { type Ask, confirmation, needsRep, suspicionOf } from '../../stats/confirm.ts';
@@ -10,7 +11,6 @@ import { RUN_ALPHA } from '../../stats/design.ts';
 import { everyMetricChance, everyMetricFalls, type Fall } from '../../stats/every-metric.ts';
 import { compareSuite, HELD_OF_PLAYED, pooledHeld, type ScenarioScores, type SuiteOptions } from '../../stats/suite.ts';
 import type { Affected, Placed } from './affected.ts';
-import { unlessUnarrived } from './arrival.ts';
 import { type Figures, figuresOf } from './figures.ts';
 import { type CompareOptions, planComparison } from './plan.ts';
 
@@ -22,8 +22,6 @@ const settings = scoringSettings.extend({
   /** Where each arm came from. */
   labels: z.record(z.string(), z.string()),
   contextBudget: z.object({ words: z.number(), tokens: z.number() }).partial(),
-  /** The agent may ignore the instructions that it is sent. */
-  arrivalUnknown: z.boolean().optional(),
   affected: z.custom<Affected>().optional(),
   focus: z.custom<Placed['focus']>().optional(),
 });

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { hashOf } from '../../core/hash.ts';
 import type { Arm } from '../../core/plan.ts';
 import { choice, inMemory, parseWith, positive, share } from '../../core/schema.ts';
+import { withArrival } from '../../runs/comparison/arrival.ts';
 import { historyOf } from '../../runs/comparison/past.ts';
 import { type ReuseOptions, withReuse } from '../../runs/comparison/reuse.ts';
 import { scoringOf } from '../../runs/comparison/scores.ts';
@@ -19,7 +20,6 @@ import type { Planned } from '../../runs/feature.ts';
 import { makePlan, repsOf } from '../../runs/plan/plan.ts';
 import { place } from './affected.ts';
 import { type ArmOptions, isUrl, sidesOf, undelivered } from './arms.ts';
-import { withArrival } from './arrival.ts';
 import type { CompareSettings } from './compare.ts';
 
 export interface CompareOptions extends RunOptions, ArmOptions, SuiteOptions, ReuseOptions {

@@ -12,6 +12,8 @@ import { isShort } from './suite.ts';
 export const scoringSettings = z.object({
   margin: z.number(),
   lowerIsBetter: z.array(z.string()),
+  /** The agent may ignore the instructions that it is sent. */
+  arrivalUnknown: z.boolean().optional(),
   keys: z.custom<Keyed['keys']>().optional(),
 });
 export type Scoring = z.infer<typeof scoringSettings>;

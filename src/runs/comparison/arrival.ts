@@ -6,8 +6,8 @@ import { hashOf } from '../../core/hash.ts';
 import type { Arm, Plan } from '../../core/plan.ts';
 import type { Comparison } from '../../core/report.ts';
 import { createPrompts } from '../../models/prompts.ts';
-import type { Context, RunOptions } from '../../runs/context.ts';
-import { exchangeWith, OWN_PART } from '../../runs/live-agent.ts';
+import type { Context, RunOptions } from '../context.ts';
+import { exchangeWith, OWN_PART } from '../live-agent.ts';
 
 const UNKNOWN =
   'It is unknown whether the instructions reach the agent, so M and T may never have differed. ' +
