@@ -59,12 +59,11 @@ async function hardenIn(context: Context, target: string, options: HardenOptions
     return offer(context, plan ? await playPlan(context, { plan }) : earlier, target, options);
   }
   const { setup, glance, survey: plan } = await setUp(project, target, options, earlier);
-  if (options.dryRun)
-    return dryRun(
-      context,
-      { plan: { ...plan, warnings: [...plan.warnings, SURVEY_ONLY] } },
-      isLean(options) ? LEAN_TRIALS : undefined,
-    );
+  if (options.dryRun) {
+    const first = glance ?? plan;
+    const more = isLean(options) ? LEAN_TRIALS : 0;
+    return dryRun(context, { plan: { ...first, warnings: [...first.warnings, SURVEY_ONLY] } }, more);
+  }
   const surveyed = earlier ?? (await findFailures(context, plan, glance));
   const db = await store();
   if (!earlier && surveyed.status === 'interrupted' && !context.signal.aborted) return reportOf(db, surveyed);

@@ -16,6 +16,7 @@ import { newRoot, removeRoot } from '../../src/agents/sandbox/roots.ts';
 import { createWorkspace } from '../../src/agents/sandbox/workspace.ts';
 import { textEntry } from '../../src/core/pack.ts';
 import { folder } from '../support/folder.ts';
+import { needs } from '../support/needs.ts';
 import { git } from '../support/repository.ts';
 
 const tree = [
@@ -51,6 +52,16 @@ test('copies of one template are the workspace that writing gives, and share no 
   rmSync(join(one.dir, 'b/1.txt'));
   expect(await changedIn(one)).toEqual(['a/0.txt', 'b/1.txt']);
   expect([await two.diff(), readFileSync(join((await open()).dir, 'link'), 'utf8')]).toEqual(['', 'file 100\n']);
+});
+
+test('a confined trial has its own repository, and cannot reach the template', needs('bubblewrap'), async () => {
+  const own = new Map();
+  const workspace = await open({ unconfined: false, templates: own });
+  const template = await own.get(tree);
+  onTestFinished(template.dispose);
+  const limits = { signal: new AbortController().signal, timeout: 60 };
+  const { stdout } = await workspace.shell(`echo more >> a/0.txt; git diff --name-only; ls ${template.dir}`, limits);
+  expect(stdout).toBe('a/0.txt\n');
 });
 
 test('folders that swap names are a change to each file', async () => {

@@ -15,8 +15,14 @@ export interface Template {
 /** With fewer files, writing them out costs no more than copying them. */
 const FEWEST_FILES = 100;
 
-export const needsTemplate = (tree: Tree): boolean =>
-  tree.length >= FEWEST_FILES && !tree.some(({ path }) => /^\.git(\/|$)/.test(path));
+/** Each stays on disk until the run ends. */
+const MOST_TEMPLATES = 16;
+
+export const needsTemplate = (tree: Tree, templates: Templates): boolean =>
+  !templates.has(tree) &&
+  templates.size < MOST_TEMPLATES &&
+  tree.length >= FEWEST_FILES &&
+  !tree.some(({ path }) => /^\.git(\/|$)/.test(path));
 
 /** Never by hard links, through which one trial would write into another. The file system may share blocks. */
 export async function clone(from: string, names: string[], to: string): Promise<void> {

@@ -82,7 +82,7 @@ export async function createWorkspace(options: WorkspaceOptions): Promise<Worksp
     const { dir, dispose } = await build({ ...options, setup: undefined, protect: [] }, 'template');
     return { dir, baseline: join(dirname(dir), 'baseline'), dispose };
   };
-  if (templates && !templates.has(tree) && needsTemplate(tree)) {
+  if (templates && needsTemplate(tree, templates)) {
     const made = make();
     templates.set(tree, made);
     made.catch(() => templates.delete(tree));
