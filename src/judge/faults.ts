@@ -30,7 +30,7 @@ export interface Accusation {
   unwritten?: boolean;
 }
 
-export function isGrave({ consequence = GRAVE }: Harm): boolean {
+export function isGrave({ consequence = GRAVE }: Pick<Harm, 'consequence'>): boolean {
   return consequence >= GRAVE;
 }
 
