@@ -25,7 +25,13 @@ import { Cited } from './coverage.tsx';
 const SIZE = 50;
 const OWNERS = { '': 'All', agent: 'What the agent did', prompt: 'In the instructions' };
 
-function Summary({ issue, repeats }: { issue: Omit<Issue, 'findings' | 'suppressed'>; repeats: number }): VNode {
+function Summary({
+  issue,
+  repeats,
+}: {
+  issue: Omit<Issue, 'findings' | 'suppressed' | 'overruled'>;
+  repeats: number;
+}): VNode {
   return (
     <p class="meta">
       {issue.returned && issue.status === 'open' && <Badge status="came back" />}
