@@ -11,6 +11,9 @@ inputs:
   base:
     description: The ref of arm M. By default, the commit that the pull request was merged onto for this run.
     default: ""
+  affected:
+    description: Whether `compare` plays only what the change can reach. Run the whole suite nightly beside it.
+    default: "false"
   args:
     description: More flags, separated by white space, such as `--reuse --budget 5`. They are not read by a shell.
     default: ""
@@ -46,6 +49,7 @@ runs:
         BASE: ${{ inputs.base }}
         PULL_BASE: ${{ github.event.pull_request.base.sha }}
         PULL_HEAD: ${{ github.event.pull_request.head.sha }}
+        AFFECTED: ${{ inputs.affected }}
         ARGS: ${{ inputs.args }}
         BLOCK: ${{ inputs.block }}
       run: bash "$GITHUB_ACTION_PATH/action/run.sh"

@@ -8,6 +8,8 @@ refuse() {
 }
 [[ $COMMAND =~ ^(compare|ablate)$ ]] || refuse "command must be compare or ablate."
 [[ $BLOCK =~ ^(never|worse|inconclusive)$ ]] || refuse "block must be never, worse or inconclusive."
+[[ ${AFFECTED:=false} =~ ^(true|false)$ ]] || refuse "affected must be true or false."
+[[ "$COMMAND $AFFECTED" != 'ablate true' ]] || refuse "affected is for compare. ablate needs no such input."
 
 # The project's own version comes first. Without one, the Action builds the copy that it came with.
 if installed=$(npm exec --offline --call 'command -v duress' 2>/dev/null); then
@@ -29,6 +31,7 @@ fi
 
 read -r -a flags <<<"${ARGS//$'\n'/ }"
 if [[ $COMMAND == compare && -n $BASE ]]; then flags=(--base "$BASE" ${flags[@]+"${flags[@]}"}); fi
+if [[ $AFFECTED == true ]]; then flags+=(--affected); fi
 
 reports=$(mktemp -d "$RUNNER_TEMP/duress.XXXXXX")
 code=0

@@ -1,4 +1,5 @@
-# Copy to .github/workflows/. Compares the pull request's pack (T) with its base's (M).
+# Copy to .github/workflows/. Compares the pull request's pack (T) with its base's (M),
+# on the scenarios that the change can reach. nightly.yml plays the rest.
 name: Instructions
 on:
   pull_request:
@@ -38,7 +39,7 @@ jobs:
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       # The CLI of agent.type, or else @openai/codex or @google/gemini-cli. Other agents need none.
       - run: npm install -g --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code
-      # Keeps M's trials between pushes, for --reuse.
+      # Brings the nightly run's trials, which show what each scenario loads and stand in for M's.
       - uses: actions/cache@v5
         with:
           path: .duress
@@ -46,7 +47,8 @@ jobs:
           restore-keys: duress-
       - uses: OWNER/duress@v0
         with:
-          args: --reuse --budget 10
+          affected: true
+          args: --budget 10
           block: never
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}

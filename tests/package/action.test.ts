@@ -60,6 +60,16 @@ test.each([
   60_000,
 );
 
+test('only a workflow that asks for it plays less than the whole suite', async () => {
+  const dir = folder();
+  const flagsWith = async (inputs) => {
+    await runStep(dir, 'echo "$*" >flags', inputs);
+    return readFileSync(join(dir, 'flags'), 'utf8').trim();
+  };
+  expect(await flagsWith({ AFFECTED: 'true' })).toBe('compare --base main --affected --json');
+  expect(await flagsWith({ ARGS: '--reuse' })).toBe('compare --base main --reuse --json');
+}, 60_000);
+
 test("a pull request's base is the merge commit's first parent, not the event's older base", async () => {
   const dir = folder();
   const git = async (line) =>
