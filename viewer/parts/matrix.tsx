@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { ArmSummary, Counts, Report } from '../../src/core/report.ts';
 import { OUTCOMES } from '../../src/core/trial.ts';
 import { percent, percentRange } from '../../src/core/words.ts';
@@ -8,10 +7,9 @@ import type { Mark, ScenarioRow } from '../../src/report/views/shapes.ts';
 import type { Filter } from '../filter.ts';
 import { here, trialHref } from '../route.ts';
 import { Folded, Sentence } from './basics.tsx';
-import { Badge, MarkLink, MEANINGS, Sign, words } from './status.tsx';
+import { Badge, Marks, MEANINGS, Sign, words } from './status.tsx';
 
 const ROWS_SHOWN = 20;
-const MARKS_SHOWN = 200;
 
 const ROLES: Partial<Record<Report['kind'], Record<string, string>>> = {
   prove: { red: 'without the skill', green: 'with the skill' },
@@ -104,30 +102,6 @@ function labelOf({ rep, outcome, partial, contaminated, retried }: Mark): string
   return [`Rep ${rep}: ${words(outcome)}`, ...notes].filter(Boolean).join(', ');
 }
 
-/** Tab stops at the first mark, and the arrow keys go on from its page. */
-function Marks({ run, marks, filter }: { run: string; marks: Mark[]; filter: Filter }): VNode {
-  const [all, setAll] = useState(false);
-  const shown = all ? marks : marks.slice(0, MARKS_SHOWN);
-  return (
-    <div class="marks">
-      {shown.map((mark, index) => (
-        <MarkLink
-          outcome={mark.outcome}
-          href={trialHref(run, mark.id, { ...filter })}
-          label={labelOf(mark)}
-          flagged={mark.partial || mark.contaminated}
-          skipped={index > 0}
-        />
-      ))}
-      {marks.length > shown.length && (
-        <button type="button" onClick={() => setAll(true)}>
-          {marks.length - shown.length} more
-        </button>
-      )}
-    </div>
-  );
-}
-
 function Row({ report, row: { name, cells }, filter }: { report: Report; row: ScenarioRow; filter: Filter }): VNode {
   const { status, advice, arms = [] } = report.scenarios.find((scenario) => scenario.name === name) ?? {};
   return (
@@ -144,7 +118,15 @@ function Row({ report, row: { name, cells }, filter }: { report: Report; row: Sc
               {report.arms.length > 1 && <b>{arm} </b>}
               <Rate counts={arms.find((counts) => counts.name === arm)} />
             </p>
-            <Marks run={report.run} marks={marks} filter={filter} />
+            <Marks
+              items={marks}
+              mark={(mark) => ({
+                outcome: mark.outcome,
+                href: trialHref(report.run, mark.id, { ...filter }),
+                label: labelOf(mark),
+                flagged: mark.partial || mark.contaminated,
+              })}
+            />
           </div>
         ))}
         {advice && (

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 import type { Counts, Report } from '../../src/core/report.ts';
 import { OUTCOMES, type Outcome } from '../../src/core/trial.ts';
 
@@ -88,6 +89,33 @@ export function MarkLink({ outcome, href, label, flagged, skipped }: MarkProps):
     >
       {SIGNS[outcome]}
     </a>
+  );
+}
+
+const MARKS_SHOWN = 200;
+
+/** The arrow keys move between marks, since Tab stops only at the first. */
+function moveFocus({ key, target }: KeyboardEvent): void {
+  const { previousElementSibling, nextElementSibling } = target as Element;
+  const to = key === 'ArrowLeft' ? previousElementSibling : key === 'ArrowRight' ? nextElementSibling : null;
+  (to as HTMLElement | null)?.focus();
+}
+
+/** A mark for each item. A button shows more of a long list, until all are there. */
+export function Marks<T>({ items, mark }: { items: T[]; mark(item: T): Omit<MarkProps, 'skipped'> }): VNode {
+  const [most, setMost] = useState(MARKS_SHOWN);
+  return (
+    // biome-ignore lint/a11y/noStaticElementInteractions: the keys come from the links within
+    <div class="marks" onKeyDown={moveFocus}>
+      {items.slice(0, most).map((item, index) => (
+        <MarkLink {...mark(item)} skipped={index > 0} />
+      ))}
+      {items.length > most && (
+        <button type="button" onClick={() => setMost(most * 5)}>
+          {(items.length - most).toLocaleString('en')} more
+        </button>
+      )}
+    </div>
   );
 }
 
