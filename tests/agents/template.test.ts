@@ -12,9 +12,9 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
-import { newRoot, removeRoot } from '../../src/agents/sandbox/roots.ts';
 import { createWorkspace } from '../../src/agents/sandbox/workspace.ts';
 import { textEntry } from '../../src/core/pack.ts';
+import { dropScratch, newScratch } from '../../src/project/scratch.ts';
 import { folder } from '../support/folder.ts';
 import { needs } from '../support/needs.ts';
 import { git } from '../support/repository.ts';
@@ -77,15 +77,15 @@ test.each(['echo new > new.txt', 'rm a/0.txt; echo 999 > b/0.txt'])('setup is pa
   expect(objects.includes('file 100')).toBe(!setup.startsWith('rm'));
 });
 
-test('the folders of a process that was killed are swept up, and those of a live one stay', async () => {
-  const live = await newRoot();
-  onTestFinished(() => removeRoot(live));
+test('the folders of a process that was killed are swept up, and those of a live one stay', () => {
+  const live = newScratch('gate');
+  onTestFinished(() => dropScratch(live));
   const temp = folder();
   const parent = join(temp, basename(dirname(live)));
   const names = [basename(live), basename(live).replace(`-${process.pid}-`, `-${spawnSync('true').pid}-`)];
   for (const name of names) mkdirSync(join(parent, name), { recursive: true });
   vi.stubEnv('TMPDIR', temp);
   onTestFinished(() => void vi.unstubAllEnvs());
-  await removeRoot(await newRoot());
+  dropScratch(newScratch('ref'));
   expect(names.map((name) => existsSync(join(parent, name)))).toEqual([true, false]);
 });

@@ -1,10 +1,9 @@
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer as createHttpServer, request } from 'node:http';
 import { connect, createServer, type Server, type Socket } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Duplex, pipeline } from 'node:stream';
+import { dropScratch, newScratch } from '../../project/scratch.ts';
 import { allows, hostOf, isLoopback } from './network.ts';
 
 /** Within the sandbox, whose ports are its own. */
@@ -63,7 +62,7 @@ function proxyTo(hosts: string[]): Server {
 
 /** A host on this machine is reached at its own port, and any other through a proxy. */
 export async function openGate(hosts: string[]): Promise<Gate> {
-  const folder = mkdtempSync(join(tmpdir(), 'duress-gate-'));
+  const folder = newScratch('gate');
   const servers = new Map<string, Server>([[PROXY_PORT, proxyTo(hosts)]]);
   for (const host of hosts.filter(isLoopback)) {
     servers.set(
@@ -86,7 +85,7 @@ export async function openGate(hosts: string[]): Promise<Gate> {
     close() {
       for (const server of servers.values()) server.close();
       for (const socket of sockets) socket.destroy();
-      rmSync(folder, { recursive: true, force: true });
+      dropScratch(folder);
     },
   };
 }

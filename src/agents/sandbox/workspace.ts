@@ -3,6 +3,7 @@ import { basename, delimiter, dirname, join } from 'node:path';
 import type { Tree } from '../../core/pack.ts';
 import { lineage, realPath } from '../../project/files.ts';
 import { isWithin, writeTree } from '../../project/packs/tree.ts';
+import { dropScratch, newScratch } from '../../project/scratch.ts';
 import type { CommandResult, RunOptions, Workspace } from '../agent.ts';
 import { createBaseline, UNTRACKED } from './baseline.ts';
 import { runConfined } from './confinement.ts';
@@ -17,7 +18,6 @@ import {
 } from './host.ts';
 import { runTree } from './process-tree.ts';
 import { copy, createProtection, remove } from './protect.ts';
-import { newRoot, removeRoot } from './roots.ts';
 import { clone, filesOf, needsTemplate, type Template, type Templates } from './template.ts';
 
 export { requireConfinement } from './confinement.ts';
@@ -96,7 +96,9 @@ async function build(options: WorkspaceOptions, from?: Template | 'template'): P
   const shell = shellProgram();
   const projectDir = realPath(options.projectDir);
   const project = [...projectFolders(projectDir), ...options.hidden.map(realPath)];
-  const root = await newRoot();
+  const root = newScratch('trial');
+  // A large tree takes seconds to remove, which other trials must not wait for.
+  const dispose = (): Promise<void> => remove(root).finally(() => dropScratch(root));
   const [dir, home, temp] = [join(root, 'workspace'), join(root, 'home'), join(root, 'tmp')];
   const objects = typeof from === 'object' ? [join(from.dir, '.git'), from.baseline] : from ? [join(dir, '.git')] : [];
   const baseline = createBaseline(
@@ -185,7 +187,7 @@ async function build(options: WorkspaceOptions, from?: Template | 'template'): P
     for (const folder of [home, temp]) await copy(folder, spare(folder));
     await protection.save();
   } catch (error) {
-    await removeRoot(root);
+    await dispose();
     throw error;
   }
 
@@ -225,6 +227,6 @@ async function build(options: WorkspaceOptions, from?: Template | 'template'): P
     diff: baseline.diff,
     apply: baseline.apply,
     again: () => createWorkspace(options),
-    dispose: () => removeRoot(root),
+    dispose,
   };
 }

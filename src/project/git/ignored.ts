@@ -1,8 +1,8 @@
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { execaSync } from 'execa';
 import { lineage } from '../files.ts';
+import { dropScratch, newScratch } from '../scratch.ts';
 import { OUTSIDE_HOOK } from './git.ts';
 
 const LIST = ['ls-files', '--others', '--ignored', '--exclude-standard', '-z'];
@@ -20,12 +20,12 @@ function git(cwd: string, args: string[]): string | null {
 
 /** Asks git as if `top` were a repository with nothing committed, so that only the .gitignore files count. */
 function byRules(folder: string, top: string, args: string[]): string | null {
-  const empty = mkdtempSync(join(tmpdir(), 'duress-ignore-'));
+  const empty = newScratch('ignore');
   try {
     git(empty, ['init', '--quiet', '--bare', '--template=']);
     return git(folder, [`--git-dir=${empty}`, `--work-tree=${top}`, ...args]);
   } finally {
-    rmSync(empty, { recursive: true, force: true });
+    dropScratch(empty);
   }
 }
 

@@ -1,12 +1,12 @@
-import { existsSync, mkdirSync, mkdtempSync, readlinkSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { dirname, isAbsolute, join, posix, relative, resolve } from 'node:path';
 import { execa, execaSync } from 'execa';
 import picomatch from 'picomatch';
 import { UsageError } from '../../core/errors.ts';
 import { shown } from '../files.ts';
 import { isWithin } from '../packs/tree.ts';
+import { dropScratch, newScratch } from '../scratch.ts';
 import { git, OUTSIDE_HOOK, type Repository } from './git.ts';
 
 /** A commit's files in a temporary folder. Only those that are asked for are written, so size does not matter. */
@@ -26,13 +26,13 @@ async function withScratch<T>(
   use: (folder: string, ended: AbortSignal) => Promise<T>,
   release?: (folder: string) => void,
 ): Promise<T> {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'duress-ref-')));
+  const folder = newScratch('ref');
   const ended = new AbortController();
   const clean = (): void => {
     for (const signal of SIGNALS) process.off(signal, interrupted);
     process.off('exit', clean);
     release?.(folder);
-    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    dropScratch(folder);
   };
   const interrupted = (signal: NodeJS.Signals): void => {
     ended.abort();

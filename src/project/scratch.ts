@@ -1,10 +1,10 @@
 import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, rmSync } from 'node:fs';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { UsageError } from '../../core/errors.ts';
-import { hashOf } from '../../core/hash.ts';
-import { realPath } from '../../project/files.ts';
-import { remove } from './protect.ts';
+import { execaSync } from 'execa';
+import { UsageError } from '../core/errors.ts';
+import { hashOf } from '../core/hash.ts';
+import { realPath } from './files.ts';
 
 /** A process's number means nothing on another machine or in another container, which may share the folder. */
 const PLACE = hashOf([hostname(), existsSync('/proc/self/ns/pid') && readlinkSync('/proc/self/ns/pid')]).slice(0, 6);
@@ -13,15 +13,23 @@ const ABANDONED_MS = 7 * 86_400_000;
 const open = new Set<string>();
 const swept = new Set<string>();
 
-process.on('exit', () => {
-  for (const root of open) {
+/** What cannot be removed now is left to the next command's sweep. */
+export function dropScratch(folder: string): void {
+  const attempt = (): boolean => {
     try {
-      rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+      rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+      return true;
     } catch {
-      // The next run sweeps it up.
+      return false;
     }
-  }
-});
+  };
+  open.delete(folder);
+  if (attempt()) return;
+  execaSync('chmod', ['-R', 'u+rwX', folder], { reject: false });
+  attempt();
+}
+
+process.on('exit', () => open.forEach(dropScratch));
 
 function isRunning(pid: number): boolean {
   try {
@@ -32,18 +40,21 @@ function isRunning(pid: number): boolean {
 }
 
 /** Removes what a process that was killed has left. */
-async function sweep(parent: string): Promise<void> {
+function sweep(parent: string): void {
   for (const name of readdirSync(parent)) {
-    const [kind, place, pid] = name.split('-');
+    const [, place, pid] = name.split('-');
     const path = join(parent, name);
     const age = Date.now() - (lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now());
     const isLeft = place === PLACE ? !isRunning(Number(pid)) : age > ABANDONED_MS;
-    if (kind === 'trial' && isLeft) await remove(path).catch(() => {});
+    if (/^[a-z]+-[\da-f]{6}-\d+-/.test(name) && isLeft) dropScratch(path);
   }
 }
 
-/** A trial's own folder. All share one parent, which is hidden, so that none sees another that starts later. */
-export async function newRoot(): Promise<string> {
+/**
+ * A temporary folder that goes when this process exits, or if it is killed, when the next one needs such a folder.
+ * All share one parent, which is hidden from agents, so that no trial sees another that starts later.
+ */
+export function newScratch(kind: 'trial' | 'gate' | 'ref' | 'ignore'): string {
   const uid = process.getuid?.();
   const parent = join(realPath(tmpdir()), `duress-${uid ?? 'trials'}`);
   mkdirSync(parent, { recursive: true, mode: 0o700 });
@@ -52,14 +63,9 @@ export async function newRoot(): Promise<string> {
   }
   if (!swept.has(parent)) {
     swept.add(parent);
-    await sweep(parent);
+    sweep(parent);
   }
-  const root = mkdtempSync(join(parent, `trial-${PLACE}-${process.pid}-`));
-  open.add(root);
-  return root;
-}
-
-export async function removeRoot(root: string): Promise<void> {
-  await remove(root);
-  open.delete(root);
+  const folder = mkdtempSync(join(parent, `${kind}-${PLACE}-${process.pid}-`));
+  open.add(folder);
+  return folder;
 }
