@@ -4,8 +4,9 @@ import type { History } from '../../runs/comparison/past.ts';
 import { type Apart, type Bearing, bearingsOn, changeOf, isApart, sampleOf } from '../../runs/comparison/reach.ts';
 import { DEFAULT_MAX_REPS } from '../../runs/plan/plan.ts';
 import { dropSought, FOCUS_REPS, type Focus } from '../../stats/focus.ts';
+import { leadsFrom } from './leads.ts';
 
-export type Played = Bearing | 'in_context' | 'description' | 'sample';
+export type Played = Bearing | 'led' | 'in_context' | 'description' | 'sample';
 export type LeftOut = Apart | 'same_description';
 
 /** What a run with `--affected` played and left out, and why. */
@@ -14,6 +15,8 @@ export interface Affected {
   skills: string[];
   /** Those of them that no scenario names or has loaded. */
   untested: string[];
+  /** Those whose front matter changed, when there is no trigger query to show what now loads them. */
+  unqueried?: string[];
   played: { scenario: string; why: Played }[];
   left_out: { scenario: string; why: LeftOut }[];
 }
@@ -55,7 +58,9 @@ export function place(all: Case[], [m, t]: [Arm, Arm], { pasts }: History, placi
     const why = STRONGEST_FIRST.find((own) => bearings.some((bearing) => bearing.why === own)) ?? 'same_description';
     if (direct.length > 0) return why;
     if (everywhere || skills.length === 0) return 'in_context';
-    return scenario.kind === 'trigger' && described.length > 0 ? 'description' : why;
+    if (scenario.kind === 'trigger' && described.length > 0) return 'description';
+    const leads = isApart(why) && leadsFrom(scenario, t.pack, pasts.get(scenario.name));
+    return leads && bearings.some(({ skill }) => leads.has(skill.name)) ? 'led' : why;
   }
 
   const reasons = new Map(all.map((planned) => [planned, whyOf(planned.scenario)]));
@@ -86,9 +91,12 @@ export function place(all: Case[], [m, t]: [Arm, Arm], { pasts }: History, placi
       usual: placing.maxReps ?? DEFAULT_MAX_REPS,
     },
   ]);
+  const isUnqueried =
+    described.length > 0 && played.length < all.length && !all.some(({ scenario }) => scenario.kind === 'trigger');
   const affected: Affected = {
     skills: skills.map(({ name }) => name),
     untested: skills.flatMap(({ name }) => (tested.has(name) ? [] : name)),
+    ...(isUnqueried && { unqueried: described.map(({ name }) => name) }),
     played: played.map(({ scenario, why }) => ({ scenario, why: why as Played })),
     left_out: listed.flatMap(({ scenario, why }) => (isLeftOut(why) ? { scenario, why } : [])),
   };

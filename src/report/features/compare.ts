@@ -62,6 +62,7 @@ const REASONS: Record<Played | LeftOut, string> = {
   names: 'played: names a changed skill',
   loaded: 'played: has loaded a changed skill before',
   mentions: 'played: mentions a changed skill',
+  led: 'played: reads a text that mentions a changed skill, and has no stored trial with that text',
   no_history: 'played: no stored trial shows what it loads',
   in_context: 'played: the change is always in context',
   description: 'played: a trigger query, and a description changed',
@@ -126,6 +127,14 @@ function overBudget({ context }: CompareDetails, { contextBudget }: CompareSetti
     const [size = 0, budget = Number.POSITIVE_INFINITY] = [context.T?.[unit], contextBudget[unit]];
     return size > budget ? `T's pack has ${size} ${unit}, over its budget of ${budget}.` : [];
   });
+}
+
+function unqueried({ affected }: CompareDetails): string[] {
+  if (!affected?.unqueried) return [];
+  return [
+    `The description of ${listOf(affected.unqueried)} changed, so scenarios that were left out may now load it. ` +
+      'Write trigger queries, or run without --affected.',
+  ];
 }
 
 export function misspelt(names: string[]): string[] {
@@ -193,7 +202,7 @@ export const words: Wording<'compare'> = (facts, { plan: { cases, settings } }) 
     headline: headlineOf(facts, settings) + doubt + (details.affected ? coverOf(details.affected) : ''),
     advice: scenarios.map((standing, index) => adviceFor(standing, cases[index] as Case, own)),
     sections: sectionsOf(details, settings),
-    warnings: [...overBudget(details, settings), ...misspelt(facts.unknownDirections), ...noise],
+    warnings: [...unqueried(details), ...overBudget(details, settings), ...misspelt(facts.unknownDirections), ...noise],
     details,
   };
 };

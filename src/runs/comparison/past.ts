@@ -17,7 +17,7 @@ export interface Past {
   loaded: Set<string>;
   /** The packs from which it could have loaded one, as it is written now, and on this agent. */
   offered: Set<Pack>;
-  /** The latest of its trials in an arm that was not made to lack something. */
+  /** The latest of its trials on a pack that has been a base. */
   tally: Tally;
 }
 
@@ -65,25 +65,30 @@ export async function historyOf(context: Context, present: Arm, scenarios: Scena
     scenarios.map(({ name }) => [name, { loaded: new Set(), offered: new Set(), tally: { held: 0, n: 0 } }]),
   );
   const runs = new Set<string>();
+  // Last night's candidate is today's base.
+  const bases = new Set([present.pack.hash]);
+  let showsLoads = false;
   for await (const { id, plan } of scenarios.length > 0 ? recentRuns(context) : []) {
     runs.add(id);
     const known = plan.cases.map(({ scenario }) => scenario).filter(({ name }) => pasts.has(name));
     if (known.length === 0) continue;
     const same = new Set(known.flatMap((own) => (wordings.get(own.name) === wordingOf(own) ? own.name : [])));
     const packs = new Map(plan.arms.filter((arm) => isSameAgent(arm, present)).map(({ name, pack }) => [name, pack]));
+    for (const [name, { hash }] of packs) if (WHOLE_ARMS.includes(name)) bases.add(hash);
     const read = present.agent.delivery === 'native' ? trialsOf : rowsOf;
     for await (const row of read(await context.store(), id) as AsyncIterable<TrialRow & Partial<Trial>>) {
       const [past, pack, value] = [pasts.get(row.scenario), packs.get(row.arm), heldValue(row.outcome)];
       if (!past || row.reused_from) continue;
-      for (const name of loadedIn(row.transcript?.steps ?? [])) past.loaded.add(name);
+      const loaded = loadedIn(row.transcript?.steps ?? []);
+      for (const name of loaded) past.loaded.add(name);
+      showsLoads ||= !!pack && loaded.length > 0;
       if (!pack || value === null || !same.has(row.scenario)) continue;
       past.offered.add(pack);
-      if (!WHOLE_ARMS.includes(row.arm) || past.tally.n >= MOST_TALLIED) continue;
+      if (!bases.has(pack.hash) || past.tally.n >= MOST_TALLIED) continue;
       past.tally = { held: past.tally.held + value, n: past.tally.n + 1 };
     }
   }
   // Some agents do not show what they load. That a skill was never seen to load says nothing unless another was.
-  if (![...pasts.values()].some(({ loaded }) => loaded.size > 0))
-    for (const past of pasts.values()) past.offered.clear();
+  if (!showsLoads) for (const past of pasts.values()) past.offered.clear();
   return { runs, pasts };
 }

@@ -4,6 +4,7 @@ import { oncePer } from '../../core/once.ts';
 import {
   findSkill,
   hasSkill,
+  type Instruction,
   namesOf,
   type Pack,
   type Plugin,
@@ -26,7 +27,20 @@ export const isApart = (why: string): why is Apart => why === 'never_loaded' || 
 const wordsIn = oncePer(
   (value: object) => new Set(stringsIn(value).flatMap((text) => text.toLowerCase().split(/[^\p{L}\p{N}_-]+/u))),
 );
-const proseOf = oncePer(({ text }: Skill) => wordsIn([text]));
+export const proseOf = oncePer(({ text }: Instruction) => wordsIn([text]));
+
+/** The folders of other skills whose files it uses. No transcript shows what a script reads. */
+const borrowedBy = oncePer(({ text, files }: Skill): string[] => {
+  const all = [text, ...files.flatMap((file) => ('base64' in file ? atob(file.base64) : []))].join('\n');
+  return Array.from(all.matchAll(/(?:\.\.|skills)\/(?=([\w-]+)\b(?!\/SKILL\.md))/g), ([, name = '']) =>
+    name.toLowerCase(),
+  );
+});
+
+/** The skill that a scenario tests, and those that it has loaded. */
+export function skillsReadBy({ skill_under_test }: Scenario, pack: Pack, past: Past | undefined): Skill[] {
+  return [skill_under_test, ...(past?.loaded ?? [])].flatMap((name) => findSkill(pack, name) ?? []);
+}
 
 /** How a skill bears on a scenario, where the agent loads skills as it needs them. */
 export function bearingsOn(scenario: Scenario, pack: Pack, past: Past | undefined): (skill: Skill) => Bearing | Apart {
@@ -34,12 +48,13 @@ export function bearingsOn(scenario: Scenario, pack: Pack, past: Past | undefine
   const own = findSkill(pack, tested);
   const named = new Set([tested?.replace(/^.*:/, '') ?? [], tags].flat().map((name) => name.toLowerCase()));
   const [words, prose] = [wordsIn(scenario), own && proseOf(own)];
+  const borrowed = new Set(skillsReadBy(scenario, pack, past).flatMap(borrowedBy));
   return (skill) => {
     const [name = '', folder = ''] = namesOf(skill);
     const isIn = (names: Set<string> | undefined): boolean => !!names && (names.has(name) || names.has(folder));
     if (isIn(named)) return 'names';
     if (isIn(past?.loaded)) return 'loaded';
-    if (isIn(words)) return 'mentions';
+    if (isIn(words) || isIn(borrowed)) return 'mentions';
     for (const offered of past?.offered ?? []) if (hasSkill(offered, skill)) return 'never_loaded';
     return own && !isIn(prose) ? 'other_skill' : 'no_history';
   };

@@ -123,10 +123,13 @@ export function changesSince(project: Project, ref: string, arms: Arm[], now: Su
   const fix = `Pin them with --scenarios-from ${ref}.`;
   return atRef(project, ref, async (revision) => {
     const then = await suiteAt(project, revision, arms).catch((error: unknown) => {
-      if (error instanceof UsageError) return null;
+      if (error instanceof UsageError) return error;
       throw error;
     });
-    if (!then) return [`The scenarios of ${ref} cannot be read, so changes to them are not flagged.`];
+    if (then instanceof UsageError)
+      return [
+        `The scenarios of ${ref} cannot be read, so changes to them are not flagged. ${then.message.split('\n')[0]}`,
+      ];
     const index = ({ written }: Suite, dir: string): Map<string, [string, string]> =>
       new Map(
         written.map(({ scenario, workspace }) => [

@@ -1,3 +1,5 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { seeded } from '../../../src/core/random.ts';
 import { FOCUS_REPS } from '../../../src/stats/focus.ts';
@@ -13,6 +15,8 @@ const WANTS = { hidden: 'beta', query: 'gamma' };
 /** Each scenario loads the skill that it is named for, but "hidden" loads one that it does not name. */
 async function collection() {
   const script = ({ user, last, all }) => {
+    const next = /Then load (\w+)/.exec(last.content)?.[1];
+    if (next) return { calls: [{ tool: 'load_skill', args: { name: next } }] };
     if (last.role === 'tool') return `Done. ${all.match(/(?<=Say )\w+/g).join(' ')}`;
     const [, name] = /Do (\w+)/.exec(user);
     return { calls: [{ tool: 'load_skill', args: { name: WANTS[name] ?? name } }] };
@@ -68,6 +72,42 @@ test.each([
   const { dir, run } = await collection();
   writeFiles(dir, { [path]: text });
   expect(reached(await run('--reps 1'))).toEqual(played);
+});
+
+test('what a scenario loaded is not trusted once a text that it reads leads elsewhere', async () => {
+  const { dir, run } = await collection();
+  await duress(dir, 'test --reps 1');
+  commit(dir, {
+    [fileOf('gamma')]: skill('gamma', 'Then load delta'),
+    [fileOf('delta')]: skill('delta', 'Say delta. Then load omega'),
+    [fileOf('omega')]: skill('omega', 'Say omega. Say gamma.'),
+  });
+  writeFiles(dir, { [fileOf('omega')]: skill('omega', 'Say omega.') });
+  const ran = await run();
+  expect([ran.code, reached(ran)]).toEqual([1, { gamma: 'led', delta: 'led', omega: 'names' }]);
+});
+
+test("a skill whose script uses another's files is played when they change", async () => {
+  const { dir, run } = await collection();
+  commit(dir, { 'skills/delta/run.sh': '. ../omega/lib.sh', 'skills/omega/lib.sh': 'true' });
+  await duress(dir, 'test --reps 1');
+  writeFiles(dir, { 'skills/omega/lib.sh': 'false' });
+  expect(reached(await run('--reps 1'))).toEqual({ delta: 'mentions', omega: 'names' });
+});
+
+test('a new description with no trigger query is warned of', async () => {
+  const { dir, run } = await collection();
+  writeFiles(dir, { [fileOf('delta')]: skill('delta', 'Say delta.').replace('About', 'All about') });
+  const { json } = await run('beta gamma delta omega --reps 1');
+  expect(json.warnings).toEqual([expect.stringContaining('The description of "delta" changed')]);
+});
+
+test("a workspace's empty folder, which git does not keep, is no change to its scenario", async () => {
+  const files = { 'work/a.txt': 'a', 'scenarios/all.yaml': [task('first', 'alpha', { workspace: '../work' })] };
+  const { dir } = await packProject({ files });
+  mkdirSync(join(dir, 'work/out/empty'), { recursive: true });
+  writeFiles(dir, { 'a.md': 'Say alpha.' });
+  expect((await duress(dir, 'compare --base main --dry-run --json')).json.warnings).toEqual([]);
 });
 
 test('a change that reaches no scenario does not pass on the sample', async () => {
