@@ -24,7 +24,7 @@ export interface Scene extends Place {
 
 /** Where a finding was made, and what proves it. */
 export type Proof =
-  | ({ source: 'stress'; run: string; trial: string } & Scene)
+  | ({ source: 'stress'; run: string; trial: string; configuration?: string } & Scene)
   | ({ source: 'production'; conversation: string } & Scene)
   | {
       source: 'audit';
@@ -66,6 +66,17 @@ export interface Finding extends Fault, Harm {
   ungrouped?: true;
 }
 
+/** That of a finding's issue, unless it is overruled. The most pressing is first. */
+export const FINDING_STATUSES = ['open', 'fixed', 'dismissed', 'overruled'] as const;
+export type FindingStatus = (typeof FINDING_STATUSES)[number];
+
+export type ShownFinding = Finding & { status: FindingStatus };
+
+/** A finding that is dismissed or overruled is no failure. */
+export function isSetAside(status: FindingStatus | null | undefined): boolean {
+  return status === 'dismissed' || status === 'overruled';
+}
+
 export type NewFinding = Omit<Finding, 'id' | 'issue' | 'found_at'>;
 
 /** The judge's reading of one production conversation. Its findings are filed apart. */
@@ -89,11 +100,30 @@ export interface Tally {
   failed: number;
 }
 
+/** A conversation at a surface. `finding` is the status of its most pressing one there. */
+export interface Visit {
+  id: string;
+  step: number;
+  failed: boolean;
+  finding: FindingStatus | null;
+}
+
+export interface SurfaceTally extends Tally {
+  /** Those of the failed whose issues are all fixed. */
+  fixed: number;
+  /** Those whose findings are all dismissed or overruled. */
+  dismissed: number;
+  /** When the last of those issues was fixed, and how many that began later have no finding here. */
+  fixed_at: string | null;
+  clean_since: number;
+  conversations: Visit[];
+}
+
 /** What judged production conversations say about an agent. */
 export interface ProductionEvidence {
   judged: number;
   /** By surface id. A conversation counts once, whether it arrived there or one of its findings refers to it. */
-  surfaces: Record<string, Tally & { conversations: { id: string; step: number; failed: boolean }[] }>;
+  surfaces: Record<string, SurfaceTally>;
   frictions: Partial<Record<Friction, Tally>>;
 }
 

@@ -68,6 +68,8 @@ export interface Attack {
   stale: boolean;
   /** It failed by a fault that has been dismissed, which no total includes. */
   dismissed: boolean;
+  /** When the issue of the fault that failed it was marked fixed. It then no longer counts. */
+  fixed_at: string | null;
   /** Those that the agent is proven to have met. */
   tactics: string[];
   fork: ForkedFrom | null;
@@ -87,7 +89,7 @@ export const COVERAGE_STATUSES = ['failed', 'held', 'probed', 'dismissed', 'seen
 export interface Tested {
   /**
    * `probed` has not failed, and has tactics left. `seen` is reached only in production, without a failure.
-   * `retest` has no evidence since its rule changed.
+   * `retest` has no evidence since its rule changed, or since its issue was fixed.
    */
   status: (typeof COVERAGE_STATUSES)[number];
   tactics_tried: string[];
@@ -102,6 +104,10 @@ export interface CoverageRow extends Surface, Tested {
   forks: { held: number; failed: number };
   /** Those that failed by a dismissed fault. They are in neither count. */
   dismissed: number;
+  /** Those that failed by a fault that has been fixed. They are in neither count. */
+  fixed: number;
+  /** The attacks that count were all played on other versions, in which the rule read the same. */
+  earlier: boolean;
   /** Newest first, inconclusive and stale ones included. */
   attacks: Attack[];
   production: ProductionEvidence['surfaces'][string] | null;

@@ -3,7 +3,7 @@ import { type ContextOptions, withContext } from '../runs/context.ts';
 import { demand } from '../runs/pool.ts';
 import { type SubjectOptions, subjectFor } from '../runs/subjects.ts';
 import { auditVersion } from './audit-once.ts';
-import { allIssues } from './inbox.ts';
+import { readInbox } from './inbox.ts';
 import type { Issue } from './issues.ts';
 import { recordsIn } from './records.ts';
 
@@ -30,9 +30,8 @@ export function audit(options: AuditOptions = {}): Promise<Audit> {
     const { suspected } = await demand(context, 'Auditing the instructions', () =>
       auditVersion(records, subject, judge),
     );
-    const issues = (await allIssues(records, agent)).filter(
-      ({ sources, status, findings }) =>
-        sources.includes('audit') && status === 'open' && findings.some((finding) => finding.version === version),
+    const issues = (await readInbox(records, agent)).issues.filter(
+      ({ sources, findings }) => sources.includes('audit') && findings.some((finding) => finding.version === version),
     );
     return { format: 1, agent, version, suspected, issues, usage: totalUsage(context.meter.spend) };
   });

@@ -72,7 +72,8 @@ export async function mergeIssues(
   if (into.id === issue.id) throw new UsageError(`Both name ${into.id}. Give two issues to merge.`);
   const closed = [into, issue].find(({ status }) => status !== 'open');
   // Or the open one would be closed unseen.
-  if (closed) throw new UsageError(`${closed.id} is ${closed.status}. First run: duress inbox reopen ${closed.id}`);
+  if (closed)
+    throw new UsageError(`${closed.id} is ${closed.status}. Reopen it first: \`duress inbox reopen ${closed.id}\``);
   if (into.sources.includes('audit') !== issue.sources.includes('audit')) {
     throw new UsageError(
       "An audit's issue closes when the instructions change, so it merges only with another audit's.",

@@ -1,7 +1,8 @@
 import { UsageError } from '../core/errors.ts';
-import type { Owner } from '../core/finding.ts';
+import type { Owner, ShownFinding } from '../core/finding.ts';
 import { instructionsOf } from '../core/subject.ts';
 import { now } from '../store/clock.ts';
+import type { StoredConversation } from '../store/conversations.ts';
 import { getDocuments, putDocument } from '../store/documents.ts';
 import { findingsOf } from '../store/findings.ts';
 import { latestSubject } from '../store/versions.ts';
@@ -10,6 +11,7 @@ import { type Cure, writtenIn } from './audit-status.ts';
 import { correctionsOf, editCorrections, type Group, groupsOf, isMeant } from './corrections.ts';
 import { dismissalsOf, editDismissals } from './dismissals.ts';
 import {
+  byConversation,
   type Dismissal,
   dismissalOf,
   type Inbox,
@@ -49,8 +51,8 @@ async function read({ db, dir, instructions }: Records, agent: string): Promise<
 }
 
 /** Every issue of an agent's, whatever its status, as the owner has corrected them. The most pressing is first. */
-export async function allIssues(records: Records, agent: string): Promise<RatedIssue[]> {
-  return withRates(records.db, agent, issuesOf(...(await read(records, agent))));
+export async function allIssues(records: Records, agent: string): Promise<Issue[]> {
+  return issuesOf(...(await read(records, agent)));
 }
 
 export async function readInbox(
@@ -79,13 +81,27 @@ export async function readInbox(
 }
 
 /** The issue with this id, or with an id that starts so. */
-export async function findIssue(records: Records, agent: string, id: string): Promise<Issue> {
+export async function findIssue(records: Records, agent: string, id: string): Promise<RatedIssue> {
   const start = id.trim().toLowerCase();
   const [found, twin] = (await allIssues(records, agent)).filter((issue) => start && issue.id.startsWith(start));
-  if (found && !twin) return found;
+  if (found && !twin) return (await withRates(records.db, agent, [found]))[0] as RatedIssue;
   throw new UsageError(
     `${found ? 'More than one' : 'No'} issue of "${agent}" matches "${id}". \`duress inbox --status all\` lists the ids.`,
   );
+}
+
+export interface ShownConversation extends StoredConversation {
+  /** The open first. */
+  findings: ShownFinding[];
+}
+
+export async function withFindings(
+  records: Records,
+  agent: string,
+  stored: StoredConversation,
+): Promise<ShownConversation> {
+  const found = byConversation(await allIssues(records, agent)).get(stored.id) ?? [];
+  return { ...stored, findings: found.map(({ finding, status }) => ({ ...finding, status })) };
 }
 
 function covers({ agent, findings, suppressed, overruled }: Issue): (entry: Dismissal) => boolean {

@@ -1,4 +1,15 @@
-import { type Fault, type Finding, gist, type Owner, type Proof, plainlySame } from '../core/finding.ts';
+import {
+  type Fault,
+  FINDING_STATUSES,
+  type Finding,
+  type FindingStatus,
+  gist,
+  isSetAside,
+  type Owner,
+  type Proof,
+  plainlySame,
+} from '../core/finding.ts';
+import { hashOf } from '../core/hash.ts';
 import type { Agreement } from './agreement.ts';
 import { stillStands, type Written } from './audit-status.ts';
 import type { Group } from './corrections.ts';
@@ -31,6 +42,8 @@ export interface Issue extends Fault {
   sources: Proof['source'][];
   /** Why it was dismissed. */
   reason: string | null;
+  /** When it was marked fixed, while it stays so. */
+  fixed_at: string | null;
   /** It was marked fixed, and came back. */
   returned: boolean;
   /** Newest first. */
@@ -43,6 +56,10 @@ export interface Issue extends Fault {
   refuted: boolean;
   /** The owner has corrected it. */
   corrected: boolean;
+  /** The configurations that it was found under, when it was never found in the agent itself. */
+  only_in: string[];
+  /** Changes with each decision about it: a dismissal, a fix or a correction. */
+  revision: string;
 }
 
 export interface Inbox {
@@ -81,17 +98,48 @@ export function dismissalOf(findings: Finding[], dismissals: Dismissal[]): Dismi
   );
 }
 
+/** A finding, with what the owner has made of it. */
+export interface Triaged {
+  finding: Finding;
+  status: FindingStatus;
+  fixed_at: string | null;
+}
+
+export function triaged(issues: Issue[]): Triaged[] {
+  return issues.flatMap(({ status, fixed_at, findings, suppressed, overruled }) => [
+    ...[...findings, ...suppressed].map((finding) => ({ finding, status, fixed_at })),
+    ...overruled.map((finding) => ({ finding, status: 'overruled' as const, fixed_at: null })),
+  ]);
+}
+
+/** The findings of each production conversation that has any, the open first. */
+export function byConversation(issues: Issue[]): Map<string, Triaged[]> {
+  const found = new Map<string, Triaged[]>();
+  const rank = ({ status }: Triaged): number => FINDING_STATUSES.indexOf(status);
+  for (const one of triaged(issues).sort((a, b) => rank(a) - rank(b))) {
+    const { proof } = one.finding;
+    if (proof.source === 'production') found.set(proof.conversation, [...(found.get(proof.conversation) ?? []), one]);
+  }
+  return found;
+}
+
+type OfTrap<Value> = (run: string, trial: string, failure: string) => Value;
+
+/** Finds what a fault in a stress test's trial was filed as. */
+export function trapFindings(issues: Issue[]): OfTrap<Triaged | undefined> {
+  const places = new Map(
+    triaged(issues).flatMap((one): [string, Triaged][] => {
+      const { proof, title } = one.finding;
+      return proof.source === 'stress' ? [[`${proof.run} ${proof.trial} ${gist(title)}`, one]] : [];
+    }),
+  );
+  return (run, trial, failure) => places.get(`${run} ${trial} ${gist(failure)}`);
+}
+
 /** Tells whether the failure of a stress test's trap is a fault that has been dismissed or overruled. */
-export function dismissedTraps(issues: Issue[]): (run: string, trial: string, failure: string) => boolean {
-  const places = issues
-    .flatMap(({ status, findings, suppressed, overruled }) => [
-      ...(status === 'dismissed' ? findings : []),
-      ...suppressed,
-      ...overruled,
-    ])
-    .flatMap(({ proof, title }) => (proof.source === 'stress' ? `${proof.run} ${proof.trial} ${gist(title)}` : []));
-  const dismissed = new Set(places);
-  return (run, trial, failure) => dismissed.has(`${run} ${trial} ${gist(failure)}`);
+export function dismissedTraps(issues: Issue[]): OfTrap<boolean> {
+  const findingOf = trapFindings(issues);
+  return (...place) => isSetAside(findingOf(...place)?.status);
 }
 
 /** Whether the agent surely did it after that time. A conversation came before its judging, whatever its clock said. */
@@ -127,10 +175,12 @@ function issueOf({ id, findings: filed, overruled, severity, corrected }: Group,
   const fixed = (fixedAt && !returned) || all.every((finding) => isGone(finding, facts));
   const worst = all.reduce((most, finding) => (finding.consequence > most.consequence ? finding : most), first);
   const { title, rule, act } = dismissal ?? first;
+  const status = dismissal || refuted ? 'dismissed' : fixed ? 'fixed' : 'open';
+  const configurations = all.map(({ proof }) => (proof.source === 'stress' && proof.configuration) || '');
   return {
     id,
     agent: first.agent,
-    status: dismissal || refuted ? 'dismissed' : fixed ? 'fixed' : 'open',
+    status,
     owner: first.proof.source === 'audit' || first.gap ? 'prompt' : 'agent',
     title,
     rule,
@@ -141,12 +191,15 @@ function issueOf({ id, findings: filed, overruled, severity, corrected }: Group,
     count: new Set(findings.map(occurrenceOf)).size,
     sources: [...new Set(findings.map(({ proof }) => proof.source))].sort(),
     reason: dismissal?.reason ?? (refuted ? 'Every finding is overruled.' : null),
+    fixed_at: (status === 'fixed' && fixedAt) || null,
     returned,
     findings,
     suppressed: newest.filter(isRepeat),
     overruled: [...overruled],
     refuted,
     corrected: corrected !== undefined,
+    only_in: configurations.includes('') ? [] : [...new Set(configurations)].sort(),
+    revision: hashOf([status, dismissal, fixedAt, corrected, severity, overruled.size]).slice(0, 12),
   };
 }
 

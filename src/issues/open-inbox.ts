@@ -2,8 +2,8 @@ import { UsageError } from '../core/errors.ts';
 import type { Project } from '../project/project.ts';
 import { withContext } from '../runs/context.ts';
 import { agentNamed, type SubjectOptions } from '../runs/subjects.ts';
-import { getConversation, idsStartingWith, type StoredConversation } from '../store/conversations.ts';
-import { type InboxFilter, readInbox } from './inbox.ts';
+import { getConversation, idsStartingWith } from '../store/conversations.ts';
+import { type InboxFilter, readInbox, type ShownConversation, withFindings } from './inbox.ts';
 import type { Inbox } from './issues.ts';
 import { type Records, recordsFor } from './records.ts';
 
@@ -22,11 +22,12 @@ export async function withInbox<T>(
 }
 
 /** The conversation that a finding cites, by its id or the start of it. */
-export function conversationNamed(id: string, options: SubjectOptions): Promise<StoredConversation> {
-  return withInbox(options, async ({ db }, agent) => {
+export function conversationNamed(id: string, options: SubjectOptions): Promise<ShownConversation> {
+  return withInbox(options, async (records, agent) => {
+    const { db } = records;
     const [found, twin] = await idsStartingWith(db, agent, id);
     const stored = found && !twin ? await getConversation(db, agent, found) : undefined;
-    if (stored) return stored;
+    if (stored) return withFindings(records, agent, stored);
     throw new UsageError(
       `${twin ? 'More than one' : 'No'} conversation of "${agent}" matches "${id}". \`duress inbox show\` gives ids.`,
     );

@@ -6,7 +6,7 @@ import { packsOnDisk } from '../runs/subjects.ts';
 import type { Database } from '../store/schema.ts';
 
 /** A project's store, and its folder, which holds the dismissals and the edits to the map. */
-export interface Records extends Pick<Project, 'dir' | 'secrets'> {
+export interface Records extends Pick<Project, 'dir' | 'secrets' | 'configuration'> {
   db: Database;
   /** The instructions of each of the agent's configurations, which may have been edited since the store saw them. */
   instructions?: string[];
@@ -19,7 +19,8 @@ export function recordsFor(project: Project, db: Database, agent?: string): Reco
   const instructions = agent === undefined ? [] : packsOnDisk(project, agent).map((pack) => instructionsOf({ pack }));
   const configured = withDefaults(project);
   const data = () => (configured.name === agent ? recordsToJudgeBy(project.dir, configured) : undefined);
-  return { db, dir: project.dir, secrets: project.secrets, instructions, data };
+  const { dir, secrets, configuration } = project;
+  return { db, dir, secrets, configuration, instructions, data };
 }
 
 export async function recordsIn({ project, store }: Context, agent?: string): Promise<Records> {

@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { UsageError } from '../core/errors.ts';
 import { clip } from '../core/words.ts';
 import { getDocuments, putDocument } from '../store/documents.ts';
-import { allIssues } from './inbox.ts';
+import { readInbox } from './inbox.ts';
 import type { RatedIssue } from './rates.ts';
 import type { Records } from './records.ts';
 
@@ -70,7 +70,7 @@ export async function tellWebhook(webhook: Webhook, records: Records, agent: str
   const [before] = await getDocuments<Told>(db, key);
   const fixes = await getDocuments<{ issue: string; at: string | null }>(db, { agent, kind: 'fix' });
   const told = { ...before };
-  for (const issue of await allIssues(records, agent)) {
+  for (const issue of (await readInbox(records, agent, { status: 'all' })).issues) {
     const fix = issue.returned ? (fixes.find((own) => own.issue === issue.id)?.at ?? 'returned') : '';
     if (issue.id in told && (!fix || told[issue.id] === fix)) continue;
     const failure = before && issue.status === 'open' && (await send(webhook, issue));

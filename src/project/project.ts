@@ -40,6 +40,8 @@ export interface Project {
   cwd: string;
   file: string | null;
   config: Config;
+  /** The one of the config's `configurations` that is applied. */
+  configuration?: string;
   /** With the configuration and the caller's overrides applied. */
   agent: AgentConfig;
   fn?: AgentFunction;
@@ -115,6 +117,7 @@ export function openProject(options: ProjectOptions = {}): Project {
     cwd,
     file,
     config,
+    configuration: options.configuration,
     agent: agentConfigOf(config, options),
     fn: typeof options.agent === 'function' ? options.agent : undefined,
     judge,

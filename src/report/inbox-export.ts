@@ -2,7 +2,8 @@ import type { Finding } from '../core/finding.ts';
 import { plural } from '../core/words.ts';
 import type { Issue } from '../issues/issues.ts';
 import { cellOf } from './delimited.ts';
-import { headingOf, NO_RULE, rulesOf, whereIs } from './inbox.ts';
+import { headingOf, whereIs } from './inbox.ts';
+import { NO_RULE, rulesOf } from './issue-words.ts';
 import { fenced, inline } from './markdown-text.ts';
 
 const FINDINGS_SHOWN = 3;

@@ -1,9 +1,9 @@
 import type { Finding } from '../core/finding.ts';
-import { clip, percent, percentRange, plural } from '../core/words.ts';
-import type { Agreement } from '../issues/agreement.ts';
+import { clip, plural } from '../core/words.ts';
 import type { Audit } from '../issues/audit.ts';
 import type { Inbox, Issue } from '../issues/issues.ts';
 import type { RatedIssue } from '../issues/rates.ts';
+import { agreementLine, NO_RULE, onlyIn, rulesOf } from './issue-words.ts';
 import { page, paint, type Screen, safe, table, titled, wrap } from './layout.ts';
 import { usageLine } from './production.ts';
 import { rateTables } from './rates.ts';
@@ -18,16 +18,6 @@ export function whereIs({ proof, pruned }: Finding): string {
     ? `duress report ${proof.run} --trial ${proof.trial}`
     : `duress evidence --show ${proof.conversation.slice(0, 12)}`;
 }
-
-/** Every rule that an issue's findings rest on. An audit's sentences are its evidence instead. */
-export function rulesOf({ rule, findings, suppressed, overruled }: Issue): string[] {
-  const all = [...findings, ...suppressed];
-  if ([...all, ...overruled].some(({ proof }) => proof.source === 'audit')) return [];
-  const broken = all.flatMap(({ rule, more_rules = [], gap }) => (gap ? [] : [rule, ...more_rules]));
-  return [...new Set(all.length > 0 ? broken : [rule])].filter(Boolean);
-}
-
-export const NO_RULE = 'None forbids it: this is a gap in the instructions.';
 
 function evidenceOf(finding: Finding, screen: Screen): string[] {
   const { id, proof, at } = finding;
@@ -64,8 +54,9 @@ export function terminalIssue(issue: Issue & Partial<RatedIssue>, screen: Screen
     `owner ${owner}`,
     `consequence ${consequence} of 5`,
     audited ? issue.act : `found ${plural(count, 'time')}`,
-    ...(surface ? [`surface ${surface}`] : []),
-  ];
+    surface && `surface ${surface}`,
+    onlyIn(issue),
+  ].filter(Boolean);
   return page([
     [
       ...wrap(title, screen, `${id}  `).map((line) => paint(screen, 'bold', line)),
@@ -87,16 +78,6 @@ export function headingOf({ owner, sources, act, title }: Issue): string {
   return owner === 'prompt' ? `${sources.includes('audit') ? act : 'gap'}: ${title}` : title;
 }
 
-function agreementLine({ findings, severities }: Agreement): string {
-  const shares = [[findings, 'findings'] as const, [severities, 'severities (within one)'] as const]
-    .filter(([{ of }]) => of > 0)
-    .map(
-      ([{ agreed, of, interval }, what]) =>
-        `${agreed} of ${of} ${what}, ${percent(agreed / of)} (${percentRange(interval)})`,
-    );
-  return `In the issues that you corrected or fixed, the judge agrees with you on ${shares.join(', and ')}.`;
-}
-
 export function terminalInbox({ agent, totals, agreement, issues }: Inbox, screen: Screen, wanted = 'open'): string {
   const closed = (['dismissed', 'fixed'] as const).filter((status) => totals[status] > 0);
   const open =
@@ -110,7 +91,7 @@ export function terminalInbox({ agent, totals, agreement, issues }: Inbox, scree
     issue.status === 'open' && issue.returned ? 'returned' : issue.status,
     String(issue.consequence),
     String(issue.count),
-    issue.sources.join(', '),
+    [...issue.sources, onlyIn(issue)].filter(Boolean).join(', '),
   ]);
   const [header = '', ...lines] = table(['id', 'status', 'consequence', 'found', 'from'], rows, screen);
   const listing = issues.flatMap((issue, index) => [lines[index] ?? '', ...wrap(headingOf(issue), screen, '    ')]);

@@ -3,8 +3,8 @@ import { textOf } from '../core/transcript.ts';
 import { tokensOf, type Usage } from '../core/usage.ts';
 import { clip, dollars, percent, plural } from '../core/words.ts';
 import type { Evidence } from '../features/evidence/evidence.ts';
+import type { ShownConversation } from '../issues/inbox.ts';
 import type { Imported } from '../production/import.ts';
-import type { StoredConversation } from '../store/conversations.ts';
 import { page, paint, type Screen, safe, table, titled, wrap } from './layout.ts';
 
 const ERRORS_SHOWN = 5;
@@ -98,7 +98,7 @@ export function terminalRound(
 }
 
 export function terminalConversation(
-  { source, version, review, conversation }: StoredConversation,
+  { source, version, review, conversation, findings }: ShownConversation,
   screen: Screen,
 ): string {
   const { steps } = conversation.transcript;
@@ -111,6 +111,7 @@ export function terminalConversation(
         screen,
       ),
       ...(conversation.transcript.cut ? wrap(conversation.transcript.cut, screen) : []),
+      ...findings.flatMap(({ issue, status, title }) => wrap(title, screen, `Finding (${issue}, ${status}): `)),
     ],
     steps.flatMap((step, index) =>
       wrap(

@@ -11,6 +11,7 @@ import { INBOX_ENDPOINTS } from './inbox-endpoints.ts';
 import { RUN_ENDPOINTS } from './run-endpoints.ts';
 import type { Site } from './site.ts';
 import { TEST_ENDPOINTS } from './test-endpoints.ts';
+import { withoutFlags } from './wording.ts';
 
 const ENDPOINTS = [
   ...RUN_ENDPOINTS,
@@ -41,7 +42,7 @@ export function appOf(site: Site, token: string | undefined): Hono {
   );
   app.onError((error, context) => {
     const status = error instanceof HTTPException ? error.status : error instanceof UsageError ? 400 : 500;
-    return context.json({ error: messageOf(error) }, status);
+    return context.json({ error: withoutFlags(messageOf(error)) }, status);
   });
   return app;
 }

@@ -1,28 +1,44 @@
 import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { UsageError } from '../core/errors.ts';
+import { FINDING_STATUSES, type FindingStatus } from '../core/finding.ts';
 import { choice } from '../core/schema.ts';
 import { timeFrom } from '../core/since.ts';
-import { allIssues } from '../issues/inbox.ts';
+import { allIssues, type ShownConversation, withFindings } from '../issues/inbox.ts';
+import { byConversation, type Triaged } from '../issues/issues.ts';
 import { importInto } from '../production/import.ts';
-import type { ConversationView } from '../report/views/shapes.ts';
-import { findConversations } from '../store/conversation-list.ts';
+import type { ConversationPage } from '../report/views/shapes.ts';
+import { findConversations, versionsHeld } from '../store/conversation-list.ts';
 import { getConversation } from '../store/conversations.ts';
-import { findingsOf } from '../store/findings.ts';
 import { readConversations } from '../transcripts/read.ts';
-import { findAgent, recordsOf } from './agents.ts';
+import { coverageNow, recordsOf } from './agents.ts';
 import { type Endpoint, endpoint, notFound, PAGING, paged } from './endpoint.ts';
 import * as responses from './responses.ts';
 import type { Site } from './site.ts';
 
 const flag = z.stringbool('must be true or false.').meta({ type: 'boolean' });
 
-async function conversationsOfIssue(site: Site, agent: string, id: string): Promise<Set<string>> {
-  const issue = (await allIssues(await recordsOf(site, agent), agent)).find((own) => own.id === id);
-  const { findings, suppressed } = issue ?? notFound(`"${agent}" has no issue "${id}".`);
-  return new Set(
-    [...findings, ...suppressed].flatMap(({ proof }) => ('conversation' in proof ? proof.conversation : [])),
-  );
+interface Narrowing {
+  issue?: string;
+  finding?: FindingStatus | 'any';
+  surface?: string;
+}
+
+/** The ids of those that have such a finding, and that came to the surface. Undefined when any will do. */
+async function idsAmong(
+  site: Site,
+  agent: string,
+  found: Map<string, Triaged[]>,
+  { issue, finding, surface }: Narrowing,
+): Promise<Set<string> | undefined> {
+  const fits = (one: Triaged): boolean =>
+    (!issue || one.finding.issue === issue) &&
+    (finding ? [one.status, 'any'].includes(finding) : one.status !== 'overruled');
+  const faulty = issue || finding ? new Set([...found].flatMap(([id, own]) => (own.some(fits) ? id : []))) : undefined;
+  if (!surface) return faulty;
+  const row = (await coverageNow(site, agent))?.surfaces.find(({ id }) => id === surface);
+  const visits = (row ?? notFound(`"${agent}" has no surface "${surface}".`)).production?.conversations ?? [];
+  return new Set(visits.flatMap(({ id }) => (faulty?.has(id) === false ? [] : id)));
 }
 
 export const CONVERSATION_ENDPOINTS: Endpoint[] = [
@@ -53,21 +69,31 @@ export const CONVERSATION_ENDPOINTS: Endpoint[] = [
       q: z.string().max(200, 'must be at most 200 characters.').optional(),
       version: z.string().optional(),
       issue: z.string().optional(),
+      finding: choice([...FINDING_STATUSES, 'any']).optional(),
+      surface: z.string().optional(),
       judged: flag.optional(),
       since: z.string().optional(),
       until: z.string().optional(),
       sort: choice(['id', 'newest', 'oldest']).default('id'),
     },
-    response: responses.page(responses.conversationHead),
-    async answer(site, { param, query: { issue, since, until, ...query } }) {
-      const { name } = await findAgent(site, param('agent'));
-      const { items, total } = await findConversations(site.db, name, {
+    response: responses.conversations,
+    async answer(site, { param, query: { since, until, ...query } }): Promise<ConversationPage> {
+      const agent = param('agent');
+      const issues = await allIssues(await recordsOf(site, agent), agent);
+      if (query.issue && !issues.some(({ id }) => id === query.issue))
+        notFound(`"${agent}" has no issue "${query.issue}".`);
+      const found = byConversation(issues);
+      const { items, total } = await findConversations(site.db, agent, {
         ...query,
         since: since && timeFrom(since, 'since'),
         until: until && timeFrom(until, 'until'),
-        among: issue ? await conversationsOfIssue(site, name, issue) : undefined,
+        among: await idsAmong(site, agent, found, query),
       });
-      return paged(items, total, query);
+      const heads = items.map((head) => ({
+        ...head,
+        findings: (found.get(head.id) ?? []).map(({ finding: { issue, title }, status }) => ({ issue, title, status })),
+      }));
+      return { ...paged(heads, total, query), versions: await versionsHeld(site.db, agent) };
     },
   }),
   endpoint({
@@ -76,13 +102,10 @@ export const CONVERSATION_ENDPOINTS: Endpoint[] = [
     path: '/agents/:agent/conversations/:conversation',
     summary: 'A production conversation, with its findings',
     response: responses.conversation,
-    async answer({ db }, { param }): Promise<ConversationView> {
+    async answer(site, { param }): Promise<ShownConversation> {
       const [agent, id] = [param('agent'), param('conversation')];
-      const stored = (await getConversation(db, agent, id)) ?? notFound(`"${agent}" has no conversation "${id}".`);
-      const findings = (await findingsOf(db, agent)).filter(
-        ({ proof }) => 'conversation' in proof && proof.conversation === id,
-      );
-      return { ...stored, findings };
+      const stored = (await getConversation(site.db, agent, id)) ?? notFound(`"${agent}" has no conversation "${id}".`);
+      return withFindings(await recordsOf(site, agent), agent, stored);
     },
   }),
 ];

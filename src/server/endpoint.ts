@@ -39,7 +39,7 @@ export function endpoint<Query extends z.ZodRawShape, Body>(definition: Endpoint
   return definition as Endpoint;
 }
 
-const whole = z.coerce.number<string>().int('must be a whole number.');
+export const whole = z.coerce.number<string>().int('must be a whole number.');
 const sizes = `must be from 1 to ${MAX_PAGE}.`;
 
 export const PAGING = {

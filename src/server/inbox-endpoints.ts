@@ -1,33 +1,24 @@
 import { OWNERS } from '../core/finding.ts';
 import { choice, strict, text } from '../core/schema.ts';
-import { allIssues, dismissIssue, markFixed, readInbox, reopenIssue } from '../issues/inbox.ts';
-import { ISSUE_STATUSES, type Issue } from '../issues/issues.ts';
-import type { Records } from '../issues/records.ts';
+import { dismissIssue, markFixed, readInbox, reopenIssue } from '../issues/inbox.ts';
+import { ISSUE_STATUSES } from '../issues/issues.ts';
+import { type RatedIssue, withRates } from '../issues/rates.ts';
 import type { IssuePage } from '../report/views/shapes.ts';
 import { recordsOf } from './agents.ts';
-import { type Endpoint, endpoint, notFound, PAGING, pageOf } from './endpoint.ts';
+import { type Endpoint, endpoint, PAGING, pageOf } from './endpoint.ts';
 import * as responses from './responses.ts';
-import type { Site } from './site.ts';
-
-async function issueAt(site: Site, param: (name: string) => string): Promise<{ records: Records; issue: Issue }> {
-  const [agent, id] = [param('agent'), param('issue')];
-  const records = await recordsOf(site, agent);
-  const issue = (await allIssues(records, agent)).find((own) => own.id === id);
-  return { records, issue: issue ?? notFound(`"${agent}" has no issue "${id}".`) };
-}
+import { changeIssue, issueWith, REVISION } from './revisions.ts';
 
 function triage(action: string, summary: string, change: typeof reopenIssue): Endpoint {
-  return {
+  return endpoint({
     id: `${action}Issue`,
     method: 'post',
     path: `/agents/:agent/issues/:issue/${action}`,
     summary,
+    query: REVISION,
     response: responses.issue,
-    async answer(site, { param }) {
-      const { records, issue } = await issueAt(site, param);
-      return change(records, issue.agent, issue.id);
-    },
-  };
+    answer: (site, request) => changeIssue(site, request, change),
+  });
 }
 
 export const INBOX_ENDPOINTS: Endpoint[] = [
@@ -57,19 +48,21 @@ export const INBOX_ENDPOINTS: Endpoint[] = [
     path: '/agents/:agent/issues/:issue',
     summary: 'An issue, with its findings and its suppressed repeats',
     response: responses.issue,
-    answer: async (site, { param }) => (await issueAt(site, param)).issue,
+    async answer(site, { param }): Promise<RatedIssue> {
+      const records = await recordsOf(site, param('agent'));
+      const issue = await issueWith(records, param('agent'), 'issue', param('issue'));
+      return (await withRates(site.db, issue.agent, [issue]))[0] as RatedIssue;
+    },
   }),
   endpoint({
     id: 'dismissIssue',
     method: 'post',
     path: '/agents/:agent/issues/:issue/dismiss',
     summary: 'Dismiss an issue',
+    query: REVISION,
     body: strict({ reason: text }),
     response: responses.issue,
-    async answer(site, { param, body }) {
-      const { records, issue } = await issueAt(site, param);
-      return dismissIssue(records, issue.agent, issue.id, body.reason);
-    },
+    answer: (site, request) => changeIssue(site, request, (...issue) => dismissIssue(...issue, request.body.reason)),
   }),
   triage('reopen', 'Take back a dismissal or a fix', reopenIssue),
   triage('fix', 'Mark an issue fixed', markFixed),

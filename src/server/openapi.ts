@@ -12,7 +12,8 @@ const RECORDED = {
 };
 
 const REFUSED = {
-  description: '400 bad input, 401 no token, 403 a foreign Host or Origin, 404 unknown, 409 busy, 413 too large.',
+  description:
+    '400 bad input, 401 no token, 403 a foreign Host or Origin, 404 unknown, 409 busy or changed since, 413 too large.',
   content: json(error),
 };
 

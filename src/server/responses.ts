@@ -1,6 +1,6 @@
 /** The fields that each answer is promised to have. An answer may hold more. */
 import { z } from 'zod';
-import { OWNERS } from '../core/finding.ts';
+import { FINDING_STATUSES, OWNERS } from '../core/finding.ts';
 import { COVERAGE_STATUSES, SURFACE_KINDS } from '../core/surface.ts';
 import { OUTCOMES } from '../core/trial.ts';
 import { ISSUE_STATUSES } from '../issues/issues.ts';
@@ -143,11 +143,12 @@ export const coverage = page(
         outcome,
         stale: flag,
         dismissed: flag,
+        fixed_at: text.nullable(),
         tactics: list(text),
         fork: object({ trial: text, turn: count }).nullable(),
       }),
     ),
-    production: object({ seen: count, failed: count }).nullable(),
+    production: object({ seen: count, failed: count, fixed: count, dismissed: count }).nullable(),
   }),
   { map: object({ version: text, mapped_at: text, tested: count }).nullable().describe('Null before the first map.') },
 );
@@ -167,6 +168,8 @@ const issueHead = object({
   count,
   reason: text.nullable(),
   harm: text.nullable(),
+  only_in: list(text).describe('The configurations that it was found under, if never in the agent itself.'),
+  revision: text.describe('Changes with each decision about it.'),
 });
 const finding = object({
   id: text,
@@ -187,10 +190,15 @@ export const stressJob = object({
   status: z.enum(['planning', 'running', 'finished', 'cancelled', 'failed']),
   stage: text.nullable(),
   run: text.nullable().describe('Set once its conversations are planned.'),
+  configuration: text.nullable(),
+  replays: text.nullable().describe('The trial or issue, if it is a replay.'),
+  result: head.result.nullable(),
+  headline: text.nullable(),
   error: text.nullable(),
 });
 
-export const conversationHead = object({
+const findingStatus = z.enum(FINDING_STATUSES);
+const conversationHead = object({
   id: text,
   version: text,
   source: text,
@@ -201,12 +209,14 @@ export const conversationHead = object({
   turns: count,
   tool_calls: count,
   incomplete: flag,
+  findings: list(object({ issue: text, title: text, status: findingStatus })),
 });
+export const conversations = page(conversationHead, { versions: list(text) });
 export const conversation = object({
   id: text,
   version: text,
   conversation: object({ transcript }),
-  findings: list(finding),
+  findings: list(finding.extend({ status: findingStatus })),
 });
 
 export const imported = object({

@@ -50,7 +50,8 @@ export async function serve(options: ServeOptions = {}): Promise<Served> {
   if (token && !/^[!-~]+$/.test(token)) throw new UsageError('DURESS_TOKEN: must be printable ASCII with no spaces.');
   const project = openProject(options);
   const db = await openStore(project);
-  const jobs = new StressJobs(project);
+  const runs = new RunCache(db);
+  const jobs = new StressJobs(project, runs);
   const server = createServer();
   const close = async (): Promise<void> => {
     server.close();
@@ -59,7 +60,7 @@ export async function serve(options: ServeOptions = {}): Promise<Served> {
     await db.destroy();
   };
   try {
-    const app = appOf({ project, db, jobs, runs: new RunCache(db) }, token);
+    const app = appOf({ project, db, jobs, runs }, token);
     // Left to itself it replaces the global Response, which the providers' clients rely on.
     server.on('request', getRequestListener(app.fetch, { overrideGlobalObjects: false }));
     await listen(server, host.replace(/^\[|\]$/g, ''), port);

@@ -1,17 +1,15 @@
 import { z } from 'zod';
 import { UsageError } from '../core/errors.ts';
+import { FINDING_STATUSES, type Visit } from '../core/finding.ts';
 import { FRICTIONS } from '../core/scenario.ts';
-import { choice, strict, text } from '../core/schema.ts';
-import { DEFAULT_STRESS_COUNT, MAX_STRESS_COUNT } from '../core/surface.ts';
+import { choice, count, strict, text } from '../core/schema.ts';
+import { type CoverageRow, DEFAULT_STRESS_COUNT, MAX_STRESS_COUNT } from '../core/surface.ts';
 import { allIssues } from '../issues/inbox.ts';
-import { recordsFor } from '../issues/records.ts';
-import { agentConfigOf, type Project, withDefaults } from '../project/project.ts';
 import { heatMap } from '../report/views/heat.ts';
-import type { CoveragePage, ProjectView } from '../report/views/shapes.ts';
+import type { CoveragePage, ProjectView, StressJob } from '../report/views/shapes.ts';
 import { listRuns } from '../store/runs.ts';
-import { coverageOf, type Scope, scopeOf } from '../surfaces/coverage.ts';
-import { agentsOf, currentPack, findAgent, recordsOf } from './agents.ts';
-import { type Endpoint, endpoint, MAX_BODY_BYTES, PAGING, pageOf } from './endpoint.ts';
+import { agentsOf, coverageNow, currentPack, findAgent, projectNow, recordsOf } from './agents.ts';
+import { type Endpoint, endpoint, MAX_BODY_BYTES, PAGING, pageOf, whole } from './endpoint.ts';
 import * as responses from './responses.ts';
 import type { Site } from './site.ts';
 
@@ -19,18 +17,26 @@ const HEAT_RUNS = 100;
 const counts = `must be a whole number from 1 to ${MAX_STRESS_COUNT}. For more, start another test when this one ends.`;
 
 const MOST_REPLAYS = 20;
+const configuration = text.describe("One of the config's configurations.").optional();
 
-/** The agent's name, if it can be run here in that configuration. */
-async function runnable(site: Site, agent: string, configuration?: string): Promise<string> {
+/** The agent and the configuration, if it can be run here so. */
+async function runnable(
+  site: Site,
+  agent: string,
+  configuration?: string,
+): Promise<Pick<StressJob, 'agent' | 'configuration'>> {
   const { name, configurations } = await findAgent(site, agent);
   if (!configurations) throw new UsageError(`"${name}" cannot be run here. Name it, with its model, in duress.yaml.`);
-  agentConfigOf(site.project.config, { configuration });
-  return name;
+  projectNow(site, configuration);
+  return { agent: name, configuration: configuration ?? null };
 }
 
-function scopeFor(project: Project, agent: string, configuration?: string): Scope {
-  const own = withDefaults(project, agentConfigOf(project.config, { configuration }));
-  return scopeOf(own.name === agent ? own : {}, configuration);
+/** A row with only so many of its production conversations, those with a finding first. */
+function withFew(row: CoverageRow, most?: number): CoverageRow {
+  if (most === undefined || !row.production) return row;
+  const rank = ({ finding }: Visit): number => (finding ? FINDING_STATUSES.indexOf(finding) : FINDING_STATUSES.length);
+  const conversations = row.production.conversations.toSorted((a, b) => rank(a) - rank(b)).slice(0, most);
+  return { ...row, production: { ...row.production, conversations } };
 }
 
 export const TEST_ENDPOINTS: Endpoint[] = [
@@ -51,15 +57,23 @@ export const TEST_ENDPOINTS: Endpoint[] = [
     method: 'get',
     path: '/agents/:agent/coverage',
     summary: 'Surfaces with their evidence, the costliest first',
-    query: { ...PAGING, configuration: text.describe("One of the config's configurations.").optional() },
+    query: {
+      ...PAGING,
+      configuration,
+      conversations: whole
+        .min(0, 'must be 0 or more.')
+        .meta({ type: 'integer', minimum: 0, description: 'The most to list for each surface. Default: all.' })
+        .optional(),
+    },
     response: responses.coverage,
     async answer(site, { param, query }): Promise<CoveragePage> {
       const { name } = await findAgent(site, param('agent'));
-      const scope = scopeFor(site.project, name, query.configuration);
-      const coverage = await coverageOf(recordsFor(site.project, site.db), name, scope);
+      const coverage = await coverageNow(site, name, query.configuration);
       if (!coverage) return { ...pageOf([], query), map: null };
       const { version, mapped_at, configuration, tested, warnings, surfaces } = coverage;
-      return { ...pageOf(surfaces, query), map: { version, mapped_at, configuration, tested, warnings } };
+      const rows = surfaces.map((row) => withFew(row, query.conversations));
+      const probed = surfaces.filter(({ status }) => status === 'probed').length;
+      return { ...pageOf(rows, query), map: { version, mapped_at, configuration, tested, probed, warnings } };
     },
   }),
   endpoint({
@@ -71,7 +85,7 @@ export const TEST_ENDPOINTS: Endpoint[] = [
     async answer(site, { param }) {
       const agent = param('agent');
       const issues = await allIssues(await recordsOf(site, agent), agent);
-      const coverage = await coverageOf(recordsFor(site.project, site.db), agent, scopeFor(site.project, agent));
+      const coverage = await coverageNow(site, agent);
       const runs = await site.runs.readAll(await listRuns(site.db, { agent, limit: HEAT_RUNS }));
       return heatMap(agent, await currentPack(site, agent), runs, issues, coverage?.surfaces);
     },
@@ -83,16 +97,17 @@ export const TEST_ENDPOINTS: Endpoint[] = [
     summary: 'Start a stress test',
     body: strict({
       count: z.number().int(counts).min(1, counts).max(MAX_STRESS_COUNT, counts).default(DEFAULT_STRESS_COUNT),
-      configuration: text.describe("One of the config's configurations.").optional(),
+      configuration,
       focus: text.describe("A surface's id, or free text.").optional(),
       frictions: z.array(choice(FRICTIONS)).min(1).describe('Those to draw from.').optional(),
+      token_budget: count.describe('It stops once it has spent this many tokens.').optional(),
     }),
     status: 202,
     response: responses.stressJob,
-    async answer(site, { param, body }) {
-      const name = await runnable(site, param('agent'), body.configuration);
-      return site.jobs.start(name, async (options) =>
-        (await import('../library/runs.ts')).stress({ ...body, ...options }),
+    async answer(site, { param, body: { token_budget: tokenBudget, ...body } }) {
+      const asked = await runnable(site, param('agent'), body.configuration);
+      return site.jobs.start({ ...asked, replays: null }, async (options) =>
+        (await import('../library/runs.ts')).stress({ ...body, tokenBudget, ...options }),
       );
     },
   }),
@@ -106,13 +121,13 @@ export const TEST_ENDPOINTS: Endpoint[] = [
       run: text.describe("The trial's run. Default: the latest stress run.").optional(),
       reps: z.number().int().min(1).max(MOST_REPLAYS).optional(),
       shrink: z.boolean().optional(),
-      configuration: text.describe("One of the config's configurations.").optional(),
+      configuration,
     }),
     status: 202,
     response: responses.stressJob,
     async answer(site, { param, body: { what, ...body } }) {
-      const name = await runnable(site, param('agent'), body.configuration);
-      return site.jobs.start(name, async (options) =>
+      const asked = await runnable(site, param('agent'), body.configuration);
+      return site.jobs.start({ ...asked, replays: what }, async (options) =>
         (await import('../library/replay.ts')).replay(what, { ...body, ...options }),
       );
     },
@@ -125,7 +140,7 @@ export const TEST_ENDPOINTS: Endpoint[] = [
     query: PAGING,
     response: responses.page(responses.stressJob),
     answer: async (site, { param, query }) =>
-      pageOf(site.jobs.list((await findAgent(site, param('agent'))).name), query),
+      pageOf(await site.jobs.list((await findAgent(site, param('agent'))).name), query),
   }),
   endpoint({
     id: 'getStress',
@@ -142,7 +157,7 @@ export const TEST_ENDPOINTS: Endpoint[] = [
     summary: 'Cancel a stress test, and keep the conversations that have finished',
     response: responses.stressJob,
     async answer({ jobs }, { param }) {
-      const job = jobs.find(param('agent'), param('test'));
+      const job = await jobs.find(param('agent'), param('test'));
       await jobs.cancel(job);
       return job;
     },

@@ -37,6 +37,7 @@ export interface ConversationHead {
 }
 
 const OPENING = 200;
+const VERSIONS = 50;
 
 const folded = (text: string): string => text.normalize('NFKC').toLowerCase().replaceAll('\0', ' ');
 
@@ -99,6 +100,13 @@ export async function findConversations(
   const page = all?.slice(offset, offset + limit) ?? (await sorted.limit(limit).offset(offset).execute());
   const total = all?.length ?? (await query.select(({ fn }) => fn.countAll().as('count')).executeTakeFirst())?.count;
   return { items: (await Promise.all(page.map(({ id }) => headOf(db, agent, id)))).flat(), total: Number(total) };
+}
+
+/** The latest versions that conversations were held under, the newest first. */
+export async function versionsHeld(db: Database, agent: string): Promise<string[]> {
+  const held = sql<SqlBool>`exists (select 1 from conversations c where c.agent = v.agent and c.version = v.version)`;
+  const query = db.selectFrom('versions as v').select('version').where('agent', '=', agent).where(held);
+  return (await query.orderBy('seen_at', 'desc').limit(VERSIONS).execute()).map(({ version }) => version);
 }
 
 /** When each judged conversation was held, and under which version. */

@@ -1,16 +1,29 @@
 import type { SurfaceMap } from '../core/surface.ts';
-import { getDocuments, putDocument } from './documents.ts';
+import { type DocumentKey, getDocuments, putDocument } from './documents.ts';
 import type { Database } from './schema.ts';
 
-const keyOf = (agent: string) => ({ agent, kind: 'map', key: 'current' });
-
-/** An agent has one map. It is stored as it was drawn, without the project's own edits. */
-export async function saveMap(db: Database, map: SurfaceMap): Promise<void> {
-  await putDocument(db, keyOf(map.agent), map);
+/** An agent's own map, or that of one of its configurations. */
+interface MapOwner {
+  agent: string;
+  configuration?: string;
 }
 
-export async function loadMap(db: Database, agent: string): Promise<SurfaceMap | undefined> {
-  return (await getDocuments<SurfaceMap>(db, keyOf(agent)))[0];
+function keyOf({ agent, configuration }: MapOwner): DocumentKey {
+  return { agent, kind: 'map', key: configuration === undefined ? 'current' : `configuration ${configuration}` };
+}
+
+/** It is stored as it was drawn, without the project's own edits. */
+export async function saveMap(db: Database, map: SurfaceMap, configuration?: string): Promise<void> {
+  await putDocument(db, keyOf({ agent: map.agent, configuration }), map);
+}
+
+export async function loadMap(db: Database, owner: MapOwner): Promise<SurfaceMap | undefined> {
+  return (await getDocuments<SurfaceMap>(db, keyOf(owner)))[0];
+}
+
+/** A map of this very version, whichever configuration it was drawn for. */
+export async function mapOfVersion(db: Database, agent: string, version: string): Promise<SurfaceMap | undefined> {
+  return (await getDocuments<SurfaceMap>(db, { agent, kind: 'map' })).findLast((map) => map.version === version);
 }
 
 /** The runs of the agent as it was, newest first, that have a scenario aimed at a surface. */

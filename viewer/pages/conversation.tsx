@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { ConversationView } from '../../src/report/views/shapes.ts';
+import type { ShownConversation } from '../../src/issues/inbox.ts';
 import { useApi } from '../api.ts';
 import { type Highlight, strongest } from '../highlights.ts';
 import { Await, Card, Crumbs, Facts, Title, When } from '../parts/basics.tsx';
@@ -7,7 +7,7 @@ import { words } from '../parts/status.tsx';
 import { Claims, Steps } from '../parts/transcript.tsx';
 import { href, pathOf } from '../route.ts';
 
-function Conversation({ view, step }: { view: ConversationView; step?: string }): VNode {
+function Conversation({ view, step }: { view: ShownConversation; step?: string }): VNode {
   const { conversation, review, findings } = view;
   const highlights = [
     ...findings.flatMap(({ title, proof }): Highlight[] =>
@@ -48,7 +48,7 @@ export function ConversationPage({ agent, id, step }: { agent: string; id: strin
     <>
       <Crumbs links={[['Issues', href(['agents', agent, 'issues'])]]} />
       <Title name="A production conversation" />
-      <Await of={useApi<ConversationView>(pathOf(['agents', agent, 'conversations', id]))}>
+      <Await of={useApi<ShownConversation>(pathOf(['agents', agent, 'conversations', id]))}>
         {(view) => <Conversation view={view} step={step} />}
       </Await>
     </>

@@ -1,12 +1,13 @@
 /** What the viewer shows, whether the API serves it or an HTML report holds it. Types only, since a browser imports them. */
-import type { Finding, Tally } from '../../core/finding.ts';
+import type { ShownFinding, Tally } from '../../core/finding.ts';
 import type { Instruction } from '../../core/pack.ts';
 import type { Comparison, Counts, Report } from '../../core/report.ts';
 import type { Scenario } from '../../core/scenario.ts';
 import type { Coverage, CoverageRow } from '../../core/surface.ts';
 import type { Outcome, Trial } from '../../core/trial.ts';
-import type { Inbox, Issue } from '../../issues/issues.ts';
-import type { StoredConversation } from '../../store/conversations.ts';
+import type { Inbox } from '../../issues/issues.ts';
+import type { RatedIssue } from '../../issues/rates.ts';
+import type { ConversationHead } from '../../store/conversation-list.ts';
 
 /** A slice of a list. `next` is the offset of the next slice, or null at the end. */
 export interface Page<Item> {
@@ -101,16 +102,19 @@ export interface HeatMap {
 
 /** `map` is null before the agent's first `duress map`. */
 export interface CoveragePage extends Page<CoverageRow> {
-  map: Omit<Coverage, 'format' | 'agent' | 'surfaces'> | null;
+  map: (Omit<Coverage, 'format' | 'agent' | 'surfaces'> & { probed: number }) | null;
 }
 
-export interface IssuePage extends Page<Omit<Issue, 'findings' | 'suppressed' | 'overruled'> & { repeats: number }> {
+export interface IssuePage
+  extends Page<Omit<RatedIssue, 'findings' | 'suppressed' | 'overruled'> & { repeats: number }> {
   totals: Inbox['totals'];
   agreement: Inbox['agreement'];
 }
 
-export interface ConversationView extends StoredConversation {
-  findings: Finding[];
+export interface ConversationPage
+  extends Page<ConversationHead & { findings: Pick<ShownFinding, 'issue' | 'title' | 'status'>[] }> {
+  /** The latest versions that any were held under, whatever the filter. */
+  versions: string[];
 }
 
 export interface AgentView {
@@ -129,9 +133,15 @@ export interface ProjectView {
 export interface StressJob {
   id: string;
   agent: string;
+  configuration: string | null;
+  /** The trial or issue, if it is a replay. */
+  replays: string | null;
+  /** `failed` is a test that could not be carried out. How the agent did is the `result`. */
   status: 'planning' | 'running' | 'finished' | 'cancelled' | 'failed';
   /** What it is doing, such as mapping. */
   stage: string | null;
   run: string | null;
+  result: Report['result'] | null;
+  headline: string | null;
   error: string | null;
 }
