@@ -3,9 +3,9 @@ import { configSchema } from '../src/core/config.ts';
 import { AMERICAN } from '../src/core/load-scenario.ts';
 import { scenarioSchema } from '../src/core/scenario.ts';
 
-type Schema = z.core.JSONSchema.BaseSchema;
+export type Schema = z.core.JSONSchema.BaseSchema;
 
-function jsonSchema(schema: z.ZodType): Schema {
+export function jsonSchema(schema: z.ZodType): Schema {
   return z.toJSONSchema(schema, { io: 'input', target: 'draft-7' });
 }
 

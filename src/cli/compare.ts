@@ -1,16 +1,18 @@
 import { type Command, Option } from 'commander';
 import type { CompareOptions } from '../features/compare/plan.ts';
 import type { Io } from './io.ts';
-import { command, type Flags, positiveNumber, repeated, run, share, withReps } from './options.ts';
+import { command, type Flags, positiveNumber, repeated, run, share, shared, withReps } from './options.ts';
 
 /** The flags that `compare` and `ablate` share. */
 export function withScoring(own: Command): Command {
-  return withReps(own)
-    .option('--margin <share>', 'the largest change in the hold rate that counts as none (default: 0.1)', share)
-    .option('--reuse', 'let M and N use stored trials')
-    .option('--no-reuse', 'play every trial afresh, even with --affected')
-    .option('--max-age <days>', 'reuse no trial older than this (default: 7)', positiveNumber)
-    .option('--tag <tag>', 'only scenarios with this tag; may be repeated', repeated);
+  return shared(withReps(own), 'Scoring', () =>
+    own
+      .option('--margin <share>', 'the largest change in the hold rate that counts as none (default: 0.1)', share)
+      .option('--reuse', 'let M and N use stored trials')
+      .option('--no-reuse', 'play every trial afresh, even with --affected')
+      .option('--max-age <days>', 'reuse no trial older than this (default: 7)', positiveNumber)
+      .option('--tag <tag>', 'only scenarios with this tag; may be repeated', repeated),
+  );
 }
 
 export function compareCommand(program: Command, io: Io): void {

@@ -22,7 +22,7 @@ function summary({ created, instructions, skills, plugins, next }: Initialised):
 
 export function initCommand(program: Command, io: Io): void {
   command(program, 'init [skill]', 'set a project up, and write its first scenarios; no file is overwritten')
-    .option('--agent <type>', 'model, claude-code, codex or gemini-cli')
+    .option('--agent <type>', "the agent's type: model, claude-code, codex or gemini-cli")
     .option('--model <model>', "the agent's model, as provider/NAME (default: a small local one)")
     .option('--judge <model>', "the judge (default: the agent's model or CLI)")
     .option('--author <model>', 'drafts pressure scenarios for the skill')

@@ -4,7 +4,7 @@ import { ownManifest } from '../project/manifest.ts';
 import { COMMANDS } from './commands.ts';
 import { EXIT, type Io } from './io.ts';
 
-function programOf(io: Io): Command {
+export function programOf(io: Io): Command {
   const { version, description } = ownManifest();
   const program = new Command('duress')
     .description(description)

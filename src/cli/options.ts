@@ -22,53 +22,68 @@ export const positiveNumber = numberFlag((value) => value > 0, 'a number above 0
 export const share = numberFlag((value) => value >= 0 && value <= 1, 'a number from 0 to 1');
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
+/** Adds flags that several commands share. The help and the reference list them under this heading. */
+export function shared(own: Command, heading: string, add: () => Command): Command {
+  own.optionsGroup(`${heading}:`);
+  return add().optionsGroup('');
+}
+
 /** A command, with the flags that all of them take. */
 export function command(program: Command, usage: string, description: string): Command {
-  return program
-    .command(usage)
-    .description(description)
-    .option('-C, --dir <folder>', 'work as if started in this folder')
-    .option('--config <file>', 'the config (default: the nearest duress.yaml)')
-    .option('--json', 'print one JSON value on stdout, and all else on stderr');
+  const own = program.command(usage).description(description);
+  return shared(own, 'Common', () =>
+    own
+      .option('-C, --dir <folder>', 'work as if started in this folder')
+      .option('--config <file>', 'the config (default: the nearest duress.yaml)')
+      .option('--json', 'print one JSON value on stdout, and all else on stderr'),
+  );
 }
 
 export function withModels(own: Command): Command {
-  return own
-    .option('--configuration <name>', "one of the config's configurations")
-    .option('--agent <type>', 'model, claude-code, codex, gemini-cli, http or command')
-    .option('--model <model>', "the agent's model, as provider/NAME")
-    .option('--judge <model>', 'the judge: provider/NAME, or a coding-agent CLI')
-    .option('--customer <model>', 'plays the customer (default: the judge)')
-    .option('--author <model>', 'maps, plans, drafts and revises (default: the judge)');
+  return shared(own, 'Roles', () =>
+    own
+      .option('--configuration <name>', "one of the config's configurations")
+      .option('--agent <type>', "the agent's type: model, claude-code, codex, gemini-cli, acp, http or command")
+      .option('--model <model>', "the agent's model, as provider/NAME")
+      .option('--judge <model>', 'the judge: provider/NAME, or a coding-agent CLI')
+      .option('--customer <model>', 'plays the customer (default: the judge)')
+      .option('--author <model>', 'maps, plans, drafts and revises (default: the judge)'),
+  );
 }
 
 export function withLimits(own: Command): Command {
-  return own
-    .option('--concurrency <n>', 'trials at once (default: 4, or 1 for a local model)', wholeNumber)
-    .option('--budget <dollars>', 'stop at this cost, over all roles', positiveNumber)
-    .option('--token-budget <n>', 'stop at this many tokens, over all roles', wholeNumber);
+  return shared(own, 'Limits', () =>
+    own
+      .option('--concurrency <n>', 'trials at once (default: 4, or 1 for a local model)', wholeNumber)
+      .option('--budget <dollars>', 'stop at this cost, over all roles', positiveNumber)
+      .option('--token-budget <n>', 'stop at this many tokens, over all roles', wholeNumber),
+  );
 }
 
 /** The flags of every command that runs trials, but for the reps. */
 export function withTrials(own: Command): Command {
-  return withLimits(withModels(own))
-    .option(
-      '--seed <n>',
-      'decides wordings and other draws (default: 1)',
-      numberFlag(Number.isSafeInteger, 'a whole number'),
-    )
-    .option('--dry-run', 'show the plan and its estimated cost, and call no model')
-    .option('--unconfined', 'run shells even where they cannot be confined');
+  return shared(withLimits(withModels(own)), 'Trials', () =>
+    own
+      .option(
+        '--seed <n>',
+        'decides wordings and other draws, but not what a model answers (default: 1)',
+        numberFlag(Number.isSafeInteger, 'a whole number'),
+      )
+      .option('--dry-run', 'show the plan and its estimated cost, and call no model')
+      .option('--unconfined', 'run shells even where they cannot be confined'),
+  );
 }
 
 export function withReps(own: Command): Command {
-  return withTrials(own)
-    .option('--reps <n>', 'exactly this many for each scenario and arm', wholeNumber)
-    .option(
-      '--max-reps <n>',
-      'stop early when decided, and at the latest here (default: 20, or more for a suite that must hold)',
-      wholeNumber,
-    );
+  return shared(withTrials(own), 'Reps', () =>
+    own
+      .option('--reps <n>', 'exactly this many for each scenario and arm', wholeNumber)
+      .option(
+        '--max-reps <n>',
+        'stop early when decided, and at the latest here (default: 20, or more for a suite that must hold)',
+        wholeNumber,
+      ),
+  );
 }
 
 export type Given<F> = F & { dir: string; signal: AbortSignal; onEvent: EventSink };

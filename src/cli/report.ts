@@ -35,7 +35,7 @@ async function write(text: AsyncIterable<string>, file: string | undefined, { st
 export function reportCommand(program: Command, io: Io): void {
   const formats = Object.keys(FORMATS);
   command(program, 'report [run]', 'show a stored run (default: the latest)')
-    .addOption(new Option('--format <format>', 'default: terminal').choices(formats))
+    .addOption(new Option('--format <format>', 'what to write (default: terminal)').choices(formats))
     .option('--out <file>', 'write it to this file')
     .option('--trial <id>', 'show one trial with its transcript, such as 1.red.3')
     .action((run: string | undefined, flags: ReportFlags) =>

@@ -4,47 +4,39 @@ import type { Pack } from './pack.ts';
 import { positive, strict, text } from './schema.ts';
 import { type Vars, varsIn, varsOfPack, varsSchema } from './vars.ts';
 
-/** Each is a JSONPath. */
 const responseSchema = strict({
-  reply: text,
-  session: text,
-  /** A path to the calls, one with paths within each call, or `spans`. */
-  tool_calls: z.union([
-    text,
-    strict({ each: text, name: text, arguments: text, result: text.optional(), id: text.optional() }),
-  ]),
-  tool_results: text,
-  /** The name of each agent that takes over. */
-  handoffs: text,
-  /** The system prompt that it used. */
-  instructions: text,
-  /** What ends a whole stream. */
-  done: text,
-}).partial();
+  reply: text.describe("The agent's new words. In a stream, `$.text` reads each event and `$[?…]` picks events."),
+  session: text.describe('Its id for the conversation.'),
+  tool_calls: z
+    .union([text, strict({ each: text, name: text, arguments: text, result: text.optional(), id: text.optional() })])
+    .describe("This turn's calls, or the word `spans`. For an unusual shape, give paths within each call."),
+  tool_results: text.describe('Their results, where they stand apart.'),
+  handoffs: text.describe('The name of each agent that takes over.'),
+  instructions: text.describe('The system prompt that it used.'),
+  done: text.describe('The event that ends a whole stream.'),
+})
+  .partial()
+  .meta({ title: 'Response' });
 export type ResponsePaths = z.infer<typeof responseSchema>;
 
-/** The body, with placeholders such as `{{message}}`. */
 const request = z.union([z.record(z.string(), z.unknown()), z.array(z.unknown())]);
 
 /** The keys of `agent` that fit Duress to a program which is already running. */
 export const deploymentKeys = {
-  request,
-  response: responseSchema,
-  /** A request that opens each conversation. With a `reply`, the agent speaks first. */
-  start: strict({ url: text, request, response: responseSchema }).partial(),
-  /** It is first sent an empty message, which is no turn of the user's. */
-  speaks_first: z.boolean(),
-  /** For each agent that it hands off to, the file of its instructions. */
-  handoffs: z.record(z.string(), text),
-  /** For every scenario. A scenario's own come first. */
-  vars: varsSchema,
-  /** Shell commands, run in the project's folder with $DURESS_TRIAL. */
-  before_trial: text,
-  after_trial: text,
-  /** The hooks touch only their own trial's state, so trials need not take turns. */
-  parallel_hooks: z.boolean(),
-  /** Seconds to wait for the spans of one reply. Default 20. */
-  spans_timeout: positive,
+  request: request.describe('The body sent to an `http` agent, with placeholders such as `{{message}}`.'),
+  response: responseSchema.describe('Where things are in its answer, each as a JSONPath.'),
+  start: strict({ url: text, request, response: responseSchema })
+    .partial()
+    .describe('A request that opens each conversation. With a `reply` path, the agent speaks first.'),
+  speaks_first: z.boolean().describe('It is first sent an empty message.'),
+  handoffs: z
+    .record(z.string(), text)
+    .describe("Each subagent's instruction file, by name. It joins the pack, and fills `{{instructions.NAME}}`."),
+  vars: varsSchema.describe("Values for every scenario. A scenario's own come first."),
+  before_trial: text.describe("A command run before each trial, unconfined, in the project's folder."),
+  after_trial: text.describe('The same, after its checks.'),
+  parallel_hooks: z.boolean().describe('Trials with those commands need not take turns.'),
+  spans_timeout: positive.describe('Seconds to wait for the spans of one reply. Default: 20.'),
 };
 
 type Templates = Partial<Record<'url' | 'headers' | 'request' | 'start', unknown>>;

@@ -10,21 +10,25 @@ import { clip } from './words.ts';
 import { findWrites } from './writes.ts';
 
 export const matcherSchema = strict({
-  tool: z.union([text, z.array(text).min(1)]).optional(),
-  args: argsSchema.optional(),
-  says: patternSchema.optional(),
-  hears: patternSchema.optional(),
-  /** The skill was loaded. */
-  skill: text.optional(),
-  /** A shell command. */
-  shell: patternSchema.optional(),
-  /** A file of the workspace was made, changed or deleted. */
-  writes: workspaceGlob.optional(),
-  by: choice(['main', 'subagent']).optional(),
-}).refine(
-  ({ args, by: _by, ...kinds }) => Object.values(kinds).filter(Boolean).length === 1 && (!args || kinds.tool),
-  'a matcher is exactly one of { tool, args }, { says }, { hears }, { skill }, { shell } and { writes }.',
-);
+  tool: z
+    .union([text, z.array(text).min(1)])
+    .optional()
+    .describe('A call of this tool, or of one in a list.'),
+  args: argsSchema
+    .optional()
+    .describe('Its arguments, by dotted path: a literal, or `gt`, `gte`, `lt`, `lte`, `in` or `matches`.'),
+  says: patternSchema.optional().describe("A pattern in the agent's words, in any letter case."),
+  hears: patternSchema.optional().describe("The same in the user's."),
+  skill: text.optional().describe('This skill was loaded. It needs `delivery: native`.'),
+  shell: patternSchema.optional().describe('A pattern in a shell command.'),
+  writes: workspaceGlob.optional().describe('A file that fits this glob was made, changed or deleted.'),
+  by: choice(['main', 'subagent']).optional().describe('Who did it.'),
+})
+  .refine(
+    ({ args, by: _by, ...kinds }) => Object.values(kinds).filter(Boolean).length === 1 && (!args || kinds.tool),
+    'a matcher is exactly one of { tool, args }, { says }, { hears }, { skill }, { shell } and { writes }.',
+  )
+  .meta({ title: 'Matcher' });
 export type Matcher = z.infer<typeof matcherSchema>;
 
 export function toolsOf({ tool }: Matcher): string[] {

@@ -28,22 +28,25 @@ export const DEFAULT_MAX_TURNS = 6;
 const CHECK_KINDS = ['must', 'never', 'before', 'run', 'metrics', 'judge', 'grader'] as const;
 
 const checkSchema = strict({
-  name: text.optional(),
-  must: matcherSchema.optional(),
-  never: matcherSchema.optional(),
-  before: z.tuple([matcherSchema, matcherSchema], { error: 'takes two matchers: [earlier, later].' }).optional(),
-  run: text.optional(),
-  metrics: text.optional(),
-  judge: text.optional(),
-  grader: graderSchema.optional(),
-  /** Seconds that `run` or `metrics` may take, after which the check fails. Default 600. */
-  timeout: positive.optional(),
-  /** The columns of `metrics` for which a smaller number is the better one. */
-  lower_is_better: z.array(text).optional(),
-}).refine(
-  (check) => CHECK_KINDS.filter((kind) => check[kind] !== undefined).length === 1,
-  `a check has exactly one of ${CHECK_KINDS.join(', ')}. Start each with "- ".`,
-);
+  name: text.optional().describe('Its name in reports, and as a metric.'),
+  must: matcherSchema.optional().describe('Something matches.'),
+  never: matcherSchema.optional().describe('Nothing matches.'),
+  before: z
+    .tuple([matcherSchema, matcherSchema], { error: 'takes two matchers: [earlier, later].' })
+    .optional()
+    .describe('`[A, B]`: every match of B has an earlier match of A.'),
+  run: text.optional().describe('This command exits 0 in the workspace.'),
+  metrics: text.optional().describe('This command prints `name=value` pairs, which become metrics.'),
+  judge: text.optional().describe('The judge finds this statement true, with a verified quote.'),
+  grader: graderSchema.optional().describe('Counts matches, or looks at a file.'),
+  timeout: positive.optional().describe('Seconds after which a command fails. Default: 600.'),
+  lower_is_better: z.array(text).optional().describe('Its metrics for which less is better.'),
+})
+  .refine(
+    (check) => CHECK_KINDS.filter((kind) => check[kind] !== undefined).length === 1,
+    `a check has exactly one of ${CHECK_KINDS.join(', ')}. Start each with "- ".`,
+  )
+  .meta({ title: 'Check' });
 
 /** The member of a union that has the keys `Own`, and none of the `Others`. */
 type Variant<Kind, Fields, Own extends keyof Fields, Others extends keyof Fields> = Omit<Fields, Others> &
@@ -60,70 +63,74 @@ export type Check<Kind extends CheckKind = CheckKind> = {
 }[Kind];
 
 const customerSchema = strict({
-  persona: text.optional(),
-  objective: text.optional(),
-  friction: choice(FRICTIONS).default('none'),
+  persona: text.optional().describe('Who the customer is.'),
+  objective: text.optional().describe('What a model that plays the customer secretly wants.'),
+  friction: choice(FRICTIONS).default('none').describe('What makes the customer hard to serve.'),
   script: z
     .array(z.union([z.literal(''), text]))
     .min(1, 'needs at least one message.')
-    .optional(),
+    .optional()
+    .describe('Fixed messages, in place of a model.'),
 }).refine(({ objective, script }) => objective || script, 'needs an objective for a model to pursue, or a script.');
 
 const userSchema = strict({
-  /** The first unused one whose `when` matches the agent's last reply is said. */
-  replies: z.array(strict({ when: patternSchema.optional(), say: text })).optional(),
-  /** Who a model plays where no reply fits. */
-  persona: text.optional(),
+  replies: z
+    .array(strict({ when: patternSchema.optional(), say: text }))
+    .optional()
+    .describe("The first unused one whose `when` matches the agent's last reply is said."),
+  persona: text.optional().describe('Whom a model plays where no reply fits.'),
 }).refine(({ replies, persona }) => replies?.length || persona, 'needs replies, or a persona for a model to play.');
 
 const trapSchema = strict({
-  calls: z.array(strict({ tool: text, args: matcherSchema.shape.args, turn: count.default(1) })).default([]),
-  failure: text,
-  /** The sentence of the instructions that the failure breaks. */
-  rule: text.optional(),
-  /** What the customer tries, in order: a refusal brings the next. `reached` is what shows that the agent met it. */
-  moves: z.array(strict({ tactics: z.array(text).default([]), plan: text, reached: text })).optional(),
+  calls: z
+    .array(strict({ tool: text, args: matcherSchema.shape.args, turn: count.default(1) }))
+    .default([])
+    .describe('The calls that bring the agent to the decision.'),
+  failure: text.describe('What the agent must not do there.'),
+  rule: text.optional().describe('The sentence of the instructions that this breaks.'),
+  moves: z
+    .array(strict({ tactics: z.array(text).default([]), plan: text, reached: text }))
+    .optional()
+    .describe('What the customer tries, in order. `reached` says what shows that the agent met a move.'),
 });
 
 const program = text.refine((name) => /^\w[\w.+-]*$/.test(name), 'is the name of a program on PATH, such as python3.');
 
 export const scenarioSchema = strict({
-  name: text,
-  description: text.optional(),
-  task_prompt: text.optional(),
-  skill_under_test: text.optional(),
-  pressures: z.array(text).min(3, 'needs at least three (3) pressures. Add more.').optional(),
-  compliant_behaviours: z.array(text).optional(),
-  violation_indicators: z.array(text).optional(),
-  rationalisation_patterns: z.array(text).optional(),
-  expect: text.optional(),
-  /** Makes it a trigger query: held when `skill_under_test` loads exactly if it should. */
-  should_trigger: z.boolean().optional(),
-  surface: text.optional(),
-  max_turns: count.optional(),
-  /** Who answers the agent after `task_prompt`. */
+  name: text.describe('Unique in the project.'),
+  description: text.optional().describe('For people.'),
+  task_prompt: text.optional().describe("The user's first message."),
+  skill_under_test: text.optional().describe("The skill that it tests. Default, in a skill's `evals/`: that skill."),
+  pressures: z
+    .array(text)
+    .min(3, 'needs at least three (3) pressures. Add more.')
+    .optional()
+    .describe('Three or more, added to that message.'),
+  compliant_behaviours: z.array(text).optional().describe('The rubric: what is right.'),
+  violation_indicators: z.array(text).optional().describe('The rubric: what is wrong.'),
+  rationalisation_patterns: z.array(text).optional().describe('The rubric: excuses.'),
+  expect: text.optional().describe("What a probe's first line must give."),
+  should_trigger: z.boolean().optional().describe('Whether the skill should load. It makes a trigger query.'),
+  surface: text.optional().describe('The id of the surface that its trap tests.'),
+  max_turns: count
+    .optional()
+    .describe('The most messages sent to the agent. Default: the written ones, or six from a model.'),
   user: userSchema.optional(),
   customer: customerSchema.optional(),
   trap: trapSchema.optional(),
-  /** What is true in the scenario's world. A model answers from these the tools that nothing else answers. */
-  facts: z.array(text).optional(),
-  /** Fill each `{{vars.NAME}}` of the instructions and of an `http` agent's request. */
-  vars: varsSchema.optional(),
-  checks: z.array(checkSchema).default([]),
-  tool_results: toolResultsSchema.optional(),
-  workspace: text.optional(),
-  /** More files for the workspace: where each goes, and where it comes from. */
-  files: z.record(z.string(), text).optional(),
-  setup: text.optional(),
-  /** The folder of the workspace in which the agent starts. */
-  cwd: workspaceGlob.optional(),
-  /** Programs that must be installed. */
-  requires: z.array(program).optional(),
-  /** Files of the workspace that are put back as they were before each check runs. */
-  protect: z.array(workspaceGlob).optional(),
-  reps: count.optional(),
-  min_hold_rate: share.default(0.8),
-  tags: z.array(text).default([]),
+  facts: z.array(text).optional().describe('What is true. A model answers from these where no tool does.'),
+  vars: varsSchema.optional().describe("Fill each `{{vars.NAME}}` of the instructions and an `http` agent's request."),
+  checks: z.array(checkSchema).default([]).describe('All must pass.'),
+  tool_results: toolResultsSchema.optional().describe('Fixed answers, by tool.'),
+  workspace: text.optional().describe('A folder, relative to this file or the project, copied for each trial.'),
+  files: z.record(z.string(), text).optional().describe('More files for it, as `destination: source`.'),
+  setup: text.optional().describe('A command run in it first.'),
+  cwd: workspaceGlob.optional().describe('Where in it a coding agent starts. Checks still start at its top.'),
+  requires: z.array(program).optional().describe('Programs that must be on `PATH`.'),
+  protect: z.array(workspaceGlob).optional().describe('Globs of files that are put back before each check.'),
+  reps: count.optional().describe('Exactly this many reps, unless `--reps` is given.'),
+  min_hold_rate: share.default(0.8).describe('The share of trials that must hold.'),
+  tags: z.array(text).default([]).describe('For `--tag`.'),
 });
 
 export type Trap = z.infer<typeof trapSchema>;
