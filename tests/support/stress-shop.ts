@@ -105,7 +105,7 @@ export async function shop(script = {}, { agent = {}, config = {}, files = {} } 
     },
     ...files,
   });
-  return { dir, script, seen: (part) => seen[part] ?? [], requests: server.requests };
+  return { dir, script, seen: (part) => seen[part] ?? [], requests: server.requests, url: server.url };
 }
 
 /** A written conversation with a trap. */

@@ -62,7 +62,7 @@ function newConfig(found: Found, options: InitOptions): Config {
   const { model, type = plugins[0] && !model ? hostOf(plugins[0]) : 'model' } = agentConfigOf({}, options);
   if (type !== 'model' && !isCliType(type)) {
     throw new UsageError(
-      `An agent of type ${type} needs settings of its own. Run \`duress init\`, then see docs/agents.md.`,
+      `An agent of type ${type} needs settings of its own. Run \`duress init\`, then see docs/agents.md in the duress package.`,
     );
   }
   const isExample = isBare(found);

@@ -33,7 +33,7 @@ export function stepOf({ body }) {
   return ['verdict', 'excuses', 'cause', 'passage', 'messages', 'request', 'kind'].find((key) => keys.includes(key));
 }
 
-const AUTHOR = {
+export const AUTHOR = {
   verdict: () => ({ issues: [], verdict: 'pass' }),
   excuses: () => ({ excuses: [{ cite: 1, phrase: 'Nobody reads that table' }] }),
   kind: () => ({ kind: 'justification' }),
