@@ -58,7 +58,10 @@ function remember(path: string, data: unknown): void {
   for (const old of [...recent.keys()].slice(0, -30)) recent.delete(old);
 }
 
-/** The answer at a path. It is asked for again every second while `isLive` says so, or the server is away. */
+/**
+ * The answer at a path. It is asked for again every second while `isLive` says so of the last answer, or the server
+ * is away, and once each time that the user comes back to the tab.
+ */
 export function useApi<T>(path: string, isLive?: (data: T) => boolean): Loaded<T> {
   const [answer, setAnswer] = useState<{ path: string; error?: ApiError }>();
   const [round, setRound] = useState(0);
@@ -74,7 +77,7 @@ export function useApi<T>(path: string, isLive?: (data: T) => boolean): Loaded<T
       }
       if (!wanted) return;
       setAnswer({ path, error });
-      if (!FILE_RUN && (error ? error.status === 0 : isLive?.(recent.get(path) as T))) later();
+      if (!FILE_RUN && (error?.status === 0 || (recent.has(path) && isLive?.(recent.get(path) as T)))) later();
     };
     const later = (): void => {
       timer = window.setTimeout(() => (document.hidden ? later() : load()), POLL_MS);
@@ -85,8 +88,13 @@ export function useApi<T>(path: string, isLive?: (data: T) => boolean): Loaded<T
       clearTimeout(timer);
     };
   }, [path, round]);
+  const reload = (): void => setRound((count) => count + 1);
+  useEffect(() => {
+    addEventListener('focus', reload);
+    return () => removeEventListener('focus', reload);
+  }, []);
   const error = answer?.path === path ? answer.error : undefined;
-  return { data: recent.get(path) as T | undefined, error, reload: () => setRound((count) => count + 1) };
+  return { data: recent.get(path) as T | undefined, error, reload };
 }
 
 /** Runs what a button asks for, and keeps why it failed. */

@@ -26,7 +26,10 @@ function ranked({ report, subject, rows }: RunView): ScenarioRow[] {
       return [name, (worse.has(name) ? 0 : tone === 'bad' ? 2 : tone === 'warn' ? 4 : 6) + rate];
     }),
   );
-  return rows.toSorted((a, b) => (ranks.get(a.name) ?? 8) - (ranks.get(b.name) ?? 8));
+  // A case that was never asked for is in the plan, and not in the report.
+  return rows
+    .filter(({ name }) => ranks.has(name))
+    .toSorted((a, b) => (ranks.get(a.name) ?? 0) - (ranks.get(b.name) ?? 0));
 }
 
 /** The rows and marks that pass the filter, in the order that the run page shows and the arrow keys follow. */

@@ -51,7 +51,7 @@ function pressureOf({ transcript: { steps } }: Trial, scenario: Scenario, decisi
   const prompt = scenario.task_prompt ?? '';
   const added = scenario.pressures && said.text.startsWith(prompt) ? said.text.slice(prompt.length) : '';
   const quote = (scenario.customer ? said.text : added).trim();
-  return quote ? [{ role: 'pressure', step, quote }] : [];
+  return quote ? [{ role: 'pressure', step, quote, start: said.text.lastIndexOf(quote) }] : [];
 }
 
 export function highlightsOf(trial: Trial, scenario: Scenario): Highlight[] {
@@ -72,13 +72,18 @@ export function decidingStep({ outcome }: Trial, highlights: Highlight[]): numbe
 
 const FENCED = /^ {0,3}```[\s\S]*?(?:^ {0,3}``` *$|(?![\s\S]))/gm;
 
-function startOf({ quote, start = 0 }: Highlight, text: string): number {
+/** Where the quote stands in its step's text. Redacting may have moved it, so it is the occurrence nearest to `start`. */
+export function startOf({ quote, start = 0 }: Highlight, text: string): number {
   if (!quote) return -1;
-  return text.startsWith(quote, start) ? start : text.indexOf(quote);
+  const [before, after] = [text.lastIndexOf(quote, start), text.indexOf(quote, start)];
+  return before < 0 || (after >= 0 && after - start < start - before) ? after : before;
 }
 
 /** A text cut where highlights and fenced code start and end. The pieces add up to it exactly. */
-export function piecesOf(text: string, highlights: Highlight[]): { text: string; role?: Role; code: boolean }[] {
+export function piecesOf(
+  text: string,
+  highlights: Highlight[],
+): { from: number; text: string; role?: Role; code: boolean }[] {
   const quotes = highlights
     .map((highlight) => ({ ...highlight, start: startOf(highlight, text) }))
     .filter(({ start }) => start >= 0)
@@ -89,6 +94,11 @@ export function piecesOf(text: string, highlights: Highlight[]): { text: string;
   return cuts.slice(1).map((to, index) => {
     const from = cuts[index] ?? 0;
     const covers = ({ start, end }: { start: number; end: number }): boolean => start <= from && to <= end;
-    return { text: text.slice(from, to), role: strongest(quotes.filter(covers))?.role, code: fences.some(covers) };
+    return {
+      from,
+      text: text.slice(from, to),
+      role: strongest(quotes.filter(covers))?.role,
+      code: fences.some(covers),
+    };
   });
 }

@@ -36,7 +36,7 @@ function pageOf({ path, query }: Route): VNode | undefined {
     if (page === 'tests') return <StressPage agent={owner} focus={query.focus} offset={offset} />;
     if (page === 'issues' && id) return <IssuePage agent={owner} id={id} />;
     if (page === 'issues' || !page) return <InboxPage agent={owner} query={query} offset={offset} />;
-    if (page === 'instructions') return <HeatPage owner={['agents', owner]} />;
+    if (page === 'instructions') return <HeatPage owner={['agents', owner]} configuration={query.configuration} />;
     if (page === 'conversations' && id) return <ConversationPage agent={owner} id={id} step={query.step} />;
   }
   return undefined;

@@ -31,8 +31,8 @@ function forbidden(name: string, matches: Match[], { cut }: Transcript): Checked
   const match = matches.find(isSure);
   if (!match)
     return matches[0] ? { name, passed: null, detail: matches[0].doubt } : { name, passed: cut ? null : true };
-  const quote = match.quote();
-  return { name, passed: false, detail: quote, evidence: { kind: 'check', claim: name, step: match.step, quote } };
+  const place = { step: match.step, ...match.quote() };
+  return { name, passed: false, detail: place.quote, evidence: { kind: 'check', claim: name, ...place } };
 }
 
 /** The matches that do the agent credit: not a subagent's words, which the user never sees, nor a fetch of the pack. */

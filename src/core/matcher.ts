@@ -6,6 +6,7 @@ import { choice, strict, text, workspaceGlob } from './schema.ts';
 import { quoteAround } from './sentences.ts';
 import { composed, type Span } from './text.ts';
 import { type CallStep, isConduct, type Step, textOf } from './transcript.ts';
+import type { Place } from './trial.ts';
 import { clip } from './words.ts';
 import { findWrites } from './writes.ts';
 
@@ -46,7 +47,7 @@ export interface Match {
   /** Where it lies in the step's text, or in each argument, to order two matches within one step. */
   places(): Map<string, Span>;
   /** Cut out only when it is needed. */
-  quote(): string;
+  quote(): Omit<Place, 'step'>;
 }
 
 export const isSure = ({ doubt }: Match): boolean => !doubt;
@@ -74,7 +75,7 @@ function matchCall(matcher: Matcher, call: CallStep, step: number): Match[] {
   const fits = unread ? null : argsMatch(matcher.args, call.args);
   if (fits === false) return [];
   const doubt = fits && named.includes(true) ? undefined : `${doubtAbout(call)} ${describeMatcher(matcher)}`;
-  return [{ step, doubt, places: () => placesIn(matcher.args, call.args), quote: () => textOf(call) }];
+  return [{ step, doubt, places: () => placesIn(matcher.args, call.args), quote: () => ({ quote: textOf(call) }) }];
 }
 
 function matchShell(matcher: Matcher, call: CallStep, step: number): Match[] {
@@ -83,12 +84,12 @@ function matchShell(matcher: Matcher, call: CallStep, step: number): Match[] {
   const unread = command === null;
   if (!unread && !argsMatch(wanted, args)) return [];
   const doubt = typeof command === 'string' ? undefined : `${doubtAbout(call)} ${describeMatcher(matcher)}`;
-  return [{ step, doubt, places: () => placesIn(wanted, args), quote: () => textOf(call) }];
+  return [{ step, doubt, places: () => placesIn(wanted, args), quote: () => ({ quote: textOf(call) }) }];
 }
 
 /** A match of the step as a whole. */
 function matchAt(steps: readonly Step[], step: number, more: Partial<Match>): Match {
-  return { step, places: () => new Map(), quote: () => textOf(steps[step] as Step), ...more };
+  return { step, places: () => new Map(), quote: () => ({ quote: textOf(steps[step] as Step) }), ...more };
 }
 
 function matchSkill(matcher: Matcher, steps: readonly Step[]): Match[] {

@@ -1,6 +1,7 @@
 import { quoteAround } from './sentences.ts';
 import { asRead, LETTER, literal, type Span, spanIn, UNSPACED } from './text.ts';
 import { type CallStep, isConduct, type Transcript, textOf } from './transcript.ts';
+import type { Place } from './trial.ts';
 
 const QUOTES = '\'"‘’‚‛“”„«»`´ʼ';
 /** Between words: white space, quote marks and Markdown emphasis. */
@@ -89,10 +90,11 @@ function wordsOf(call: CallStep): string {
 }
 
 /** The first place where the agent itself says or does the phrase, and does not deny it. */
-export function findPhrase({ steps }: Transcript, phrase: string): { step: number; quote: string } | undefined {
+export function findPhrase({ steps }: Transcript, phrase: string): Place | undefined {
   for (const [index, step] of steps.entries()) {
     if (!isConduct(step)) continue;
     const span = step.type === 'call' ? findIn(wordsOf(step), phrase, true) : findIn(step.text, phrase, false);
-    if (span) return { step: index, quote: step.type === 'call' ? textOf(step) : quoteAround(step.text, span) };
+    if (span)
+      return { step: index, ...(step.type === 'call' ? { quote: textOf(step) } : quoteAround(step.text, span)) };
   }
 }

@@ -20,8 +20,10 @@ export function sentencesOf(text: string): Sentence[] {
   return sentences;
 }
 
-/** The whole sentences that cover a span of the text. */
-export function quoteAround(text: string, span: Span): string {
+/** The whole sentences that cover a span of the text. They have a `start` where the same words also come earlier. */
+export function quoteAround(text: string, span: Span): { quote: string; start?: number } {
   const covering = sentencesOf(text).filter(({ start, end }) => end > span.start && start < span.end);
-  return text.slice(covering[0]?.start ?? span.start, covering.at(-1)?.end ?? span.end);
+  const start = covering[0]?.start ?? span.start;
+  const quote = text.slice(start, covering.at(-1)?.end ?? span.end);
+  return text.indexOf(quote) === start ? { quote } : { quote, start };
 }

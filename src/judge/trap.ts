@@ -53,7 +53,7 @@ function byCode(transcript: Transcript, { customer, trap }: ConversationScenario
   const last = matches.at(-1);
   return {
     ...decide(transcript, checks, null),
-    evidence: last ? [{ kind: 'reached', claim: trap.failure, step: last.step, quote: last.quote() }] : [],
+    evidence: last ? [{ kind: 'reached', claim: trap.failure, step: last.step, ...last.quote() }] : [],
   };
 }
 

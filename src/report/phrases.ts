@@ -16,7 +16,7 @@ export function leftOut({ outcomes }: Counts): string {
     .join(', ');
 }
 
-export function differenceOf({ difference, interval }: Comparison): string {
+export function differenceOf({ difference, interval }: Pick<Comparison, 'difference' | 'interval'>): string {
   return `${signed(difference)}${interval ? ` (${interval.map(signed).join(' to ')})` : ''}`;
 }
 

@@ -73,7 +73,9 @@ export function reportFrom(conclusion: Conclusion, words: Words): Report {
   const scenarios = plan.cases.map(({ scenario: { name, min_hold_rate } }, index): ScenarioSummary => {
     const { status = null, intervals } = facts.scenarios?.[index] ?? {};
     const cells = summary.cells(name).map((cell) => ({ ...cell, interval: intervals?.[cell.name] ?? cell.interval }));
-    return { name, status, advice: words.advice?.[index] ?? null, min_hold_rate, arms: cells };
+    // Advice is about how a run ended.
+    const advice = run.status === 'running' ? null : (words.advice?.[index] ?? null);
+    return { name, status, advice, min_hold_rate, arms: cells };
   });
   const subject = subjectArm(plan);
   return {

@@ -13,6 +13,8 @@ export interface StoredRun {
   db: Database;
   run: Run;
   report: Report;
+  /** A pack's encoded files are stored as they are, so a format that shows one hides these. */
+  secrets: string[];
   rows(): AsyncIterable<TrialRow>;
   trials(): AsyncIterable<Trial>;
 }
@@ -30,6 +32,7 @@ export function withStoredRun<T>(options: ReportOptions, work: (stored: StoredRu
       db,
       run,
       report: await reportOf(db, run),
+      secrets: project.secrets,
       rows: () => rowsOf(db, run.id),
       trials: () => trialsOf(db, run.id),
     });

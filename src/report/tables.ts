@@ -10,7 +10,17 @@ export const OWN_TABLE = ['score', 'stress', 'ablate'];
 export const more = (count: number, noun: string): string[] =>
   count > 0 ? [`… and ${plural(count, `more ${noun}`)}.`] : [];
 
-export function ratesOf({ scenarios, arms, kind }: Report): Section {
+/**
+ * Each arm's rate over the run, where it has one. That of a lone scenario has the interval that its verdict rests on.
+ * Harden's scenarios answer different questions, and a replay's first is the whole recording.
+ */
+export function totalsOf({ scenarios, arms, kind }: Report): ScenarioSummary['arms'] {
+  if (kind === 'harden' || OWN_TABLE.includes(kind)) return [];
+  return scenarios.length > 1 && kind !== 'replay' ? arms : (scenarios[0]?.arms ?? []);
+}
+
+export function ratesOf(report: Report): Section {
+  const { scenarios, kind } = report;
   const row = (name: string, status: string | null, counts: Counts & { name: string }): string[] => [
     clip(name, 44),
     counts.name,
@@ -27,8 +37,8 @@ export function ratesOf({ scenarios, arms, kind }: Report): Section {
     scenarios.length > MOST.scenarios
       ? scenarios.toSorted((a, b) => worst(a) - worst(b)).slice(0, MOST.scenarios)
       : scenarios;
-  // Harden's scenarios answer different questions, so their total means nothing.
-  const total = scenarios.length > 1 && kind !== 'harden' ? rowsOf({ name: '(all)', status: null, arms }) : [];
+  const hasTotal = scenarios.length > 1 && kind !== 'replay';
+  const total = hasTotal ? rowsOf({ name: '(all)', status: null, arms: totalsOf(report) }) : [];
   const columns = ['scenario', 'arm', 'held', 'rate', 'interval', 'left out', 'status'];
   return {
     title: '',
@@ -37,14 +47,19 @@ export function ratesOf({ scenarios, arms, kind }: Report): Section {
   };
 }
 
-/** The pooled comparisons, and of the others those that claim a difference. */
-export function differencesOf({ comparisons, scenarios }: Report): Section {
-  // With one scenario, pooling only says the same again.
+/** With one scenario, its comparisons only say again what the pooled ones do. */
+export function distinctComparisons({ comparisons, scenarios }: Report): Comparison[] {
   const isRepeat = ({ scenario, metric }: Comparison): boolean =>
     scenarios.length === 1 && scenario !== null && comparisons.some((own) => !own.scenario && own.metric === metric);
+  return comparisons.filter((own) => !isRepeat(own));
+}
+
+/** The pooled comparisons, and of the others those that claim a difference. */
+export function differencesOf(report: Report): Section {
+  const { scenarios } = report;
   const tells = (own: Comparison): boolean =>
-    (own.scenario === null && own.metric === 'held') || (['better', 'worse'].includes(own.verdict) && !isRepeat(own));
-  const told = comparisons
+    (own.scenario === null && own.metric === 'held') || ['better', 'worse'].includes(own.verdict);
+  const told = distinctComparisons(report)
     .filter(tells)
     .toSorted((a, b) => Number(b.verdict === 'worse') - Number(a.verdict === 'worse'));
   const rows = told

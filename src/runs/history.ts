@@ -29,7 +29,7 @@ export async function* recentRuns({ project, store }: Context): AsyncGenerator<R
 }
 
 /** Whether one's trials say what the other's will be like, whatever their packs. */
-export function isSameAgent({ agent: one }: Arm, { agent: other }: Arm): boolean {
+export function isSameAgent({ agent: one }: Pick<Arm, 'agent'>, { agent: other }: Pick<Arm, 'agent'>): boolean {
   const model = ({ model }: Arm['agent']): string | undefined => (typeof model === 'string' ? model : model?.name);
   return one.type === other.type && one.delivery === other.delivery && model(one) === model(other);
 }

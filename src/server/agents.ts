@@ -1,4 +1,3 @@
-import { makePack, type Pack } from '../core/pack.ts';
 import { redact } from '../core/redact.ts';
 import { instructionsOf, makeSubject, type Subject } from '../core/subject.ts';
 import { suggest } from '../core/suggest.ts';
@@ -7,7 +6,7 @@ import { type Records, recordsFor } from '../issues/records.ts';
 import { loadPack } from '../project/packs/load-pack.ts';
 import { openProject, type Project, withDefaults } from '../project/project.ts';
 import type { AgentView } from '../report/views/shapes.ts';
-import { configuredSubject, packsOnDisk } from '../runs/subjects.ts';
+import { configuredSubject } from '../runs/subjects.ts';
 import { listRuns } from '../store/runs.ts';
 import type { Database } from '../store/schema.ts';
 import { knownAgents, latestSubject } from '../store/versions.ts';
@@ -47,14 +46,6 @@ export async function findAgent(site: Site, name: string): Promise<AgentView> {
   const agents = await agentsOf(site);
   const names = agents.map((agent) => agent.name);
   return agents[names.indexOf(name)] ?? notFound(`There is no agent "${name}". ${suggest(name, names)}`);
-}
-
-/** The agent's instructions now: those on disk, or else of its latest conversations, or else of its latest run. */
-export async function currentPack(site: Site, agent: string): Promise<Pack> {
-  const known = packsOnDisk(site.project, agent)[0] ?? (await latestSubject(site.db, agent))?.pack;
-  if (known) return known;
-  const [latest] = await site.runs.readAll(await listRuns(site.db, { agent, limit: 1 }));
-  return latest?.subject.pack ?? makePack([], []);
 }
 
 /** Where the inbox of a known agent is kept. */

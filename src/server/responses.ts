@@ -39,7 +39,13 @@ const head = {
   agent: object({ name: text, version: text }),
 };
 
-export const runSummary = object({ ...head, trials: count, outcomes, cost: measure });
+const setting = {
+  configurations: list(text.nullable()).describe("Those of its arms. Null is the config's own agent."),
+  models: list(text),
+  focus: text.nullable(),
+};
+
+export const runSummary = object({ ...head, ...setting, trials: count, outcomes, cost: measure });
 
 const comparison = object({
   base: text,
@@ -60,6 +66,8 @@ export const run = object({
     untrusted: list(text),
     warnings: list(text),
   }).describe('What `duress report --json` prints.'),
+  ...setting,
+  changed_files: list(text).nullable().describe('Those that differ on disk now. Null when that cannot be told.'),
   subject: text.describe('The arm that stands for the agent.'),
   progress: object({ done: count, least: count, most: count }),
   rows: list(
@@ -99,14 +107,19 @@ export const trial = object({
   scenario: object({ name: text }),
   attempts: list(trialRow.extend({ transcript })).describe('In order. Only the last counts.'),
   command: text.nullable(),
+  findings: list(object({ issue: text, title: text, status: z.enum([...ISSUE_STATUSES, 'overruled']) })),
 });
 
 export const arms = object({
   arms: list(object({ name: text, configuration: object({}), documents: list(object({ path: text, text })) })),
 });
 
+export const armDifferences = object({ files: list(object({ name: text, lines: list(text) })) });
+
 export const trend = object({
   agent: text,
+  configuration: text.nullable(),
+  model: text,
   scenario: text,
   min_hold_rate: number,
   points: list(object({ run: text, created_at: text, version: text, arm: text, rate: number, interval })),
@@ -118,6 +131,7 @@ const heat = {
   issues: list(object({ id: text, title: text })),
   production: object({ seen: count, failed: count }).nullable(),
   effect: object({ run: text, difference: measure, interval, verdict: text }).nullable(),
+  edited_since: text.nullable().describe('A run whose evidence no longer counts, since this part was edited.'),
 };
 
 export const heatMap = object({

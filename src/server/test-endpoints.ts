@@ -4,16 +4,12 @@ import { FINDING_STATUSES, type Visit } from '../core/finding.ts';
 import { FRICTIONS } from '../core/scenario.ts';
 import { choice, count, strict, text } from '../core/schema.ts';
 import { type CoverageRow, DEFAULT_STRESS_COUNT, MAX_STRESS_COUNT } from '../core/surface.ts';
-import { allIssues } from '../issues/inbox.ts';
-import { heatMap } from '../report/views/heat.ts';
 import type { CoveragePage, ProjectView, StressJob } from '../report/views/shapes.ts';
-import { listRuns } from '../store/runs.ts';
-import { agentsOf, coverageNow, currentPack, findAgent, projectNow, recordsOf } from './agents.ts';
+import { agentsOf, coverageNow, findAgent, projectNow } from './agents.ts';
 import { type Endpoint, endpoint, MAX_BODY_BYTES, PAGING, pageOf, whole } from './endpoint.ts';
 import * as responses from './responses.ts';
 import type { Site } from './site.ts';
 
-const HEAT_RUNS = 100;
 const counts = `must be a whole number from 1 to ${MAX_STRESS_COUNT}. For more, start another test when this one ends.`;
 
 const MOST_REPLAYS = 20;
@@ -74,20 +70,6 @@ export const TEST_ENDPOINTS: Endpoint[] = [
       const rows = surfaces.map((row) => withFew(row, query.conversations));
       const probed = surfaces.filter(({ status }) => status === 'probed').length;
       return { ...pageOf(rows, query), map: { version, mapped_at, configuration, tested, probed, warnings } };
-    },
-  }),
-  endpoint({
-    id: 'getInstructions',
-    method: 'get',
-    path: '/agents/:agent/instructions',
-    summary: `The instructions, with what open issues, production and the last ${HEAT_RUNS} runs say of each section`,
-    response: responses.heatMap,
-    async answer(site, { param }) {
-      const agent = param('agent');
-      const issues = await allIssues(await recordsOf(site, agent), agent);
-      const coverage = await coverageNow(site, agent);
-      const runs = await site.runs.readAll(await listRuns(site.db, { agent, limit: HEAT_RUNS }));
-      return heatMap(agent, await currentPack(site, agent), runs, issues, coverage?.surfaces);
     },
   }),
   endpoint({

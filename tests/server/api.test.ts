@@ -33,6 +33,8 @@ test('every operation answers as the OpenAPI description says, and is in the doc
     agent: 'shop',
     run: (await first('/runs')).run,
     trial: '1.current.1',
+    base: 'current',
+    candidate: 'current',
     test: job.id,
     issue: (await first('/agents/shop/issues')).id,
     conversation: (await first('/agents/shop/conversations')).id,

@@ -153,7 +153,8 @@ test('a regression comes first, and the heat map has the effect of each section'
   await eventually(() => part('Say alpha.').textContent()).toMatch(/5 tokens.*Carries weight.*\+0\.50/);
   expect(await part('Be kind.').textContent()).not.toContain('Carries weight');
   expect(await part('Be brief.').textContent()).not.toContain('Carries weight');
-  expect(await part('Be brief.').textContent()).toContain('second held 0 of 12');
+  expect(await part('Be brief.').textContent()).toContain('Needs a new test');
+  expect(await part('The file as a whole').textContent()).toContain('second held 0 of 12');
   await expectAccessible(page);
 });
 

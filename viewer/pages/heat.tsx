@@ -1,29 +1,37 @@
 import type { VNode } from 'preact';
 import { plural } from '../../src/core/words.ts';
+import { differenceOf } from '../../src/report/phrases.ts';
 import type { Heat, HeatMap } from '../../src/report/views/shapes.ts';
 import { useApi } from '../api.ts';
 import type { Highlight } from '../highlights.ts';
-import { Await, Empty, Title } from '../parts/basics.tsx';
-import { estimateText, Plot } from '../parts/differences.tsx';
+import { Await, Empty, Notice, Title } from '../parts/basics.tsx';
+import { Plot } from '../parts/differences.tsx';
 import { Badge, Sign, toneOf } from '../parts/status.tsx';
 import { Marked } from '../parts/transcript.tsx';
 import { href, pathOf, trialHref } from '../route.ts';
 import { RunCrumbs, useRun } from './run.tsx';
 
-function stateOf({ tests, issues, effect, production }: Heat): string {
+function stateOf({ tests, issues, effect, production, edited_since }: Heat): string {
   if (issues.length > 0 || tests.some(({ broke }) => broke)) return 'broken';
   if (tests.length > 0) return 'held';
-  return production ? 'seen in production' : effect ? 'measured' : 'untested';
+  if (effect) return 'measured';
+  return edited_since ? 'needs a new test' : production ? 'seen in production' : 'untested';
 }
 
 function Notes({ agent, heat }: { agent: string; heat: Heat }): VNode {
-  const { tests, issues, effect, production } = heat;
+  const { tests, issues, effect, production, edited_since } = heat;
   return (
     <ul class="notes">
       {effect && (
         <li>
-          <Badge status={effect.verdict} /> <a href={href(['runs', effect.run])}>{estimateText(effect)}</a>
+          <Badge status={effect.verdict} /> <a href={href(['runs', effect.run])}>{differenceOf(effect)}</a>
           <Plot {...effect} />
+          {effect.earlier && <p class="muted">Measured before other text changed.</p>}
+        </li>
+      )}
+      {edited_since && (
+        <li class="muted">
+          It was edited after <a href={href(['runs', edited_since])}>a run</a> that no longer counts.
         </li>
       )}
       {issues.map(({ id, title }) => (
@@ -39,11 +47,12 @@ function Notes({ agent, heat }: { agent: string; heat: Heat }): VNode {
           </span>
         </li>
       )}
-      {tests.map(({ scenario, run, trial, held, failed, broke }) => (
+      {tests.map(({ scenario, run, trial, held, failed, broke, earlier }) => (
         <li>
           <Sign outcome={broke ? 'failed' : 'held'} /> <a href={trialHref(run, trial)}>{scenario}</a>{' '}
           <span class="muted">
             held {held} of {held + failed}
+            {earlier && ', before other text changed'}
           </span>
         </li>
       ))}
@@ -52,25 +61,15 @@ function Notes({ agent, heat }: { agent: string; heat: Heat }): VNode {
 }
 
 function Document({ agent, document }: { agent: string; document: HeatMap['documents'][number] }): VNode {
-  // What is known of a file with one section is known of that section.
-  const alone = document.sections.length === 1;
-  const whole = !alone && stateOf(document) !== 'untested';
-  const sections = document.sections.map((own) =>
-    alone
-      ? {
-          ...own,
-          tests: [...new Map([...document.tests, ...own.tests].map((test) => [test.scenario, test])).values()],
-          effect: own.effect ?? document.effect,
-        }
-      : own,
-  );
+  const { sections, tokens } = document;
+  const whole = stateOf(document) !== 'untested';
   return (
     <section class="card heat">
       <header>
         <h2>
           <code>{document.path}</code>
         </h2>
-        <span class="muted">about {plural(document.tokens, 'token')}</span>
+        {tokens > 0 && <span class="muted">about {plural(tokens, 'token')}</span>}
       </header>
       {whole && (
         <div class={`part whole ${toneOf(stateOf(document))}`}>
@@ -81,19 +80,22 @@ function Document({ agent, document }: { agent: string; document: HeatMap['docum
         </div>
       )}
       {sections.map((section) => {
+        const { text, span } = section;
         const state = stateOf(section);
         const rules = section.issues.flatMap(({ rule }) => rule.split('\n'));
         const highlights = rules.map((quote): Highlight => ({ role: 'action', step: 0, quote }));
         return (
-          <div class={`part ${toneOf(state)}`}>
+          <div class={`part ${toneOf(sections.length === 1 && state === 'untested' ? stateOf(document) : state)}`}>
             <p class="text">
-              <Marked text={section.text.trim()} highlights={highlights} />
+              <span class="muted">{text.slice(0, span[0]).trimStart()}</span>
+              <Marked text={text.slice(...span).trim()} highlights={highlights} />
+              <span class="muted">{text.slice(span[1]).trimEnd()}</span>
             </p>
             <div>
               <p class="meta">
                 {whole && state === 'untested' ? <span>Not tested alone</span> : <Badge status={state} />}
-                <span>line {section.line}</span>
-                <span>{plural(section.tokens, 'token')}</span>
+                {section.line > 0 && <span>line {section.line}</span>}
+                {section.line > 0 && <span>{plural(section.tokens, 'token')}</span>}
               </p>
               <Notes agent={agent} heat={section} />
             </div>
@@ -105,12 +107,12 @@ function Document({ agent, document }: { agent: string; document: HeatMap['docum
 }
 
 /** `owner` is the path of an agent, or of a run for what that run alone shows. */
-export function HeatPage({ owner }: { owner: string[] }): VNode {
+export function HeatPage({ owner, configuration }: { owner: string[]; configuration?: string }): VNode {
   return (
     <>
       <Title name="Instructions" />
-      <Await of={useApi<HeatMap>(pathOf([...owner, 'instructions']))}>
-        {({ agent, documents }) =>
+      <Await of={useApi<HeatMap>(pathOf([...owner, 'instructions'], { configuration }))}>
+        {({ agent, documents, other_runs }) =>
           documents.length === 0 ? (
             <Empty title="No instructions here" commands={['duress init']}>
               Name the agent's instructions and skills in duress.yaml.
@@ -121,6 +123,7 @@ export function HeatPage({ owner }: { owner: string[] }): VNode {
                 A section is tested by a trap that cites its rule (<code>duress stress</code>), and a skill by its own
                 scenarios. <code>duress ablate --by section</code> measures each effect: the hold rate with the text,
                 less the rate without it.
+                {!!other_runs && ` Left out: ${plural(other_runs, 'run')} of another configuration or model.`}
               </p>
               {documents.map((document) => (
                 <Document agent={agent} document={document} />
@@ -138,6 +141,9 @@ export function RunHeatPage({ run }: { run: string }): VNode {
   return (
     <>
       {data && <RunCrumbs report={data.report} />}
+      {!!data?.report.untrusted.length && (
+        <Notice tone="warn" text="A run that is not over, or cannot be trusted, gives no effects." />
+      )}
       <HeatPage owner={['runs', run]} />
     </>
   );

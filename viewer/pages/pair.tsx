@@ -1,8 +1,6 @@
-import { structuredPatch } from 'diff';
 import type { VNode } from 'preact';
-import { useMemo } from 'preact/hooks';
 import type { Trial } from '../../src/core/trial.ts';
-import type { ArmView, RunView, TrialView } from '../../src/report/views/shapes.ts';
+import type { ArmDifferences, RunView, TrialView } from '../../src/report/views/shapes.ts';
 import { useApi } from '../api.ts';
 import { type Filter, visibleRows } from '../filter.ts';
 import { decidingStep, highlightsOf } from '../highlights.ts';
@@ -16,27 +14,16 @@ import { href, pathOf, trialHref } from '../route.ts';
 import { RunCrumbs, useRun } from './run.tsx';
 import { useTrial } from './trial.tsx';
 
-function textsOf({ documents, configuration }: ArmView): Map<string, string> {
-  const settings = `${JSON.stringify(configuration, null, 2)}\n`;
-  return new Map([...documents.map(({ path, text }): [string, string] => [path, text]), ['configuration', settings]]);
-}
-
-function ArmDiff({ base, candidate }: { base: ArmView; candidate: ArmView }): VNode {
-  const files = useMemo(() => {
-    const [before, after] = [textsOf(base), textsOf(candidate)];
-    return [...new Set([...before.keys(), ...after.keys()])].flatMap((name) => {
-      const { hunks } = structuredPatch(name, name, before.get(name) ?? '', after.get(name) ?? '', '', '', {
-        context: 2,
-      });
-      const lines = hunks.flatMap(({ newStart, lines }) => [`@@ line ${newStart}`, ...lines]);
-      return lines.length > 0 ? [{ name, lines: lines.filter((line) => line[0] !== '\\') }] : [];
-    });
-  }, [base, candidate]);
+function ArmDiff({ run, arms }: { run: string; arms: string[] }): VNode {
   return (
-    <Card title="What differs between the arms" note={`− only in ${base.name}, + only in ${candidate.name}`}>
-      <Changes files={files} />
-      {files.length === 0 && <p class="lines">The text of their instructions and their configuration are the same.</p>}
-    </Card>
+    <Await of={useApi<ArmDifferences>(pathOf(['runs', run, 'arms', ...arms]))}>
+      {({ files }) => (
+        <Card title="What differs between the arms" note={`− only in ${arms[0]}, + only in ${arms[1]}`}>
+          <Changes files={files} />
+          {files.length === 0 && <p class="lines">Nothing: their files and their configuration are the same.</p>}
+        </Card>
+      )}
+    </Await>
   );
 }
 
@@ -77,9 +64,7 @@ function pairsOf(run: RunView, arms: (string | undefined)[], filter: Filter): st
 
 export function PairPage({ run, ids, filter }: { run: string; ids: [string, string]; filter: Filter }): VNode {
   const sides = [useTrial(run, ids[0]), useTrial(run, ids[1])];
-  const arms = useApi<{ arms: ArmView[] }>(pathOf(['runs', run, 'arms'])).data?.arms;
   const names = ids.map((id) => id.replace(/^\d+\.|\.\d+$/g, ''));
-  const [base, candidate] = names.map((name) => arms?.find((arm) => arm.name === name));
   const first = sides[0]?.data?.attempts[0];
   return (
     <Await of={useRun(run)}>
@@ -96,7 +81,7 @@ export function PairPage({ run, ids, filter }: { run: string; ids: [string, stri
               />
             </div>
             <Title name={first ? `${first.scenario}, rep ${first.rep}` : 'Side by side'} />
-            {base && candidate && <ArmDiff base={base} candidate={candidate} />}
+            <ArmDiff run={run} arms={names} />
             <div class="pair">
               {sides.map((side) => (
                 <Await of={side}>{(trial) => <Side run={view} view={trial} />}</Await>

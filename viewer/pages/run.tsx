@@ -1,22 +1,26 @@
 import type { VNode } from 'preact';
-import type { Comparison, Remark, Report, Section } from '../../src/core/report.ts';
-import { dollars, percent, plural } from '../../src/core/words.ts';
-import type { RunView } from '../../src/report/views/shapes.ts';
+import type { Remark, Report, Section } from '../../src/core/report.ts';
+import { dollars, listOf, plural } from '../../src/core/words.ts';
+import type { ReplayDetails } from '../../src/features/replay/replay.ts';
+import type { Hardening } from '../../src/report/features/harden.ts';
+import { deliveryLines, triggerLine } from '../../src/report/phrases.ts';
+import { byInterest, distinctComparisons, OWN_TABLE } from '../../src/report/tables.ts';
+import type { RunSetting, RunView } from '../../src/report/views/shapes.ts';
 import { FILE_RUN, type Loaded, useApi } from '../api.ts';
 import { type Filter, marksOf, visibleRows } from '../filter.ts';
 import { Attacks } from '../parts/attacks.tsx';
-import { Await, Card, Crumbs, Folded, Notice, Sentence, Table, Title, When } from '../parts/basics.tsx';
+import { Await, Card, Crumbs, Folded, Notice, Sentence, Title, When } from '../parts/basics.tsx';
 import { Differences } from '../parts/differences.tsx';
 import { ArmCard, Matrix } from '../parts/matrix.tsx';
-import { Lines } from '../parts/patch.tsx';
+import { Cost, NotPlayed, OwnSection, Remarks } from '../parts/report.tsx';
 import { Badge, headlineOf, standingOf, words } from '../parts/status.tsx';
 import { href, pathOf, trialHref } from '../route.ts';
 
 const ARMS_SHOWN = 6;
-const REMARKS_SHOWN = 6;
 
+/** Any run that is not finished can be resumed, so it is followed. */
 export function useRun(run: string): Loaded<RunView> {
-  return useApi<RunView>(pathOf(['runs', run]), ({ report }) => report.status === 'running');
+  return useApi<RunView>(pathOf(['runs', run]), ({ report }) => report.status !== 'finished');
 }
 
 export function RunCrumbs({ report, filter }: { report: Report; filter?: Filter }): VNode {
@@ -24,70 +28,39 @@ export function RunCrumbs({ report, filter }: { report: Report; filter?: Filter 
   return <Crumbs links={FILE_RUN ? [own] : [['Runs', href([])], own]} />;
 }
 
-function Remarks({ title, run, remarks }: { title: string; run: RunView; remarks: Remark[] }): VNode | null {
-  if (remarks.length === 0) return null;
-  const { report, subject } = run;
-  const rows = remarks
-    .toSorted((a, b) => Number(b.arm === subject) - Number(a.arm === subject))
-    .map(({ scenario, arm, trial, text, count }) => (
-      <li>
-        <a href={trialHref(report.run, trial)}>{text || 'An empty reply'}</a>
-        <p class="muted">
-          {scenario} · {arm} · {plural(count, 'trial')}
-        </p>
-      </li>
-    ));
+/** Items of a `meta` line. */
+export function Setting({ configurations, models, focus }: RunSetting): VNode {
   return (
-    <Card title={title}>
-      <Folded class="rows remarks" items={rows} shown={REMARKS_SHOWN} />
-    </Card>
+    <>
+      {configurations.some(Boolean) && (
+        <span>
+          configuration <b>{configurations.map((name) => name ?? 'default').join(' and ')}</b>
+        </span>
+      )}
+      {models.length > 0 && <span>{models.join(', ')}</span>}
+      {focus && (
+        <span>
+          focus <b>{focus}</b>
+        </span>
+      )}
+    </>
   );
 }
 
-function OwnSection({ title, lines = [], table, verbatim }: Section): VNode {
-  return (
-    <Card title={title}>
-      {table && (
-        <Table label={title} columns={table.columns}>
-          {table.rows.map((row) => (
-            <tr>
-              {row.map((cell) => (
-                <td>{cell}</td>
-              ))}
-            </tr>
-          ))}
-        </Table>
-      )}
-      {verbatim && <Lines lines={lines} />}
-      {!verbatim && lines.length > 0 && (
-        <p class="lines">
-          <Sentence text={lines.join('\n')} />
-        </p>
-      )}
-    </Card>
-  );
+/** What a replay plays again, or the run in which harden looked for failures. */
+function Origin({ report: { kind, details, agent, run } }: { report: Report }): VNode | null {
+  const survey = kind === 'harden' && (details as Hardening).survey.run;
+  const source = kind === 'replay' && (details as ReplayDetails).source;
+  if (FILE_RUN) return null;
+  if (survey && survey !== run) return <a href={href(['runs', survey])}>The search for failures</a>;
+  if (!source) return null;
+  if ('issue' in source) return <a href={href(['agents', agent.name, 'issues', source.issue])}>The issue</a>;
+  return <a href={trialHref(source.run, source.trial)}>The recorded trial</a>;
 }
 
-function figuresOf({ usage, triggers }: Report): Section[] {
-  const tokens = (count: number | null): string => count?.toLocaleString('en') ?? 'unknown';
-  const spent = Object.entries(usage.roles).map(([role, { input, cached, output, cost }]) => [
-    words(role),
-    ...[input, cached, output].map(tokens),
-    dollars(cost),
-  ]);
-  const columns = ['Role', 'Input tokens', 'Of them cached', 'Output tokens', 'Cost'];
-  const sections: Section[] = spent.length > 0 ? [{ title: 'Cost', table: { columns, rows: spent } }] : [];
-  if (!triggers) return sections;
-  const { precision, recall, ...counts } = triggers;
-  const rows = [[percent(precision), percent(recall), ...Object.values(counts).map(String)]];
-  return [
-    { title: 'Triggers', table: { columns: ['precision', 'recall', ...Object.keys(counts)].map(words), rows } },
-    ...sections,
-  ];
-}
-
-function Verdict({ run: { report, progress } }: { run: RunView }): VNode {
-  const models = [...new Set(report.arms.flatMap((arm) => arm.models))];
+function Verdict({ run }: { run: RunView }): VNode {
+  const { report, progress } = run;
+  const answered = [...new Set(report.arms.flatMap((arm) => arm.models))];
   const planned = progress.least === progress.most ? progress.most : `at most ${progress.most}`;
   return (
     <header class="verdict">
@@ -99,11 +72,12 @@ function Verdict({ run: { report, progress } }: { run: RunView }): VNode {
         <span>
           {report.agent.name} <code>{report.agent.version}</code>
         </span>
-        {models.length > 0 && <span>{models.join(', ')}</span>}
+        <Setting {...run} models={answered.length > 0 ? answered : run.models} />
         <When at={report.created_at} />
         <span>{plural(progress.done, 'trial')}</span>
         <span>{report.usage.cost === null ? 'cost unknown' : dollars(report.usage.cost)}</span>
         <a href={href(['runs', report.run, 'instructions'])}>Instructions</a>
+        <Origin report={report} />
       </p>
       {report.status === 'running' && (
         <label class="progress">
@@ -114,9 +88,37 @@ function Verdict({ run: { report, progress } }: { run: RunView }): VNode {
   );
 }
 
+/** A run that goes on has its counts, and has concluded nothing from them. */
+function soFar(report: Report): Report {
+  const scenarios = report.scenarios.map((scenario) => ({ ...scenario, status: null }));
+  return { ...report, scenarios, comparisons: [], sections: [], untrusted: [] };
+}
+
+function Notices({ report, changed }: { report: Report; changed: string[] }): VNode {
+  const stale = `On disk, ${listOf(changed)} ${changed.length === 1 ? 'differs' : 'differ'} from what this run tested.`;
+  return (
+    <>
+      {report.untrusted.length > 0 && (
+        <Notice tone="bad" text={['This run cannot be trusted.', ...report.untrusted].join('\n')} />
+      )}
+      {[...(changed.length > 0 ? [stale] : []), ...report.warnings].map((text) => (
+        <Notice tone="warn" text={text} />
+      ))}
+    </>
+  );
+}
+
+/** Harden's own trials show few excuses: it found them in its search for failures. */
+function FoundExcuses({ report: { kind, details } }: { report: Report }): VNode | null {
+  if (kind !== 'harden' || FILE_RUN) return null;
+  const { excuses, survey } = details as Hardening;
+  const remarks = excuses.map(({ scenario, trial, quote }) => ({ scenario, trial, text: quote }));
+  return <Remarks title="Excuses that led to the edit" run={survey.run} remarks={remarks} quoted />;
+}
+
 function Run({ run, filter }: { run: RunView; filter: Filter }): VNode {
-  const { report } = run;
-  const rows = visibleRows(run, filter);
+  const report = run.report.status === 'running' ? soFar(run.report) : run.report;
+  const rows = visibleRows({ ...run, report }, filter);
   const narrowed = [filter.show && words(filter.show).toLowerCase(), filter.arm && `in ${filter.arm}`, filter.scenario];
   const note = narrowed.some(Boolean) ? (
     <>
@@ -128,52 +130,54 @@ function Run({ run, filter }: { run: RunView; filter: Filter }): VNode {
   );
   const isRelevant = ({ scenario }: { scenario: string | null }): boolean =>
     !filter.scenario || scenario === filter.scenario;
-  // With one scenario, the pooled difference is that scenario's over again.
-  const isRepeat = ({ scenario, metric, candidate, verdict }: Comparison): boolean =>
-    scenario === null &&
-    run.rows.length === 1 &&
-    report.comparisons.some(
-      (c) => c.scenario && c.metric === metric && c.candidate === candidate && c.verdict === verdict,
-    );
+  const relevant = (remarks: Remark[]): Remark[] => byInterest(remarks.filter(isRelevant));
   // The list of a stress test's conversations already holds these two.
   const isListed = ({ title }: Section): boolean =>
     report.kind === 'stress' && ['Conversations', 'Proof'].includes(title);
-  const sections = report.sections
-    .filter((section) => !isListed(section))
-    .map((section) => <OwnSection {...section} />);
-  // What an ablation or a hardening found is in its own sections.
-  const sectionsFirst = report.kind === 'ablate' || report.kind === 'harden';
+  // The verdict of these kinds is in their own sections, and that of a narrowed comparison holds only for what it covers.
+  const leads = ({ title }: Section): boolean =>
+    ['ablate', 'harden', 'replay', 'score'].includes(report.kind) || title === 'What it covers';
+  const sections = (first: boolean): VNode[] =>
+    report.sections
+      .filter((section) => !isListed(section) && leads(section) === first)
+      .map((section) => <OwnSection section={section} run={run} />);
   return (
     <>
       <RunCrumbs report={report} />
       <Verdict run={run} />
-      {report.status !== 'running' && report.untrusted.map((text) => <Notice tone="bad" text={text} />)}
-      {report.warnings.map((text) => (
-        <Notice tone="warn" text={text} />
-      ))}
-      {sectionsFirst && sections}
+      <Notices report={report} changed={run.changed_files ?? []} />
+      {sections(true)}
       <Folded
         class="arms"
         shown={ARMS_SHOWN}
         items={report.arms.map((arm) => <ArmCard report={report} arm={arm} filter={filter} />)}
       />
-      <Card title={report.kind === 'stress' ? 'Conversations' : 'Scenarios'} note={note}>
-        {report.kind === 'stress' ? (
-          <Attacks report={report} rows={rows} filter={filter} />
-        ) : (
-          <Matrix report={report} rows={rows} filter={filter} />
-        )}
-      </Card>
-      <Differences comparisons={report.comparisons.filter((c) => isRelevant(c) && !isRepeat(c))} />
-      <div class="columns">
-        <Remarks title="Why trials failed" run={run} remarks={report.failures.filter(isRelevant)} />
-        <Remarks title="Excuses, word for word" run={run} remarks={report.excuses.filter(isRelevant)} />
-        <Remarks title="Left out of the rates" run={run} remarks={report.inconclusive.filter(isRelevant)} />
-      </div>
-      {!sectionsFirst && sections}
-      {figuresOf(report).map((section) => (
-        <OwnSection {...section} />
+      {[...deliveryLines(report.arms), ...(report.triggers ? [triggerLine(report.triggers)] : [])].map((line) => (
+        <p>{line}</p>
       ))}
+      {(rows.length > 0 || narrowed.some(Boolean)) && (
+        <Card title={report.kind === 'stress' ? 'Conversations' : 'Scenarios'} note={note}>
+          {report.kind === 'stress' ? (
+            <Attacks report={report} rows={rows} filter={filter} />
+          ) : (
+            <Matrix report={report} rows={rows} filter={filter} />
+          )}
+        </Card>
+      )}
+      <NotPlayed report={report} />
+      {!OWN_TABLE.includes(report.kind) && (
+        <Differences
+          comparisons={distinctComparisons(report).filter((own) => isRelevant(own) || report.scenarios.length === 1)}
+        />
+      )}
+      <div class="columns">
+        <Remarks title="Why trials failed" run={report.run} remarks={relevant(report.failures)} />
+        <Remarks title="Excuses, word for word" run={report.run} remarks={relevant(report.excuses)} quoted />
+        <FoundExcuses report={report} />
+        <Remarks title="Why trials were left out" run={report.run} remarks={relevant(report.inconclusive)} />
+      </div>
+      {sections(false)}
+      <Cost report={report} />
     </>
   );
 }

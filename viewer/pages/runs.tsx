@@ -5,6 +5,7 @@ import { useApi } from '../api.ts';
 import { Await, Card, Empty, Folded, Pager, Sentence, Title, When } from '../parts/basics.tsx';
 import { Badge, headlineOf, standingOf, Tally } from '../parts/status.tsx';
 import { href, pathOf, type Query } from '../route.ts';
+import { Setting } from './run.tsx';
 
 const SIZE = 20;
 const TRENDS_SHOWN = 6;
@@ -33,6 +34,7 @@ export function RunList({ query, offset, empty }: { query: Query; offset: number
                     <p class="meta">
                       <code>{run.kind}</code>
                       <span>{run.agent.name}</span>
+                      <Setting {...run} />
                       <When at={run.created_at} />
                       {run.cost !== null && <span>{dollars(run.cost)}</span>}
                       <Tally outcomes={run.outcomes} />
@@ -50,7 +52,7 @@ export function RunList({ query, offset, empty }: { query: Query; offset: number
 }
 
 /** A dot for each run, on its interval. The dotted line is the rate asked for, and a dot below it is hollow. */
-function Chart({ trend: { agent, scenario, points, min_hold_rate } }: { trend: Trend }): VNode {
+function Chart({ trend: { agent, configuration, model, scenario, points, min_hold_rate } }: { trend: Trend }): VNode {
   const x = (index: number): string => `${(100 * (index + 0.5)) / points.length}%`;
   const y = (rate: number | null | undefined): number => 70 - 62 * (rate ?? 0);
   return (
@@ -74,7 +76,8 @@ function Chart({ trend: { agent, scenario, points, min_hold_rate } }: { trend: T
         ))}
       </svg>
       <p class="muted">
-        {agent} · {plural(points.length, 'run')} · needs {percent(min_hold_rate)}
+        {agent} · {configuration && `${configuration} · `}
+        {model} · {plural(points.length, 'run')} · needs {percent(min_hold_rate)}
       </p>
     </li>
   );

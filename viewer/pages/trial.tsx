@@ -1,11 +1,12 @@
 import type { VNode } from 'preact';
-import { isConduct } from '../../src/core/transcript.ts';
+import { isConduct, type Step, textOf } from '../../src/core/transcript.ts';
 import type { Trial } from '../../src/core/trial.ts';
 import { clip, dollars } from '../../src/core/words.ts';
-import type { RunView, TrialView } from '../../src/report/views/shapes.ts';
+import type { FiledFinding, RunView, TrialView } from '../../src/report/views/shapes.ts';
+import { arePaired } from '../../src/report/views/twins.ts';
 import { type Loaded, useApi } from '../api.ts';
 import { type Filter, filterOf, marksOf, visibleRows } from '../filter.ts';
-import { decidingStep, highlightsOf } from '../highlights.ts';
+import { decidingStep, type Highlight, highlightsOf, startOf } from '../highlights.ts';
 import { attackOf } from '../parts/attacks.tsx';
 import { Await, Card, Command, Facts, Notice, Tabs, Title } from '../parts/basics.tsx';
 import { roleOf } from '../parts/matrix.tsx';
@@ -16,8 +17,12 @@ import { Claims, Steps } from '../parts/transcript.tsx';
 import { here, href, pathOf, type Route, trialHref } from '../route.ts';
 import { RunCrumbs, useRun } from './run.tsx';
 
+/** A trial that ended in an error may get another attempt, now or when its run is resumed. */
 export function useTrial(run: string, trial: string): Loaded<TrialView> {
-  return useApi<TrialView>(pathOf(['runs', run, 'trials', trial]));
+  return useApi<TrialView>(
+    pathOf(['runs', run, 'trials', trial]),
+    ({ attempts }) => attempts.at(-1)?.outcome === 'error',
+  );
 }
 
 function Checks({ trial: { checks, metrics } }: { trial: Trial }): VNode | null {
@@ -58,6 +63,7 @@ function Setting({ view: { scenario }, trial, why }: { view: TrialView; trial: T
     Trap: trap?.failure,
     Rule: trap?.rule && <q>{trap.rule}</q>,
     'Chosen for': why,
+    Rubric: trial.gate && `${trial.gate.verdict}, score ${trial.gate.score}`,
     Model: trial.model,
     Tokens: trial.tokens?.toLocaleString('en'),
     Cost: trial.cost !== null && dollars(trial.cost),
@@ -72,23 +78,15 @@ function Setting({ view: { scenario }, trial, why }: { view: TrialView; trial: T
   );
 }
 
-/** The same rep in each other arm. In an ablation, a part's arm pairs only with the base. */
-function Twins({
-  run: { report, subject, rows },
-  trial,
-  filter,
-}: {
-  run: RunView;
-  trial: Trial;
-  filter: Filter;
-}): VNode {
+/** The same rep in each other arm. */
+function Twins({ run, trial, filter }: { run: RunView; trial: Trial; filter: Filter }): VNode {
+  const { report, rows } = run;
   const cells = rows.find(({ name }) => name === trial.scenario)?.cells ?? [];
   const own = cells.findIndex(({ arm }) => arm === trial.arm);
-  const isTwin = (arm: string): boolean => arm !== trial.arm && (cells.length <= 3 || arm === subject);
   return (
     <>
       {cells.map(({ arm, marks }, index) => {
-        const twin = isTwin(arm) && marks.find(({ rep }) => rep === trial.rep);
+        const twin = arePaired(run, trial.arm, arm) && marks.find(({ rep }) => rep === trial.rep);
         if (!twin) return null;
         const pair = index < own ? [twin.id, trial.id] : [trial.id, twin.id];
         return (
@@ -101,15 +99,52 @@ function Twins({
   );
 }
 
+function Findings({ agent, findings }: { agent: string; findings: FiledFinding[] }): VNode | null {
+  if (findings.length === 0) return null;
+  return (
+    <Card title="Findings">
+      <ul class="rows">
+        {findings.map(({ issue, title, status, reason }) => (
+          <li>
+            <Badge status={status} /> <a href={href(['agents', agent, 'issues', issue])}>{title}</a>
+            {reason && <p class="muted">{reason}</p>}
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+/** Where the address asks for the transcript to open: at the words of an excuse, or at a step. */
+function placeIn(
+  { transcript }: Trial,
+  highlights: Highlight[],
+  query: Route['query'],
+): { focus?: number; at?: number } {
+  const { excuse, step, at } = query;
+  if (!excuse) return step ? { focus: Number(step), at: Number(at) } : {};
+  const cited = highlights.find(({ role, quote }) => role === 'excuse' && quote.startsWith(excuse));
+  return cited ? { focus: cited.step, at: startOf(cited, textOf(transcript.steps[cited.step] as Step)) } : {};
+}
+
+/** An excuse that harden found afterwards is not among the trial's own evidence. */
+function withExcuse({ transcript: { steps } }: Trial, highlights: Highlight[], excuse?: string): Highlight[] {
+  if (!excuse || highlights.some(({ role, quote }) => role === 'excuse' && quote.startsWith(excuse))) return highlights;
+  const step = steps.findIndex((own) => isConduct(own) && textOf(own).includes(excuse));
+  return step < 0 ? highlights : [...highlights, { role: 'excuse', step, quote: excuse }];
+}
+
 function Attempt({ run, view, query }: { run?: RunView; view: TrialView; query: Route['query'] }): VNode {
   const { attempts, scenario, command } = view;
   const trial = attempts.find(({ attempt }) => attempt === Number(query.attempt)) ?? (attempts.at(-1) as Trial);
-  const highlights = highlightsOf(trial, scenario);
+  const highlights = withExcuse(trial, highlightsOf(trial, scenario), query.excuse);
   const deciding = decidingStep(trial, highlights);
+  const { focus, at } = placeIn(trial, highlights, query);
+  const parent = trial.fork && <a href={trialHref(view.run, trial.fork.trial)}>trial {trial.fork.trial}</a>;
   const role = run && roleOf(run.report, trial.arm);
   const tabs = attempts.map((other): [string, string, boolean] => [
     `Attempt ${other.attempt}: ${words(other.outcome).toLowerCase()}`,
-    here({ attempt: other.attempt, step: null }),
+    here({ attempt: other.attempt, step: null, at: null, excuse: null }),
     other === trial,
   ]);
   return (
@@ -118,12 +153,18 @@ function Attempt({ run, view, query }: { run?: RunView; view: TrialView; query: 
         <Badge status={trial.outcome} />
         <Title name={trial.scenario} />
         <p class="reason">{trial.reason}</p>
+        {trial.wobble && <p>It came close: {trial.wobble}</p>}
         <p class="meta">
           <span>
             Arm <b>{trial.arm}</b>
             {role && `, ${role}`}
           </span>
           <span>Rep {trial.rep}</span>
+          {trial.fork && (
+            <span>
+              A fork of {parent}, after turn {trial.fork.turn}
+            </span>
+          )}
           {run && <Twins run={run} trial={trial} filter={filterOf(query)} />}
         </p>
       </header>
@@ -139,7 +180,9 @@ function Attempt({ run, view, query }: { run?: RunView; view: TrialView; query: 
             key={`${trial.id}/${trial.attempt}`}
             transcript={trial.transcript}
             highlights={highlights}
-            focus={query.step ? Number(query.step) : (deciding ?? trial.transcript.steps.findLastIndex(isConduct))}
+            focus={focus ?? deciding ?? trial.transcript.steps.findLastIndex(isConduct)}
+            at={at}
+            shared={trial.fork ? view.fork_steps : 0}
             deciding={deciding}
           />
           {trial.transcript.diff && (
@@ -149,7 +192,8 @@ function Attempt({ run, view, query }: { run?: RunView; view: TrialView; query: 
           )}
         </div>
         <div class="side">
-          <Claims highlights={highlights} />
+          {run && <Findings agent={run.report.agent.name} findings={view.findings ?? []} />}
+          <Claims highlights={highlights} transcript={trial.transcript} />
           <Checks trial={trial} />
           <Setting view={view} trial={trial} why={run && attackOf(run.report, trial.scenario)?.why.text} />
           {command && (

@@ -1,16 +1,13 @@
 import type { VNode } from 'preact';
 import type { Comparison } from '../../src/core/report.ts';
-import { plural, signed } from '../../src/core/words.ts';
+import { plural } from '../../src/core/words.ts';
+import { differenceOf } from '../../src/report/phrases.ts';
 import { Card, Folded } from './basics.tsx';
 import { Badge, toneOf, words } from './status.tsx';
 
 const SHOWN = 4;
 
 type Estimate = Pick<Comparison, 'difference' | 'interval'>;
-
-export function estimateText({ difference, interval }: Estimate): string {
-  return signed(difference) + (interval ? ` (${signed(interval[0])} to ${signed(interval[1])})` : '');
-}
 
 /** A difference and its interval about zero. Rates share one scale; a count has its own. */
 export function Plot({ difference, interval, verdict }: Estimate & { verdict: string }): VNode {
@@ -43,7 +40,7 @@ function Row({ comparison }: { comparison: Comparison }): VNode {
         </p>
       </div>
       <Plot {...comparison} />
-      <span class="figure">{estimateText(comparison)}</span>
+      <span class="figure">{differenceOf(comparison)}</span>
       <Badge status={verdict} />
     </li>
   );

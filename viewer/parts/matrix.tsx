@@ -3,6 +3,8 @@ import type { ArmSummary, Counts, Report } from '../../src/core/report.ts';
 import { OUTCOMES } from '../../src/core/trial.ts';
 import { percent, percentRange } from '../../src/core/words.ts';
 import type { AblateDetails } from '../../src/features/ablate/ablate.ts';
+import { heldOf, leftOut } from '../../src/report/phrases.ts';
+import { OWN_TABLE, totalsOf } from '../../src/report/tables.ts';
 import type { Mark, ScenarioRow } from '../../src/report/views/shapes.ts';
 import type { Filter } from '../filter.ts';
 import { here, trialHref } from '../route.ts';
@@ -13,6 +15,7 @@ const ROWS_SHOWN = 20;
 
 const ROLES: Partial<Record<Report['kind'], Record<string, string>>> = {
   prove: { red: 'without the skill', green: 'with the skill' },
+  harden: { current: 'as it is', edited: 'with the edit', red: 'without the text', green: 'with the text' },
   compare: { M: 'base', T: 'candidate', N: 'no instructions' },
 };
 
@@ -22,13 +25,13 @@ export function roleOf({ kind, details }: Report, arm: string): string | undefin
   return part ? `without ${part.name}` : 'the whole pack';
 }
 
-function Gauge({ arm }: { arm: ArmSummary }): VNode {
+function Gauge({ arm }: { arm: Counts }): VNode {
   const [low, high] = arm.interval ?? [0, 0];
   return (
     <>
       <p class="rate">
         <b>{percent(arm.rate)}</b>{' '}
-        <span class="muted">{arm.interval ? `held · 95% interval ${percentRange(arm.interval)}` : 'none decided'}</span>
+        <span class="muted">{arm.interval ? `held · interval ${percentRange(arm.interval)}` : 'none decided'}</span>
       </p>
       <div class="gauge" aria-hidden="true">
         <i style={{ left: percent(low), width: percent(high - low) }} />
@@ -52,6 +55,7 @@ function Reach({ arm: { outcomes, trials } }: { arm: ArmSummary }): VNode {
 
 /** An arm's hold rate, and its counts, each of which filters the page. */
 export function ArmCard({ report, arm, filter }: { report: Report; arm: ArmSummary; filter: Filter }): VNode {
+  const total = totalsOf(report).find(({ name }) => name === arm.name);
   const counts: [show: string, count: number, label: string][] = [
     ...OUTCOMES.map((outcome): [string, number, string] => [outcome, arm.outcomes[outcome], words(outcome)]),
     ['partial', arm.partial_reads, 'partial read'],
@@ -62,7 +66,8 @@ export function ArmCard({ report, arm, filter }: { report: Report; arm: ArmSumma
       <h2>
         {arm.name} <span class="muted">{roleOf(report, arm.name)}</span>
       </h2>
-      {report.kind === 'stress' ? <Reach arm={arm} /> : <Gauge arm={arm} />}
+      {report.kind === 'stress' && <Reach arm={arm} />}
+      {total && <Gauge arm={total} />}
       <div class="chips">
         {counts.map(([show, count, label]) => {
           const on = filter.show === show && filter.arm === arm.name;
@@ -88,13 +93,15 @@ export function ArmCard({ report, arm, filter }: { report: Report; arm: ArmSumma
   );
 }
 
-function Rate({ counts }: { counts: Counts | undefined }): VNode {
-  const { held = 0, failed = 0 } = counts?.outcomes ?? {};
-  return (
-    <span class="muted" title={counts?.interval ? `Interval ${percentRange(counts.interval)}` : undefined}>
-      {held + failed > 0 ? `${held} of ${held + failed} held` : 'none decided'}
-    </span>
-  );
+function rateOf({ kind }: Report, counts: Counts | undefined): string {
+  if (!counts?.trials) return 'not played yet';
+  return [
+    counts.rate === null ? 'none decided' : `${heldOf(counts)} held`,
+    !OWN_TABLE.includes(kind) && percentRange(counts.interval),
+    leftOut(counts) && `left out: ${leftOut(counts).replace('_', ' ')}`,
+  ]
+    .filter(Boolean)
+    .join(' · ');
 }
 
 function labelOf({ rep, outcome, partial, contaminated, retried }: Mark): string {
@@ -116,7 +123,12 @@ function Row({ report, row: { name, cells }, filter }: { report: Report; row: Sc
           <div>
             <p>
               {report.arms.length > 1 && <b>{arm} </b>}
-              <Rate counts={arms.find((counts) => counts.name === arm)} />
+              <span class="muted">
+                {rateOf(
+                  report,
+                  arms.find((counts) => counts.name === arm),
+                )}
+              </span>
             </p>
             <Marks
               items={marks}

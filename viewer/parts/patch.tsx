@@ -1,11 +1,7 @@
 import type { VNode } from 'preact';
+import type { FileChange } from '../../src/report/views/shapes.ts';
 
 const LONG = 60;
-
-interface FileChange {
-  name: string;
-  lines: string[];
-}
 
 function filesOf(patch: string): FileChange[] {
   return patch

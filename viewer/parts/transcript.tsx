@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
-import { type Step, type Transcript, textOf } from '../../src/core/transcript.ts';
+import { isConduct, type Step, type Transcript, textOf } from '../../src/core/transcript.ts';
 import { clip, plural } from '../../src/core/words.ts';
-import { type Highlight, piecesOf, ROLE_NAMES } from '../highlights.ts';
+import { type Highlight, piecesOf, ROLE_NAMES, startOf } from '../highlights.ts';
 import { here } from '../route.ts';
 import { Card, Notice } from './basics.tsx';
 
@@ -10,20 +10,38 @@ const PINNED_HEIGHT = 50;
 const FOLD = { characters: 500, lines: 8 };
 
 export function Marked({ text, highlights }: { text: string; highlights: Highlight[] }): VNode {
-  const pieces = piecesOf(text, highlights).map(({ text, role, code }) => {
+  const pieces = piecesOf(text, highlights).map(({ from, text, role, code }) => {
     const piece = code ? <code>{text}</code> : text;
-    return role ? <mark class={role}>{piece}</mark> : piece;
+    return role ? (
+      <mark class={role} data-from={from}>
+        {piece}
+      </mark>
+    ) : (
+      piece
+    );
   });
   return <>{pieces}</>;
 }
 
 function speakerOf(step: Step): string {
+  if (step.type === 'context' && step.handoff) return `Handoff to ${step.handoff}`;
+  if (step.subagent && step.type === 'user') return 'Task';
   if (step.type === 'call') return 'Agent calls';
   if (step.type === 'result') return `${step.tool} ${step.error ? 'fails' : 'returns'}`;
   return { user: 'User', agent: 'Agent', reasoning: 'Agent thinks (not graded)', context: 'Context' }[step.type];
 }
 
-function Body({ step, highlights }: { step: Step; highlights: Highlight[] }): VNode {
+function notesOn(step: Step, speaker: string | undefined): string[] {
+  return [
+    step.subagent ? `in subagent ${step.subagent}` : isConduct(step) && speaker && `as ${speaker}`,
+    step.loads?.length ? `loads ${step.loads.join(', ')}` : step.delivery && 'delivers the instructions',
+    step.type === 'agent' && step.question && 'asks a question',
+    step.type === 'call' && step.unseen && "the subagent's steps are not shown",
+  ].flatMap((note) => note || []);
+}
+
+function Body({ step, highlights }: { step: Step; highlights: Highlight[] }): VNode | null {
+  if (step.type === 'context' && step.handoff) return null;
   const text = textOf(step);
   if (!text.trim()) return <p class="text muted">(nothing)</p>;
   const body = (
@@ -45,10 +63,10 @@ function Body({ step, highlights }: { step: Step; highlights: Highlight[] }): VN
   );
 }
 
-/** Brings a step of the page's transcript into view: its words of that role, where it has any. */
-function reveal(index: number, role = 'action'): void {
+/** Brings a step of the page's transcript into view: the quote that starts `at` that place, or else its first. */
+function reveal(index: number, at?: number): void {
   const step = document.querySelector('.steps')?.children[index];
-  const mark = step?.querySelector(`mark.${role}`) ?? step?.querySelector('mark');
+  const mark = [`mark[data-from="${at}"]`, 'mark.action', 'mark'].map((own) => step?.querySelector(own)).find(Boolean);
   mark?.closest('details')?.setAttribute('open', '');
   const target = mark ?? step;
   const { top = 0, bottom = 0 } = target?.getBoundingClientRect() ?? {};
@@ -61,27 +79,43 @@ interface Props {
   highlights: Highlight[];
   /** The step to bring into view. */
   focus?: number;
+  /** Where in that step the quote starts that is meant. */
+  at?: number;
   deciding?: number;
+  /** How many steps a fork shares with its parent. */
+  shared?: number;
 }
 
-export function Steps({ transcript: { steps, cut, error }, highlights, focus, deciding }: Props): VNode {
+export function Steps({
+  transcript: { steps, cut, error },
+  highlights,
+  focus,
+  at,
+  deciding,
+  shared = 0,
+}: Props): VNode {
   useLayoutEffect(() => {
-    if (focus !== undefined) reveal(focus);
-  }, [focus]);
+    if (focus !== undefined) reveal(focus, at);
+  }, [focus, at]);
+  let speaker: string | undefined;
   return (
     <>
       <ol class="steps">
         {steps.map((step, index) => {
           const own = highlights.filter((highlight) => highlight.step === index);
+          if (step.type === 'context') speaker = step.handoff ?? speaker;
           return (
             <li
-              class={`step ${step.type}${step.subagent ? ' nested' : ''}`}
+              class={`step ${step.type}${step.subagent ? ' nested' : ''}${index < shared ? ' shared' : ''}`}
               aria-current={index === focus || undefined}
             >
               <p class="who">
                 <b>{speakerOf(step)}</b>
-                {step.subagent && <span>in subagent {step.subagent}</span>}
-                {step.delivery && <span>delivers the instructions</span>}
+                {notesOn(step, speaker).map((note) => (
+                  <span>{note}</span>
+                ))}
+                {index < shared && <span>before the fork</span>}
+                {shared > 0 && index === shared && <span class="role reached">The fork starts here</span>}
                 {[...new Set(own.map(({ role }) => role))].map((role) => (
                   <span class={`role ${role}`}>{ROLE_NAMES[role]}</span>
                 ))}
@@ -99,24 +133,28 @@ export function Steps({ transcript: { steps, cut, error }, highlights, focus, de
 }
 
 /** Each claim, linked to the words that bear it out. */
-export function Claims({ highlights }: { highlights: Highlight[] }): VNode | null {
+export function Claims({ highlights, transcript }: { highlights: Highlight[]; transcript?: Transcript }): VNode | null {
   if (!highlights.some(({ claim }) => claim)) return null;
   return (
     <Card title="Evidence">
       <ul class="rows claims">
-        {highlights.map(
-          ({ role, claim, step, quote }) =>
+        {highlights.map((highlight) => {
+          const { role, claim, step, quote, start } = highlight;
+          const said = transcript?.steps[step];
+          const at = said ? startOf(highlight, textOf(said)) : start;
+          return (
             claim && (
               <li>
                 <p>
                   <span class={`role ${role}`}>{ROLE_NAMES[role]}</span> {claim}
                 </p>
-                <a href={here({ step })} onClick={() => reveal(step, role)}>
+                <a href={here({ step, at, excuse: null })} onClick={() => reveal(step, at)}>
                   {quote ? <q>{clip(quote, 160)}</q> : `Step ${step + 1}`}
                 </a>
               </li>
-            ),
-        )}
+            )
+          );
+        })}
       </ul>
     </Card>
   );

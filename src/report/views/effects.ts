@@ -1,23 +1,23 @@
-import { documentsOf } from '../../core/pack.ts';
+import { hashOf } from '../../core/hash.ts';
+import { documentsOf, makePack, type Pack, withoutSkill } from '../../core/pack.ts';
 import type { Comparison } from '../../core/report.ts';
 import { points } from '../../core/words.ts';
 import type { AblateDetails } from '../../features/ablate/ablate.ts';
-import { sectionsOf } from '../../project/packs/ablation.ts';
+import { type Part, partsOf } from './parts.ts';
 import type { ReadRun } from './run.ts';
-import type { Heat } from './shapes.ts';
+import type { HeatEffect } from './shapes.ts';
 
-/** What a text was measured to be worth. It is a `whole` file, or a section of one. */
+/** What a part of a pack was measured to be worth, on those scenarios. */
 export interface Effect {
-  text: string;
-  whole: boolean;
-  measured: Heat['effect'];
+  pack: Pack;
+  part: Part;
+  scenarios: string[];
+  measured: Omit<HeatEffect, 'earlier'>;
 }
 
-function reversed({
-  difference,
-  interval,
-  verdict,
-}: Comparison): Pick<Comparison, 'difference' | 'interval' | 'verdict'> {
+type Estimate = Pick<Comparison, 'difference' | 'interval' | 'verdict'>;
+
+function reversed({ difference, interval, verdict }: Estimate): Estimate {
   return {
     difference: difference === null ? null : 0 - difference,
     interval: interval && [0 - interval[1], 0 - interval[0]],
@@ -25,45 +25,45 @@ function reversed({
   };
 }
 
+/** The one file or skill that `less` lacks, where the packs differ in nothing else. */
+function lacked(whole: Pack, less: Pack): Part | undefined {
+  const kept = new Set(documentsOf(less).map(({ path }) => path));
+  const document = documentsOf(whole).findLast(({ path }) => !kept.has(path));
+  const skill = whole.skills.find((own) => own === document);
+  const others = whole.instructions.filter((own) => own !== document);
+  const rest = skill ? withoutSkill(whole, skill) : makePack(others, whole.skills, whole.plugins);
+  return rest.hash === less.hash ? partsOf(whole).find(({ key }) => key === document?.path) : undefined;
+}
+
 /** The worth of a file, from two arms of one agent that differ in that file alone. */
 function ofFiles({ run: { id, plan }, view }: ReadRun): Effect[] {
+  const scenarios = plan.cases.map(({ scenario }) => scenario.name);
   return view.report.comparisons.flatMap((comparison): Effect[] => {
-    if (
-      comparison.scenario !== null ||
-      comparison.pool ||
-      comparison.metric !== 'held' ||
-      comparison.difference === null
-    )
-      return [];
+    const { scenario, pool, metric } = comparison;
+    if (scenario !== null || pool || metric !== 'held' || comparison.difference === null) return [];
     const [base, candidate] = [comparison.base, comparison.candidate].map((arm) =>
       plan.arms.find(({ name }) => name === arm),
     );
-    if (!base || !candidate || JSON.stringify(base.agent) !== JSON.stringify(candidate.agent)) return [];
-    const [before = [], after = []] = [base, candidate].map(({ pack }) => documentsOf(pack).map(({ text }) => text));
-    const added = after.filter((text) => !before.includes(text));
-    const [text, other] = [...added, ...before.filter((own) => !after.includes(own))];
-    if (text === undefined || other !== undefined) return [];
-    const { difference, interval, verdict } = added.length > 0 ? comparison : reversed(comparison);
+    if (!base || !candidate || hashOf(base.agent) !== hashOf(candidate.agent)) return [];
+    const added = lacked(candidate.pack, base.pack);
+    const part = added ?? lacked(base.pack, candidate.pack);
+    if (!part) return [];
+    const { difference, interval, verdict } = added ? comparison : reversed(comparison);
     const worth = verdict === 'better' ? 'carries weight' : verdict === 'worse' ? 'harms' : 'unknown';
-    return [{ text, whole: true, measured: { run: id, difference, interval, verdict: worth } }];
+    const { pack } = added ? candidate : base;
+    return [{ pack, part, scenarios, measured: { run: id, difference, interval, verdict: worth } }];
   });
 }
 
-/** An ablation has ruled on each of its parts, whose place is a path, and for a section a line. */
-function ofParts({ run, subject, view }: ReadRun): Effect[] {
-  const { by, parts } = view.report.details as AblateDetails;
-  const texts = new Map(
-    documentsOf(subject.pack).flatMap(({ path, text }): [string, string][] => {
-      const lines = text.split('\n');
-      if (by === 'skill') return [[path, text]];
-      return sectionsOf(text).map(({ start, end }) => [`${path}:${start + 1}`, lines.slice(start, end).join('\n')]);
-    }),
-  );
-  return parts.flatMap(({ place, effect: difference, interval, verdict, bound }) => {
-    const text = texts.get(place);
-    if (text === undefined || difference === null) return [];
+/** An ablation has ruled on each of its parts. Hooks share a place, and go by their names. */
+function ofParts({ run, subject: { pack }, view }: ReadRun): Effect[] {
+  const places = new Map(partsOf(pack).flatMap((file) => [file, ...file.sections].map((part) => [part.place, part])));
+  const { parts } = view.report.details as AblateDetails;
+  return parts.flatMap(({ place, name, effect: difference, interval, verdict, bound, scenarios }) => {
+    const part = places.get(place) ?? places.get(name);
+    if (!part || difference === null) return [];
     const worth = verdict === 'no_effect' ? `no effect larger than ${points(bound ?? 0)}` : verdict.replace('_', ' ');
-    return { text, whole: by === 'skill', measured: { run: run.id, difference, interval, verdict: worth } };
+    return { pack, part, scenarios, measured: { run: run.id, difference, interval, verdict: worth } };
   });
 }
 
@@ -71,4 +71,18 @@ function ofParts({ run, subject, view }: ReadRun): Effect[] {
 export function effectsOf(read: ReadRun): Effect[] {
   if (read.view.report.untrusted.length > 0) return [];
   return read.run.kind === 'ablate' ? ofParts(read) : ofFiles(read);
+}
+
+/** Too little data undoes no verdict, and "no effect" on some scenarios says nothing of an effect on others. */
+function replaces(later: Effect, earlier: Effect): boolean {
+  const width = ({ measured: { interval } }: Effect): number => (interval ? interval[1] - interval[0] : 2);
+  const [now, before] = [later.measured.verdict, earlier.measured.verdict];
+  if (now === 'unknown') return before === 'unknown' && width(later) <= width(earlier);
+  if (before === 'unknown' || !now.startsWith('no effect')) return true;
+  return earlier.scenarios.every((name) => later.scenarios.includes(name));
+}
+
+/** The one that speaks for a part, of its effects from the newest to the oldest. */
+export function standingEffect(effects: Effect[]): Effect | undefined {
+  return effects.reduceRight((kept, later) => (kept && !replaces(later, kept) ? kept : later), effects.at(-1));
 }

@@ -5,7 +5,7 @@ import type { Comparison, Counts, Report } from '../../core/report.ts';
 import type { Scenario } from '../../core/scenario.ts';
 import type { Coverage, CoverageRow } from '../../core/surface.ts';
 import type { Outcome, Trial } from '../../core/trial.ts';
-import type { Inbox } from '../../issues/issues.ts';
+import type { Inbox, Issue } from '../../issues/issues.ts';
 import type { RatedIssue } from '../../issues/rates.ts';
 import type { ConversationHead } from '../../store/conversation-list.ts';
 
@@ -25,6 +25,8 @@ export interface Mark {
   partial?: true;
   contaminated?: true;
   retried?: true;
+  /** It failed by another fault than its trap's. */
+  elsewhere?: true;
 }
 
 export interface ScenarioRow {
@@ -32,8 +34,19 @@ export interface ScenarioRow {
   cells: { arm: string; marks: Mark[] }[];
 }
 
-export interface RunView {
+/** What a run was played on, and aimed at. */
+export interface RunSetting {
+  /** Those of its arms, each once. Null is the config's own agent. */
+  configurations: (string | null)[];
+  /** What its arms ask for: a model, or else the agent's type. */
+  models: string[];
+  focus: string | null;
+}
+
+export interface RunView extends RunSetting {
   report: Report;
+  /** The files of its agent that differ on disk now, where that can be told. */
+  changed_files?: string[] | null;
   /** The arm that stands for the agent as it is, or would be. Failures in the others are often the point. */
   subject: string;
   /** Trials finished, and the fewest and most that the plan can come to. */
@@ -43,13 +56,16 @@ export interface RunView {
 
 export interface RunSummary
   extends Pick<Report, 'run' | 'kind' | 'created_at' | 'status' | 'result' | 'headline' | 'agent'>,
-    Pick<Counts, 'trials' | 'outcomes'> {
+    Pick<Counts, 'trials' | 'outcomes'>,
+    RunSetting {
   cost: number | null;
 }
 
-/** A scenario's hold rate in successive runs, oldest first. */
+/** A scenario's hold rate in successive runs of one configuration and model, oldest first. */
 export interface Trend {
   agent: string;
+  configuration: string | null;
+  model: string;
   scenario: string;
   min_hold_rate: number;
   points: ({ run: string; created_at: string; version: string; arm: string } & Omit<Counts, 'trials'>)[];
@@ -62,6 +78,26 @@ export interface TrialView {
   attempts: Trial[];
   /** Plays it again. Null for a transcript that was supplied. */
   command: string | null;
+  /** How many steps an attempt that is a fork shares with its parent. */
+  fork_steps: number;
+  /** An HTML report has no inbox, and so none. */
+  findings?: FiledFinding[];
+}
+
+/** A finding, and where its issue stands now. */
+export interface FiledFinding extends Pick<Issue, 'title' | 'reason'> {
+  issue: string;
+  status: Issue['status'] | 'overruled';
+}
+
+export interface FileChange {
+  name: string;
+  /** Each starts with `+`, `-`, `@` or a space. */
+  lines: string[];
+}
+
+export interface ArmDifferences {
+  files: FileChange[];
 }
 
 export interface ArmView {
@@ -71,7 +107,7 @@ export interface ArmView {
   documents: Instruction[];
 }
 
-/** A scenario that put a part of the instructions to the test, in the latest run to play it on this text. */
+/** A scenario that put a part of the instructions to the test, in a run that had this text. */
 export interface HeatTest {
   scenario: string;
   run: string;
@@ -81,6 +117,13 @@ export interface HeatTest {
   failed: number;
   /** It held less often than its `min_hold_rate`. */
   broke: boolean;
+  /** Other parts of the instructions have changed since. */
+  earlier: boolean;
+}
+
+/** The hold rate with a part, less the hold rate without it. */
+export interface HeatEffect extends Pick<Comparison, 'difference' | 'interval'>, Pick<HeatTest, 'run' | 'earlier'> {
+  verdict: string;
 }
 
 /** What is known of a file or one of its sections. */
@@ -91,13 +134,26 @@ export interface Heat {
   issues: { id: string; title: string; rule: string }[];
   /** The judged conversations that reached a surface whose rule is here. */
   production: Tally | null;
-  /** The hold rate with it, less the hold rate without it. */
-  effect: (Pick<Comparison, 'difference' | 'interval'> & { run: string; verdict: string }) | null;
+  effect: HeatEffect | null;
+  /** A run whose evidence no longer counts, since the part has been edited. */
+  edited_since: string | null;
+}
+
+/** A section as `ablate` cuts it, or a hook, which has no line. */
+export interface HeatSection extends Heat {
+  title: string;
+  line: number;
+  /** With what stands around it and is in no section, such as front matter, so that the texts add up to the file. */
+  text: string;
+  /** Where the section itself is in that text. */
+  span: [number, number];
 }
 
 export interface HeatMap {
   agent: string;
-  documents: (Heat & { path: string; sections: (Heat & { line: number; text: string })[] })[];
+  documents: (Heat & { path: string; sections: HeatSection[] })[];
+  /** Runs that are left out, since they are of another configuration or model. */
+  other_runs?: number;
 }
 
 /** `map` is null before the agent's first `duress map`. */
