@@ -22,6 +22,10 @@ const CORRECTED = [
   // A conversation whose finding was dismissed went missing from that finding's surface.
   /(map\.json\.surfaces|coverage\.json\.items)\.1\.production: was null, is \{"seen":2,"failed":0,/,
   /^evidence --dry-run\.json\.surfaces\.1\.seen: was 0, is 2$/,
+  // A trend joined the runs of two configurations in one line.
+  /^GET \/trends\?agent=shop\.json\.(items: was \[|total: was 6, is 7$)/,
+  // In the heat map, a later run of one trial took the place of a run of six.
+  /\/instructions\.json\.documents\.1\.tests\.1\.(run: was "20261225-165228-8e2c"|held: was 1, is 6$)/,
 ];
 
 const typeOf = (value) => (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
