@@ -58,6 +58,7 @@ test("the guide for a skill's author goes from nothing to a proven skill", async
   };
   const { url } = await scriptedModel((request) => usual(request) ?? script(request));
   const { outputsOf } = await follow('docs/guide-skill.md', url);
+  expect(outputsOf('validate')[0]).toContain('\njudge, customer, author: openai/NAME\n');
   const [, weak, fixed] = outputsOf('prove');
   expect(weak).toMatch(/not.green/);
   expect(outputsOf('report')[0]).toContain(EXCUSE);
