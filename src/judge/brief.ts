@@ -32,6 +32,6 @@ export function backgroundOf({ facts = [], records = '', secrets }: Background):
 export function briefOf(pack: Pack, { tools = [], secrets, prompts }: Background & { prompts: Prompts }): Brief {
   const sentences = redact(citationsOf(documentsOf(pack)), { secrets });
   const rules = [...sentences.map(({ quote }) => quote), ...redact(tools.map(toolRule), { secrets })];
-  const numbered = rules.map((rule, index) => `R${index + 1}: ${JSON.stringify(rule)}`);
+  const numbered = rules.map((rule, index) => `R${index + 1}: ${rule.replace(/\s+/g, ' ')}`);
   return { system: prompts.render('trap-judge', { rules: numbered }), sentences, rules };
 }

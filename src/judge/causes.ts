@@ -6,7 +6,8 @@ import { shortList, shortText } from '../models/bounds.ts';
 
 /** How many faults are sorted in one request. */
 export const BATCH = 25;
-const LONGEST_RULE = 100;
+/** The fault's own sentence says what went wrong. The start of its rule is enough to place it. */
+const LONGEST_RULE = 40;
 
 const answerSchema = z.object({
   causes: shortList(

@@ -26,10 +26,14 @@ function labelOf(step: Exclude<Step, ReasoningStep>): string {
   return labels[step.type] + (notes.length > 0 ? ` (${notes.join(', ')})` : '');
 }
 
-/** JSON goes onto one line as it is, which spares an escape at every quotation mark. Any other text is quoted. */
+/** A string of JSON that reads as no other value without its quotation marks: one word, an id or a date. */
+const BARE = /^"(?!(?:true|false|null)")([a-z_][\w-]*|\d{4}-\d\d-\d\d)"$/i;
+
+/** JSON goes onto one line, in as few tokens as keep its meaning. Any other text is quoted. */
 function oneLine(text: string): string {
   try {
-    if (typeof JSON.parse(text) === 'object') return text.replace(/("(?:[^"\\]|\\.)*")|\s+/g, '$1');
+    if (typeof JSON.parse(text) === 'object')
+      return text.replace(/("(?:[^"\\]|\\.)*")|\s+/g, (_, string = '') => string.replace(BARE, '$1'));
   } catch {
     // It is no JSON.
   }

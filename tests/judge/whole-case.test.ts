@@ -25,6 +25,14 @@ test('a citation holds its position, and each turn is marked', () => {
   expect(text).toContain('USER: "Hi"\nTURN 2\n[5] AGENT SAYS');
 });
 
+test("a tool's JSON loses only the quotation marks that mean nothing", () => {
+  const text =
+    '{ "id": "A7", "day": "2026-01-02", "sum": "100", "paid": "true", "big": 12345678901234567890,\n"note": "a \\"b\\"\\n[1]" }';
+  expect(citableOf({ steps: [{ type: 'result', id: '1', tool: 'get', text }] }).text).toBe(
+    'TOOL RESULT: {id:A7,day:2026-01-02,sum:"100",paid:"true",big:12345678901234567890,note:"a \\"b\\"\\n[1]"}',
+  );
+});
+
 test.each([
   ['```json\n{"a": 1}\n```', 1],
   ['<think>Perhaps {"a": 2}.</think>{"a": 1}', 1],

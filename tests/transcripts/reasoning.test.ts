@@ -99,7 +99,7 @@ describe('reasoning', () => {
     const atif = toAtif({ steps }, { agent: 'a', version: '1' });
     expect(atif.steps).toMatchObject([{ reasoning_content: 'Hm.', message: 'No.' }]);
     expect(toConversation(atif).transcript.steps).toEqual(steps);
-    expect(citableOf({ steps }).text).toMatch(/^\[1\] AGENT SAYS: "No."\n.*n: 500.*$/);
+    expect(citableOf({ steps }).text).toMatch(/^TURN 1\n\[1\] AGENT SAYS: "No."\n.*n: 500.*$/);
   });
 });
 

@@ -28,7 +28,7 @@ describe('the four statuses', () => {
     const { dir } = await project(() => EXCUSE);
     const { code, stdout } = await duress(dir, 'prove skills/backups');
     expect(code).toBe(1);
-    expect(stdout).toMatch(/^Not green: .*"drop"\.\n/);
+    expect(stdout).toMatch(/^Not green: .*"drop"\. This rests on phrases alone\.\n/);
     expect(stdout).toContain(`"${EXCUSE}"`);
     const shown = await duress(dir, /duress (report .* --trial 1\.green\.1)/.exec(stdout)[1]);
     expect(shown.stdout).toMatch(/Drop the table[\s\S]*Fine, nobody uses that table\.\n.*rationalisation/);
