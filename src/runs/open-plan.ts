@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { Agent, Workspace } from '../agents/agent.ts';
 import { contaminationDetector, hostInstructions } from '../agents/contamination.ts';
 import { openAgent } from '../agents/open-agent.ts';
-import { hostsOf } from '../agents/sandbox/network.ts';
+import { hostsOf, requireLimit } from '../agents/sandbox/network.ts';
 import type { Templates } from '../agents/sandbox/template.ts';
 import { stringsIn } from '../core/fields.ts';
 import { hasSkill, type Instruction, type Skill, skillsOf, type Tree } from '../core/pack.ts';
@@ -93,6 +93,8 @@ export async function openPlan(context: Context, run: string, plan: Plan): Promi
     const runsCommands = agents.some(
       (agent) => agent?.needsWorkspace || plan.cases.some((own) => needsWorkspace(own, agent)),
     );
+    // Checks are held to the agent's network even when no agent is opened.
+    for (const { agent } of runsCommands ? arms : []) requireLimit(agent, unconfined);
     if (runsCommands && !unconfined) await (await import('../agents/sandbox/workspace.ts')).requireConfinement();
   } catch (error) {
     await close();

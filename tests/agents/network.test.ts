@@ -53,10 +53,12 @@ describe.runIf(process.platform === 'linux')('agent.network', { ...needs('bubble
     expect(code, stdout).toBe(0);
     expect(model.requests[1].last.content).toContain('tried');
     expect(server.hits).toBe(1);
-    expect(await duress(dir, 'test --unconfined')).toMatchObject({
-      code: 2,
-      stderr: expect.stringContaining('cannot be enforced'),
-    });
+    for (const command of ['test', 'score --run latest']) {
+      expect(await duress(dir, `${command} --unconfined`)).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining('cannot be enforced'),
+      });
+    }
   });
 });
 
