@@ -26,12 +26,13 @@ export async function withinSeconds<T>(
   interrupt?.throwIfAborted();
   const controller = new AbortController();
   let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<typeof TIMED_OUT>((resolve) => {
+  const timed = new Promise<T | typeof TIMED_OUT>((resolve, reject) => {
     timer = setTimeout(resolve, Math.min(seconds * 1000, LONGEST_TIMER), TIMED_OUT);
+    work(controller.signal).then(resolve, reject);
   });
   let result: T | typeof TIMED_OUT | undefined;
   try {
-    result = await untilAborted(Promise.race([work(controller.signal), late]), interrupt);
+    result = await untilAborted(timed, interrupt);
     return result;
   } finally {
     clearTimeout(timer);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { oncePer } from './once.ts';
 import { documentsOf, makePack, type Pack } from './pack.ts';
 
 export const varsSchema = z.record(
@@ -14,7 +15,7 @@ export function varsIn(texts: string[]): string[] {
   return [...new Set(texts.flatMap((text) => Array.from(text.matchAll(VAR), ([, name]) => name as string)))];
 }
 
-export const varsOfPack = (pack: Pack): string[] => varsIn(documentsOf(pack).map(({ text }) => text));
+export const varsOfPack = oncePer((pack: Pack) => varsIn(documentsOf(pack).map(({ text }) => text)));
 
 /** The pack as one scenario's agent is given it. */
 export function withVars(pack: Pack, vars: Vars): Pack {

@@ -5,6 +5,7 @@ import { openAgent } from '../agents/open-agent.ts';
 import { hostsOf, requireLimit } from '../agents/sandbox/network.ts';
 import type { Templates } from '../agents/sandbox/template.ts';
 import { stringsIn } from '../core/fields.ts';
+import { oncePer } from '../core/once.ts';
 import { hasSkill, type Instruction, type Skill, skillsOf, type Tree } from '../core/pack.ts';
 import type { Arm, Case, Plan } from '../core/plan.ts';
 import { NOT_ARRIVED } from '../core/plugin.ts';
@@ -69,12 +70,14 @@ export async function openPlan(context: Context, run: string, plan: Plan): Promi
   const { project, emit } = context;
   const { dir, fn, secrets } = project;
   const { unconfined } = plan;
-  const written = <T>(part: T): T => withSecrets(part, secrets, process.env);
+  const restore = <T>(part: T): T => withSecrets(part, secrets, process.env);
+  const restoreOnce = oncePer(restore<object>);
+  const written = <T>(part: T): T => (part instanceof Object ? (restoreOnce(part) as T) : restore(part));
   const arms: OpenPlan['arms'] = written(plan.arms).map((arm) => ({ ...arm }));
   // A stored run may name keys that the config no longer does.
   secrets.push(...secretsOf(settingsIn({ ...plan, arms }), process.env).filter((own) => !secrets.includes(own)));
   const prompts = createPrompts(written(plan.prompts));
-  written(plan.cases.map(({ scenario }) => scenario));
+  for (const { scenario } of plan.cases) written(scenario);
   const templates: Templates = new Map();
   const close = async (): Promise<void> => {
     await Promise.allSettled([...templates.values()].map(async (made) => (await made).dispose()));

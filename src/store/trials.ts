@@ -1,5 +1,6 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { sql } from 'kysely';
+import { oncePer } from '../core/once.ts';
 import type { Job } from '../core/plan.ts';
 import { rowOf, type Trial, type TrialRow } from '../core/trial.ts';
 import { fromJson } from './damage.ts';
@@ -11,18 +12,26 @@ function placeOf(run: string, job: Job): Pick<Tables['trials'], 'run' | (typeof 
   return { run, case_index: job.case, rep: job.rep, arm_index: job.arm, attempt: job.attempt };
 }
 
+/** Building the query costs half as much as running it, so it is built once, with each column's name for its value. */
+const insertInto = oncePer((db: Database) => {
+  const columns = ['run', ...ORDER, 'id', 'summary', 'transcript'];
+  return db
+    .insertInto('trials')
+    .values(Object.fromEntries(columns.map((column) => [column, column])) as never)
+    .onConflict((conflict) => conflict.doNothing())
+    .compile();
+});
+
 /** Recording a trial again changes nothing. */
 export async function recordTrial(db: Database, run: string, job: Job, trial: Trial): Promise<void> {
-  await db
-    .insertInto('trials')
-    .values({
-      ...placeOf(run, job),
-      id: trial.id,
-      summary: JSON.stringify(rowOf(trial)),
-      transcript: JSON.stringify(trial.transcript),
-    })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  const row: Tables['trials'] = {
+    ...placeOf(run, job),
+    id: trial.id,
+    summary: JSON.stringify(rowOf(trial)),
+    transcript: JSON.stringify(trial.transcript),
+  };
+  const insert = insertInto(db);
+  await db.executeQuery({ ...insert, parameters: insert.parameters.map((column) => row[column as keyof typeof row]) });
 }
 
 function trialOf({ summary, transcript }: Pick<Tables['trials'], 'summary' | 'transcript'>): Trial {

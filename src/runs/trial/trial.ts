@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { Workspace } from '../../agents/agent.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import type { Model } from '../../core/model.ts';
@@ -40,6 +40,8 @@ interface Attempt {
   calls: Calls;
 }
 
+const armOf = ({ opened, job }: Attempt): OpenPlan['arms'][number] => opened.arms[job.arm] as OpenPlan['arms'][number];
+
 async function helperFor(role: Helper, { opened, planned, calls }: Attempt): Promise<Model | null> {
   const spec = opened.plan[role];
   if (!spec || !callsOn(role, planned.scenario)) return null;
@@ -54,7 +56,7 @@ async function playAgent(
   const { opened, job, planned, calls } = attempt;
   const { scenario } = planned;
   const { prompts, plan } = opened;
-  const { arm } = partsOf({ ...plan, arms: opened.arms }, job);
+  const arm = armOf(attempt);
   const casting = { rep: job.rep, seed: plan.seed, prompts, agent: arm.agent };
   const user = createUser(scenario, { ...casting, model: await helperFor('customer', attempt) });
   const author = await helperFor('author', attempt);
@@ -89,7 +91,7 @@ async function playAgent(
 async function playAndJudge(attempt: Attempt, supplied?: Played): Promise<Played & { judgement: Judgement }> {
   const { opened, job, planned, calls } = attempt;
   const { signal } = calls;
-  const { pack, opened: agent } = opened.arms[job.arm] as OpenPlan['arms'][number];
+  const { pack, opened: agent } = armOf(attempt);
   const player = supplied ? undefined : agent;
   let played: Played = supplied ?? { transcript: { steps: [] } };
   let workspace: Workspace | null = null;
@@ -122,8 +124,8 @@ async function playAndJudge(attempt: Attempt, supplied?: Played): Promise<Played
 
 /** A hook that fails leaves the trial no pass, and takes away no failure. */
 function betweenHooks(attempt: Attempt): ReturnType<typeof playAndJudge> {
-  const { id, opened, job, planned, calls } = attempt;
-  const { arm } = partsOf({ ...opened.plan, arms: opened.arms }, job);
+  const { id, opened, planned, calls } = attempt;
+  const arm = armOf(attempt);
   return withHooks(opened.context, {
     agent: arm.agent,
     trial: id,
@@ -153,7 +155,7 @@ export async function runTrial(
 ): Promise<{ trial: Trial; fatal?: UsageError }> {
   const { planned: stored, key } = partsOf(opened.plan, job);
   const calls = new Calls(limits);
-  const id = [opened.run, job.case + 1, job.arm + 1, job.rep, job.attempt, randomBytes(3).toString('hex')].join('.');
+  const id = [opened.run, job.case + 1, job.arm + 1, job.rep, job.attempt, randomUUID().slice(0, 6)].join('.');
   const attempt = { id, opened, job, planned: { ...stored, scenario: opened.written(stored.scenario) }, calls };
   const { judgement, ...played } = supplied?.judgement
     ? { ...supplied, judgement: supplied.judgement }
