@@ -12,7 +12,7 @@ import type { Past } from '../src/runs/comparison/past.ts';
 import { standsIn } from '../src/runs/comparison/reach.ts';
 import { mean, sum } from '../src/stats/numeric.ts';
 import { column, type ScenarioScores, type Scores } from '../src/stats/suite.ts';
-import { simulateCompare } from '../tests/support/simulate-compare.ts';
+import { simulateCompare, simulateTrial } from '../tests/support/simulate-compare.ts';
 
 const [MONTHS = 5, RUNS = 400, SEED = 2, SCALE = 1] = process.argv.slice(2).map(Number);
 const [DAYS, A_DAY, WEEK] = [20, 5, 5];
@@ -51,12 +51,25 @@ function caseOf(name: string, skill: string): Case {
 interface Story {
   planned: Case;
   rate: number;
-  past: Past;
-  /** Newest first. */
+  loads: string[];
+  /** What whole runs left, newest first. A pull request's own trials stay in its branch's cache. */
   stored: { day: number; pack: Pack; trials: Scores[] }[];
 }
 
-/** `compare`, placed and reused by the product's rules. */
+const storyOf = (name: string, rate: number, ...loads: string[]): Story => ({
+  planned: caseOf(name, loads[0] as string),
+  rate,
+  loads,
+  stored: [],
+});
+
+const pastOf = ({ loads, stored }: Story): Past => ({
+  loaded: new Set(stored.length > 0 ? loads : []),
+  offered: new Set(stored.map(({ pack }) => pack)),
+  tally: tally(column(stored.flatMap(({ trials }) => trials).slice(0, 30), 'held')),
+});
+
+/** `compare --reuse`, with the product's choice of scenarios, reps and stored trials. */
 function placed(
   stories: Story[],
   [m, t]: [Pack, Pack],
@@ -64,65 +77,29 @@ function placed(
   random: Random,
   { day = 0, affected = true, metrics = 1 },
 ): Run {
-  const pasts = new Map(stories.map(({ planned, past }) => [planned.scenario.name, past]));
+  const pasts = new Map(stories.map((story) => [story.planned.scenario.name, pastOf(story)]));
   const all = stories.map(({ planned }) => planned);
-  const { cases, focus } = place(
-    all,
-    [armOf(m), armOf(t)],
-    { runs: new Set(), pasts },
-    { affected, focused: true, seed: 1 },
-  );
+  const placing = { affected, focused: true, seed: 1 };
+  const { cases, focus } = place(all, [armOf(m), armOf(t)], { runs: new Set(), pasts }, placing);
   const indices = cases.map(({ scenario }) => all.findIndex((own) => own.scenario === scenario));
-  const played = indices.map((index) => stories[index] as Story);
-  const stored = played.map(({ planned, past, stored: runs }) =>
-    runs
-      .filter((run) => run.day > day - WEEK && standsIn(run.pack, armOf(m), planned.scenario, past))
+  const stored = cases.map(({ scenario }, index) =>
+    (stories[indices[index] as number] as Story).stored
+      .filter((run) => run.day > day - WEEK)
+      .filter(({ pack }) => (affected ? standsIn(pack, armOf(m), scenario, pasts.get(scenario.name)) : pack === m))
       .reduceRight<Scores[]>((older, { trials }) => Object.assign(older, trials), []),
   );
-  const own = cases.map(({ scenario: { name }, first, last }) => ({
-    name,
-    first,
-    last,
-    focus: new Map(focus).get(name),
-  }));
-  const run = simulateCompare(
-    indices.map((index) => rates[index]),
-    random,
-    { metrics, cases: own, stored },
-  );
-  for (const [index, { base, candidate }] of run.scenarios.entries()) {
-    const fresh = base.slice();
-    for (const rep of stored[index]?.keys() ?? []) if (stored[index]?.[rep]) delete fresh[rep];
-    played[index]?.stored.unshift({ day, pack: t, trials: candidate }, { day, pack: m, trials: fresh });
-  }
-  return run;
+  const foci = new Map(focus);
+  const own = cases.map(({ scenario: { name }, first, last }) => ({ name, first, last, focus: foci.get(name) }));
+  const played = indices.map((index) => rates[index]);
+  return simulateCompare(played, random, { metrics, cases: own, stored });
 }
 
-/** The whole suite on the main branch, which leaves a base of `reps` trials for each story. */
-function nightly(stories: Story[], pack: Pack, day: number, random: Random, { reps = 5, metrics = 1 } = {}): void {
-  for (const story of stories) {
-    const [{ base }] = simulateCompare([[story.rate, story.rate]], random, {
-      metrics,
-      first: reps,
-      last: reps,
-    }).scenarios;
-    story.stored = [{ day, pack, trials: base }, ...story.stored.filter((run) => run.day > day - WEEK)];
-    story.past.offered = new Set([pack]);
-    story.past.tally = tally(
-      column(
-        story.stored.flatMap((run) => (run.trials.length === reps ? run.trials : [])),
-        'held',
-      ).slice(0, 30),
-    );
-  }
-}
+const steady = (stories: Story[]): Rates => stories.map(({ rate }) => [rate, rate]);
 
-const storyOf = (name: string, rate: number, ...loads: string[]): Story => ({
-  planned: caseOf(name, loads[0] as string),
-  rate,
-  past: { loaded: new Set(loads), offered: new Set(), tally: { held: 0, n: 0 } },
-  stored: [],
-});
+function store(stories: Story[], { scenarios }: Run, pack: Pack, day: number): void {
+  for (const [index, { candidate }] of scenarios.entries())
+    stories[index]?.stored.unshift({ day, pack, trials: candidate });
+}
 
 const fellBy = (reps: number) => (run: Run) =>
   run.scenarios.flatMap(({ name, base, candidate }: ScenarioScores) =>
@@ -131,8 +108,10 @@ const fellBy = (reps: number) => (run: Run) =>
 const proven = (run: Run): (string | null)[] => run.worse.map(({ scenario }) => scenario);
 
 const outcomes = new Map<string, { trials: number; isBad: boolean; alarm: boolean; caught: boolean }[]>();
+let nightly = 0;
 for (let month = 0; month < MONTHS; month++) {
-  const random = seeded('month', SEED, month);
+  // The pull requests are drawn apart from the trials, so that a change to a design leaves them as they were.
+  const [random, chance] = [seeded('month', SEED, month), seeded('trials', SEED, month)];
   const names = Array.from({ length: 14 * SCALE }, (_, index) => `k${index}`);
   // One story in five loads a second skill, which it does not name.
   const stories = Array.from({ length: 85 * SCALE }, (_, index) =>
@@ -147,12 +126,20 @@ for (let month = 0; month < MONTHS; month++) {
     [{ path: 'AGENTS.md', text: '' }],
     names.map((name) => skillOf(name)),
   );
+  const unstored = stories.map((story) => ({ ...story, stored: [] }));
+  let lastNight = main;
   for (let request = 0; request < DAYS * A_DAY; request++) {
     const day = Math.floor(request / A_DAY);
-    if (request % A_DAY === 0) nightly(stories, main, day, random);
+    if (request % A_DAY === 0) {
+      const run = placed(stories, [lastNight, main], steady(stories), chance, { day, affected: false });
+      store(stories, run, main, day);
+      nightly += run.trials;
+      lastNight = main;
+    }
     // One in twenty changes what is always in context, two a description, and the rest the body of a skill.
     const [kind, name, text] = [request % 20, pick(names, random), `${month} ${request}`];
-    const edited = (skill: Skill): Skill => skillOf(name, kind % 7 === 5 ? text : skill.description, text);
+    const isDescription = kind === 5 || kind === 12;
+    const edited = (skill: Skill): Skill => skillOf(name, isDescription ? text : skill.description, text);
     const pack =
       kind === 19
         ? makePack([{ path: 'AGENTS.md', text }], main.skills)
@@ -161,16 +148,20 @@ for (let month = 0; month < MONTHS; month++) {
             main.skills.map((skill) => (skill.name === name ? edited(skill) : skill)),
           );
     const { stories: count, drop } = random() < 0.2 ? pick(REGRESSIONS, random) : { stories: 0, drop: 0 };
-    const reached = stories.filter(({ past }) => past.loaded.has(name)).map((story) => ({ story, key: random() }));
-    const hurt = reached
+    // The instructions may hurt any story. So may a description, half the time, and no trigger query shows it.
+    const isAnywhere = kind === 19 || (isDescription && random() < 0.5);
+    const hurt = stories
+      .filter(({ loads }) => isAnywhere || loads.includes(name))
+      .map((story) => ({ story, key: random() }))
       .sort((a, b) => a.key - b.key)
       .slice(0, count)
       .map(({ story }) => story);
     const rates: Rates = stories.map((own) => [own.rate, Math.max(0, own.rate - (hurt.includes(own) ? drop : 0))]);
-    const fixed = simulateCompare(rates, random, { metrics: 1, last: 5 });
+    const fixed = simulateCompare(rates, chance, { metrics: 1, last: 5 });
     const designs: [string, Run, (run: Run) => (string | null)[]][] = [
-      ['--affected', placed(stories, [main, pack], rates, random, { day }), proven],
-      ["the release's default", simulateCompare(rates, random, { metrics: 1 }), proven],
+      ['--affected', placed(stories, [main, pack], rates, chance, { day }), proven],
+      ['--affected, nothing stored', placed(unstored, [main, pack], rates, chance, { day }), proven],
+      ["the release's default", simulateCompare(rates, chance, { metrics: 1 }), proven],
       ['5 reps, by the same test', fixed, proven],
       ['5 reps, a story loses 4', fixed, fellBy(4)],
       ['5 reps, a story loses 3', fixed, fellBy(3)],
@@ -199,32 +190,38 @@ console.table(
     };
   }),
 );
-console.log(`Not counted: the nightly run that stores the base, ${DAYS * 5 * 85 * SCALE} trials a month in one arm.`);
+console.log(`The nightly run of the whole suite takes ${Math.round(nightly / MONTHS)} more trials a month.`);
 
-console.log(`A change to one skill, with 20 stored reps of the base, 8 metrics and ${RUNS} runs each`);
+console.log(`A change to one skill, in which the first scenario that it touches falls. ${RUNS} runs each`);
+const usual = { scenarios: 10, touched: 1, stored: 5, metrics: 8, from: 0.9, to: 0.6, affected: true };
 const changes = [
-  { scenarios: 10, touched: 1, from: 0.9, to: 0.6, affected: true },
-  { scenarios: 10, touched: 1, from: 0.9, to: 0.6, affected: false },
-  { scenarios: 10, touched: 3, from: 0.9, to: 0.6, affected: true },
-  { scenarios: 10, touched: 6, from: 0.9, to: 0.6, affected: true },
-  { scenarios: 100, touched: 1, from: 0.9, to: 0.6, affected: true },
-  { scenarios: 10, touched: 1, from: 0.9, to: 0.9, affected: true },
-  { scenarios: 10, touched: 1, from: 0.5, to: 0.5, affected: true },
-  { scenarios: 10, touched: 3, from: 0.7, to: 0.7, affected: true },
-];
+  {},
+  { stored: 20 },
+  { affected: false },
+  { touched: 3 },
+  { touched: 6 },
+  { scenarios: 100 },
+  { to: 0.9 },
+  { from: 0.5, to: 0.5 },
+  { from: 0.5, to: 0.5, metrics: 1 },
+  { from: 0.7, to: 0.7, metrics: 1, scenarios: 1 },
+  { from: 0.7, to: 0.7, metrics: 1, touched: 3 },
+  { from: 0.7, to: 0.7, metrics: 1, scenarios: 100, touched: 10 },
+].map((change) => ({ ...usual, ...change }));
 console.table(
   (RUNS > 0 ? changes : []).map((change) => {
-    const { scenarios, touched, from, to, affected } = change;
+    const { scenarios, touched, stored, metrics, from, to, affected } = change;
     const random = seeded(SEED, JSON.stringify(change));
     const packs = ['', 'new'].map((body) => makePack([], [skillOf('k0', '', body), skillOf('k1')])) as [Pack, Pack];
     const stories = Array.from({ length: scenarios }, (_, index) =>
       storyOf(`s${index}`, from, index < touched ? 'k0' : 'k1'),
     );
-    const rates: Rates = stories.map((_, index) => [from, index === 0 ? to : from]);
     const runs = Array.from({ length: RUNS }, () => {
-      for (const story of stories) story.stored = [];
-      nightly(stories, packs[0], 0, random, { reps: 20, metrics: 8 });
-      return placed(stories, packs, rates, random, { affected, metrics: 8 });
+      for (const story of stories) {
+        const trials = Array.from({ length: stored }, () => simulateTrial(from, random, { metrics }));
+        story.stored = [{ day: 0, pack: packs[0], trials }];
+      }
+      return placed(stories, packs, steady(stories).with(0, [from, to]), random, { affected, metrics });
     });
     const isNamed = (run: Run): boolean =>
       run.worse.some(({ scenario, metric }) => scenario === 's0' && metric === 'held');

@@ -3,6 +3,13 @@ import { lagOf } from '../../src/stats/difference.ts';
 import { everyMetricFalls } from '../../src/stats/every-metric.ts';
 import { type ScenarioScores, suiteClaims } from '../../src/stats/suite.ts';
 
+export const simulateTrial = (rate: number, random: () => number, { metrics = 8, others = 0.8 } = {}) =>
+  Object.fromEntries(
+    Array.from({ length: metrics }, (_, i) =>
+      i === 0 ? ['held', +(random() < rate)] : [`m${i}`, +(random() < others)],
+    ),
+  );
+
 /**
  * One run of `compare`, screened and then confirmed. Each scenario is its true base and candidate rates of `held`.
  * Its other metrics are independent of `held`, and pass at `others` in both arms. `cases` gives each scenario reps and a
@@ -14,12 +21,7 @@ export function simulateCompare(
   { metrics = 8, others = 0.8, first = 5, last = 20, cases = [], stored = [] } = {},
 ) {
   const options = { alpha: 0.05, margin: 0.1, lowerIsBetter: [], touched: cases.filter(({ focus }) => focus).length };
-  const trial = (rate: number) =>
-    Object.fromEntries(
-      Array.from({ length: metrics }, (_, i) =>
-        i === 0 ? ['held', +(random() < rate)] : [`m${i}`, +(random() < others)],
-      ),
-    );
+  const trial = (rate: number) => simulateTrial(rate, random, { metrics, others });
   const scenarios = rates.map(
     (_, index): ScenarioScores => ({
       name: `s${index}`,

@@ -2,6 +2,7 @@ import type { Arm, Case } from '../../core/plan.ts';
 import type { Scenario } from '../../core/scenario.ts';
 import type { History } from '../../runs/comparison/past.ts';
 import { type Apart, type Bearing, bearingsOn, changeOf, isApart, sampleOf } from '../../runs/comparison/reach.ts';
+import { isShort } from '../../runs/comparison/suite.ts';
 import { DEFAULT_MAX_REPS } from '../../runs/plan/plan.ts';
 import { dropSought, FOCUS_REPS, type Focus } from '../../stats/focus.ts';
 import { leadsFrom } from './leads.ts';
@@ -36,8 +37,8 @@ export interface Placing {
   seed: number;
 }
 
-/** The screen of the sample, of a scenario whose odds decide its reps, and of each among many. */
-const SHORT_SCREEN = 3;
+/** The screen of a scenario whose odds decide its reps, and of a task in the sample or among many. */
+const SHORT_SCREEN = { touched: 3, other: 2 };
 const MANY = 20;
 const STRONGEST_FIRST = ['names', 'loaded', 'mentions', 'no_history', 'never_loaded', 'other_skill'] as const;
 
@@ -78,8 +79,10 @@ export function place(all: Case[], [m, t]: [Arm, Arm], { pasts }: History, placi
   const cases = played.map((own): Case => {
     const { planned, why } = own;
     const isTouched = touched.includes(own);
-    const isShort = placing.affected && placing.focused && (isTouched || why === 'sample' || played.length > MANY);
-    const first = isShort && !planned.fixed ? Math.min(planned.first, SHORT_SCREEN) : planned.first;
+    // A probe may trail by one rep, so it needs all of its screen.
+    const mayBeCut = placing.affected && placing.focused && !planned.fixed && !isShort(planned.scenario);
+    const isCut = mayBeCut && (isTouched || why === 'sample' || played.length > MANY);
+    const first = isCut ? Math.min(planned.first, SHORT_SCREEN[isTouched ? 'touched' : 'other']) : planned.first;
     const last = isTouched ? (placing.maxReps ?? FOCUS_REPS) : planned.last;
     return { ...planned, first, last, ...(planned.counts && { counts: { N: first } }) };
   });
