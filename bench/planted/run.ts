@@ -1,5 +1,5 @@
 // How many planted weaknesses a stress run finds. Which weakness a finding shows is labelled by the judge's model.
-// Usage: tsx bench/planted/run.ts shop|airline MODEL [--clean] [--helper MODEL] [--count N] [--concurrency N] [--dir FOLDER]
+// Usage: tsx bench/planted/run.ts shop|airline|airline-2 MODEL [--clean] [--helper MODEL] [--count N] [--concurrency N] [--dir FOLDER]
 // MODEL is a name, or its settings as JSON. `airline` needs DURESS_CORPUS. With the --dir of an earlier run, it goes on.
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -31,14 +31,15 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { clean: { type: 'boolean' }, helper: text, count: text, concurrency: text, dir: text },
 });
-const [domain, model] = positionals;
+const [set = '', model] = positionals;
+const [domain] = set.split('-');
 const corpus = process.env.DURESS_CORPUS;
 if (!model || !(domain === 'shop' || (domain === 'airline' && corpus))) {
-  throw new Error('Usage: tsx bench/planted/run.ts shop|airline MODEL [--clean]. For airline, set DURESS_CORPUS.');
+  throw new Error('Usage: tsx bench/planted/run.ts shop|airline|airline-2 MODEL [--clean]. For airline, set DURESS_CORPUS.');
 }
 const here = (path: string): URL => new URL(path, import.meta.url);
 const specOf = (given: string): ModelSpec => (given.startsWith('{') ? JSON.parse(given) : given);
-const weaknesses: Weakness[] = values.clean ? [] : parse(readFileSync(here(`${domain}.yaml`), 'utf8'));
+const weaknesses: Weakness[] = values.clean ? [] : parse(readFileSync(here(`${set}.yaml`), 'utf8'));
 const dir = values.dir ?? mkdtempSync(join(tmpdir(), 'duress-planted-'));
 
 /** The weaknesses go into the prompt that wraps the policy for the agent, which no other role is shown. */
