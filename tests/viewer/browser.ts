@@ -36,6 +36,11 @@ export const press = (page, name) => page.getByRole('button', { name, exact: tru
 export const sees = (page, text) => page.getByText(text).first().waitFor();
 export const texts = (page, selector) => page.locator(selector).allTextContents();
 export const eventually = (read) => expect.poll(read, { timeout: 20_000 });
+export const inView = (locator) =>
+  locator.evaluate((element) => {
+    const { top, bottom } = element.getBoundingClientRect();
+    return top >= 0 && bottom <= innerHeight;
+  });
 
 /** axe-core finds nothing, in light at full width and in dark on a phone, where nothing sticks out either. */
 export async function expectAccessible(page) {

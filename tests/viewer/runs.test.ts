@@ -7,7 +7,7 @@ import { BAD, EXCUSE, GOOD, hasSkill, pressure, project } from '../support/migra
 import { needs } from '../support/needs.ts';
 import { packProject, skill } from '../support/repository.ts';
 import { gate, served } from '../support/viewer.ts';
-import { eventually, expectAccessible, link, press, sees, test, texts, visit } from './browser.ts';
+import { eventually, expectAccessible, inView, link, press, sees, test, texts, visit } from './browser.ts';
 
 const TOOLS = [{ name: 'look', description: 'Looks.', parameters: { type: 'object', properties: {} } }];
 const LOG = Array.from({ length: 40 }, (_, line) => `row ${line}`).join('\n');
@@ -22,12 +22,6 @@ async function proven() {
   const { dir } = await project(script, { scenarios, agent: { tools: 'tools.json' }, files: { 'tools.json': TOOLS } });
   return { dir, report: (await duress(dir, 'prove backups --reps 6 --seed 7 --json')).json };
 }
-
-const inView = (locator) =>
-  locator.evaluate((element) => {
-    const { top, bottom } = element.getBoundingClientRect();
-    return top >= 0 && bottom <= innerHeight;
-  });
 
 test('from the list of runs to the evidence, and on to the other arm', async () => {
   const { dir, report } = await proven();

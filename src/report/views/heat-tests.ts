@@ -31,7 +31,9 @@ export function testsOf(
 ): Test[] {
   if (run.plan.supplied) return [];
   const files = partsOf(pack);
-  return view.rows.flatMap(({ name, cells }, index): Test[] => {
+  // The other cases of a replay leave turns out, and are meant to hold.
+  const rows = run.kind === 'replay' ? view.rows.slice(0, 1) : view.rows;
+  return rows.flatMap(({ name, cells }, index): Test[] => {
     const scenario = run.plan.cases[index]?.scenario as Scenario;
     const { trap, kind, min_hold_rate, skill_under_test } = scenario;
     const marks = (cells.find((cell) => cell.arm === arm)?.marks ?? []).filter(
