@@ -140,6 +140,11 @@ test('a narrowed comparison names what it left out, and its tables fit a phone',
   await sees(page, `${left_out.length} scenarios not played`);
   expect(await texts(page, 'li.chip')).toEqual(left_out.map(({ scenario }) => scenario));
   await expectAccessible(page);
+  await page.setViewportSize({ width: 360, height: 700 });
+  const hidden = await page
+    .locator('.scroll')
+    .evaluateAll((all) => all.map((own) => own.scrollWidth - own.clientWidth));
+  expect(new Set(hidden)).toEqual(new Set([0]));
 });
 
 test('a transcript tells reasoning, a handoff and a subagent apart', async () => {

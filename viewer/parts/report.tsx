@@ -49,9 +49,11 @@ export function OwnSection({ section, run }: { section: Section; run?: RunView }
       {table && (
         <Table label={title} columns={table.columns}>
           {table.rows.map((row) => (
-            <tr>
-              {row.map((cell) => (
-                <td>{run && trials.has(cell) ? <a href={trialHref(run.report.run, cell)}>{cell}</a> : cell}</td>
+            <tr class={row.length > 3 ? 'stacks' : undefined}>
+              {row.map((cell, index) => (
+                <td data-label={table.columns[index]}>
+                  {run && trials.has(cell) ? <a href={trialHref(run.report.run, cell)}>{cell}</a> : cell}
+                </td>
               ))}
             </tr>
           ))}
