@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import { ProviderError } from '../../core/errors.ts';
+import type { Plan } from '../../core/plan.ts';
 import { type Scenario, tagged, untagged } from '../../core/scenario.ts';
 import { slugOf } from '../../core/words.ts';
 import type { Drafted } from '../../critic/draft.ts';
@@ -103,6 +104,18 @@ async function harder(drafting: Drafting, { written }: Surveyed): Promise<Purpos
   return [onDemand(drafting, { ...written, scenario }, ['red', 'green'], { for: 'harder', of: name, change })];
 }
 
+/** Cases are played in turn, and the variants belong beside the failing scenarios. No trial may have been played. */
+function variantsFirst(plan: Plan<HardenSettings>): Plan<HardenSettings> {
+  const rank = (purpose: Purpose): number => +!(purpose.for === 'edit' && /failing|variant/.test(purpose.group));
+  const sorted = [...plan.settings.purposes.entries()].sort(([, a], [, b]) => rank(a) - rank(b));
+  const purposes = sorted.map(([, purpose]) => purpose);
+  return {
+    ...plan,
+    cases: sorted.flatMap(([index]) => plan.cases[index] ?? []),
+    settings: { ...plan.settings, purposes },
+  };
+}
+
 /** Drafts the edit, and plans the trials that will test it. */
 export async function planEdit(
   context: Context,
@@ -176,5 +189,5 @@ export async function planEdit(
     planned.cases.push(...more);
     Object.assign(planned.settings, settings);
   });
-  return { plan: planned };
+  return { plan: variantsFirst(planned) };
 }
