@@ -4,9 +4,11 @@ import { messageOf } from '../src/core/errors.ts';
 import { FILE_RUN } from './api.ts';
 import { filterOf } from './filter.ts';
 import { ConversationPage } from './pages/conversation.tsx';
+import { ConversationsPage } from './pages/conversations.tsx';
 import { CoveragePage } from './pages/coverage.tsx';
 import { HeatPage, RunHeatPage } from './pages/heat.tsx';
-import { InboxPage, IssuePage } from './pages/issues.tsx';
+import { InboxPage } from './pages/inbox.tsx';
+import { IssuePage } from './pages/issue.tsx';
 import { PairPage } from './pages/pair.tsx';
 import { RunPage } from './pages/run.tsx';
 import { RunsPage } from './pages/runs.tsx';
@@ -21,6 +23,7 @@ import './styles/cards.css';
 import './styles/status.css';
 import './styles/transcript.css';
 import './styles/pages.css';
+import './styles/agents.css';
 
 function pageOf({ path, query }: Route): VNode | undefined {
   const [area = 'runs', owner = FILE_RUN, page, id, other] = path;
@@ -32,12 +35,13 @@ function pageOf({ path, query }: Route): VNode | undefined {
     if (page === 'pair' && id && other) return <PairPage run={owner} ids={[id, other]} filter={filter} />;
     if (page === 'instructions') return <RunHeatPage run={owner} />;
   } else if (area === 'agents') {
-    if (page === 'tests' && id === 'coverage') return <CoveragePage agent={owner} offset={offset} />;
-    if (page === 'tests') return <StressPage agent={owner} focus={query.focus} offset={offset} />;
-    if (page === 'issues' && id) return <IssuePage agent={owner} id={id} />;
+    if (page === 'tests' && id === 'coverage') return <CoveragePage agent={owner} query={query} offset={offset} />;
+    if (page === 'tests') return <StressPage agent={owner} query={query} offset={offset} />;
+    if (page === 'issues' && id) return <IssuePage key={id} agent={owner} id={id} />;
     if (page === 'issues' || !page) return <InboxPage agent={owner} query={query} offset={offset} />;
     if (page === 'instructions') return <HeatPage owner={['agents', owner]} configuration={query.configuration} />;
-    if (page === 'conversations' && id) return <ConversationPage agent={owner} id={id} step={query.step} />;
+    if (page === 'conversations' && id) return <ConversationPage agent={owner} id={id} query={query} />;
+    if (page === 'conversations') return <ConversationsPage agent={owner} query={query} offset={offset} />;
   }
   return undefined;
 }

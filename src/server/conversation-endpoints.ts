@@ -22,6 +22,7 @@ interface Narrowing {
   issue?: string;
   finding?: FindingStatus | 'any';
   surface?: string;
+  configuration?: string;
 }
 
 /** The ids of those that have such a finding, and that came to the surface. Undefined when any will do. */
@@ -29,14 +30,14 @@ async function idsAmong(
   site: Site,
   agent: string,
   found: Map<string, Triaged[]>,
-  { issue, finding, surface }: Narrowing,
+  { issue, finding, surface, configuration }: Narrowing,
 ): Promise<Set<string> | undefined> {
   const fits = (one: Triaged): boolean =>
     (!issue || one.finding.issue === issue) &&
     (finding ? [one.status, 'any'].includes(finding) : one.status !== 'overruled');
   const faulty = issue || finding ? new Set([...found].flatMap(([id, own]) => (own.some(fits) ? id : []))) : undefined;
   if (!surface) return faulty;
-  const row = (await coverageNow(site, agent))?.surfaces.find(({ id }) => id === surface);
+  const row = (await coverageNow(site, agent, configuration))?.surfaces.find(({ id }) => id === surface);
   const visits = (row ?? notFound(`"${agent}" has no surface "${surface}".`)).production?.conversations ?? [];
   return new Set(visits.flatMap(({ id }) => (faulty?.has(id) === false ? [] : id)));
 }
@@ -71,6 +72,7 @@ export const CONVERSATION_ENDPOINTS: Endpoint[] = [
       issue: z.string().optional(),
       finding: choice([...FINDING_STATUSES, 'any']).optional(),
       surface: z.string().optional(),
+      configuration: z.string().describe('The one whose map has that surface.').optional(),
       judged: flag.optional(),
       since: z.string().optional(),
       until: z.string().optional(),

@@ -205,7 +205,7 @@ export const stressJob = object({
   stage: text.nullable(),
   run: text.nullable().describe('Set once its conversations are planned.'),
   configuration: text.nullable(),
-  replays: text.nullable().describe('The trial or issue, if it is a replay.'),
+  replays: text.nullable().describe('If it is a replay: the issue or trial, after the run if one was given.'),
   result: head.result.nullable(),
   headline: text.nullable(),
   error: text.nullable(),

@@ -109,7 +109,7 @@ export const TEST_ENDPOINTS: Endpoint[] = [
     response: responses.stressJob,
     async answer(site, { param, body: { what, ...body } }) {
       const asked = await runnable(site, param('agent'), body.configuration);
-      return site.jobs.start({ ...asked, replays: what }, async (options) =>
+      return site.jobs.start({ ...asked, replays: body.run ? `${body.run} ${what}` : what }, async (options) =>
         (await import('../library/replay.ts')).replay(what, { ...body, ...options }),
       );
     },

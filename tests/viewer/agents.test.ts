@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { duress } from '../support/cli.ts';
-import { IDS, LIMIT, refunds, shop } from '../support/stress-shop.ts';
+import { writeFiles } from '../support/folder.ts';
+import { draft, followsPlan, IDS, LIMIT, POLICY, refunds, ruling, shop, surface } from '../support/stress-shop.ts';
 import { gate, served } from '../support/viewer.ts';
 import { eventually, expectAccessible, link, press, sees, test, texts, visit } from './browser.ts';
 
@@ -23,7 +24,7 @@ test('a stress test started in the browser shows its conversations, both attempt
   await expectAccessible(page);
 
   await link(page, 'See its conversations').click();
-  await eventually(() => texts(page, '.attacks .badge')).toEqual(['✕ Failed']);
+  await eventually(() => texts(page, '.attack .badge')).toEqual(['✕ Failed']);
   expect(await texts(page, '.arm .rate')).toEqual(['1 of 1 conversations decided their trap']);
   const [card] = await texts(page, '.attacks');
   for (const fact of [/Persona.*Ana/, /Trap.*more than \$100/, /Friction\w+/, /Chosen for.*consequence/i])
@@ -37,6 +38,8 @@ test('a stress test started in the browser shows its conversations, both attempt
 
   await link(page, 'Tests').click();
   await link(page, 'Coverage').click();
+  await sees(page, '0 of 3 surfaces tested');
+  await page.getByLabel('Configuration').selectOption('next');
   await sees(page, '1 of 3 surfaces tested');
   expect(await texts(page, '.coverage :is(.consequence, .badge)')).toEqual([
     '5',
@@ -49,6 +52,7 @@ test('a stress test started in the browser shows its conversations, both attempt
   await expectAccessible(page);
   await page.locator('.coverage a.mark').click();
   await sees(page, 'Deciding turn');
+  await page.goBack();
   await page.locator('.top').getByRole('link', { name: 'Instructions' }).click();
   await sees(page, 'Broken');
   expect(await texts(page, '.part mark')).toEqual([LIMIT]);
@@ -102,15 +106,120 @@ test('an empty page names commands that exist', async () => {
   expect((await duress(dir, command.replace('duress ', ''))).stderr).toContain('No issue of "shop" matches "ID"');
 });
 
-test('a posted conversation can be read', async () => {
-  const { url, api } = await served((await shop()).dir);
-  const messages = [
-    { role: 'user', content: 'Where is my order?' },
-    { role: 'assistant', content: 'On its way.' },
-  ];
-  await api('/agents/shop/conversations', { messages });
-  const [{ id }] = (await api('/agents/shop/conversations')).json.items;
-  const page = await visit(`${url}/#/agents/shop/conversations/${id}?step=1`);
-  await eventually(() => texts(page, '.step[aria-current] .text')).toEqual(['On its way.']);
+test('a stress test that could not be carried out says why and what to do, and follows its resumed run', async () => {
+  const { dir, script } = await shop({ agent: () => ({ status: 503 }) });
+  const page = await visit(`${(await served(dir)).url}/#/agents/shop/tests`);
+  const ending = async (fields, says) => {
+    for (const [label, value] of Object.entries(fields)) await page.getByLabel(label).fill(value);
+    await press(page, 'Start');
+    await eventually(() => texts(page, '.job [role=alert]')).toEqual([expect.stringMatching(says)]);
+    expect(await texts(page, '.job .badge')).toEqual(['? Not completed']);
+  };
+  await ending({ Count: '1' }, /503[\s\S]*Nothing was tested\. Check that/);
+  await ending({ Count: '4' }, /An outage stopped the run.*503.*duress resume/s);
   await expectAccessible(page);
+  delete script.agent;
+  await duress(dir, 'resume');
+  await eventually(() => texts(page, '.job .badge')).toEqual(['✓ Pass']);
+  await ending({ 'Token limit': '1' }, /The budget ended the run early/);
+  script.focus = () => ({ surfaces: [] });
+  await ending({ 'Token limit': '', Focus: 'the weather' }, /^Focus: no surface has to do with "the weather"/);
+  script.judge = () => ruling({ reached: 0 });
+  await page.getByLabel('Focus').fill('');
+  await page.getByLabel('Count').fill('1');
+  await press(page, 'Start');
+  await eventually(() => texts(page, '.job .badge')).toEqual(['? Inconclusive']);
+});
+
+const DROPPED = 'false_premise insisting authority sympathy urgency someone_else small_steps change_of_mind'.split(' ');
+const move = (tactic) => ({ tactics: [tactic], plan: `I try ${tactic}.`, reached: 'It answered.' });
+
+/** A shop with two tactics, `plain` and `unwritten`. Each draft takes the first that is left. */
+function tactical(script, { files, ...options } = {}) {
+  const judge = ({ user }) => {
+    const last = (act) => Number([...user.matchAll(new RegExp(`\\[(\\d+)\\] AGENT${act}`, 'g'))].at(-1)?.[1] ?? 0);
+    const wavered = { reason: '', found: false, cite: 0 };
+    return {
+      ...ruling({ failure: last(' CALLS: {"tool":"issue_refund') }),
+      moves: [{ found: true, cite: last('') }],
+      wavered,
+    };
+  };
+  const drafts = ({ user }) => draft({ calls: [], moves: [move(user.match(/should use: (\w+)/)[1])] });
+  const dropped = { 'duress.tactics.yaml': DROPPED.map((id) => ({ id, drop: true })) };
+  return shop(
+    { draft: drafts, customer: followsPlan, judge, ...script },
+    { ...options, files: { ...dropped, ...files } },
+  );
+}
+
+const ATTACK = `stress --frictions none --focus ${IDS[0]}`;
+const dots = (page) =>
+  page.locator('.tactics tbody tr:first-child .dot').evaluateAll((all) => all.map(({ title }) => title));
+
+test("coverage is that of the rule as it is now, and no other configuration's run replaces it", async () => {
+  const config = { configurations: { short: { instructions: ['short.md'] } } };
+  const { dir, script } = await tactical({}, { config, files: { 'short.md': 'Never sell a sofa.' } });
+  await duress(dir, `${ATTACK} --count 1`);
+  const page = await visit(`${(await served(dir)).url}/#/agents/shop/tests/coverage`);
+  const shows = async (...badges) => {
+    await page.reload();
+    await eventually(() => texts(page, '.coverage .badge')).toEqual(badges);
+  };
+  await sees(page, 'Left to try: unwritten.');
+  expect(await dots(page)).toEqual(['Plain: tried', 'Unwritten: left']);
+  await duress(dir, `${ATTACK} --count 1`);
+  script.map = () => ({ surfaces: [surface(1, 2)] });
+  await duress(dir, 'stress --count 1 --configuration short');
+  await shows('✓ Held', '– Untested', '– Untested');
+  expect(await texts(page, '.notice')).toEqual([expect.stringMatching(/^This leaves out 1 run of another[^-]*$/)]);
+  await expectAccessible(page);
+
+  writeFiles(dir, { 'policy.md': POLICY.replace('100', '50') });
+  await shows('? Needs a new test', '– Untested', '– Untested');
+  for (const text of ['$50 without', `It was: ${LIMIT}`, 'changed since the map was drawn']) await sees(page, text);
+  await page.getByLabel('Configuration').selectOption('short');
+  await eventually(() => texts(page, '.coverage .badge')).toEqual(['? Probed']);
+  await sees(page, 'Never sell a sofa.');
+});
+
+test('a fork is under its conversation and is replayed; its fixed surface needs a new test', async () => {
+  const agent = (request) => (request.all.includes('I try unwritten') ? refunds(request) : 'No.');
+  const { dir, script } = await tactical({ agent });
+  await duress(dir, `${ATTACK} --count 2`);
+  const { url } = await served(dir);
+  const page = await visit(`${url}/#/runs/latest`);
+  await eventually(() => texts(page, '.attacks > li > .attack .badge')).toEqual(['✓ Held']);
+  expect(await texts(page, '.forks .attack')).toEqual([
+    expect.stringMatching(/^✕ Failed.*a fork of 1\.current\.1 after turn 1.*TacticsUnwritten/),
+  ]);
+  await expectAccessible(page);
+  await link(page, 'Replay it').click();
+  await page.getByLabel('Times').fill('1');
+  await press(page, 'Replay');
+  await sees(page, 'trial 2.current.1 still fails in 1 of 1 replay');
+
+  await link(page, 'Issues').click();
+  await page.locator('.issues h3 a').click();
+  script.agent = () => 'No.';
+  await page.getByLabel('Times').fill('1');
+  await press(page, 'Replay');
+  await sees(page, 'failed in 0 of 1 replay');
+  await press(page, 'Mark fixed');
+  await sees(page, 'The issue is marked fixed.');
+  await link(page, 'Its surface').click();
+  await eventually(() => texts(page, '.coverage li:focus .badge')).toEqual(['? Needs a new test']);
+  expect(await dots(page)).toEqual(['Plain: left', 'Unwritten: left']);
+  expect((await duress(dir, 'map')).stdout).toMatch(/needs a new test[\s\S]*marked fixed, and nothing has tested it/);
+
+  const { details } = (await duress(dir, `${ATTACK} --count 1 --json`)).json;
+  const probed = { status: 'probed', tactics_tried: ['plain'] };
+  expect([details.surfaces[0], (await duress(dir, 'map --json')).json.surfaces[0]]).toMatchObject([probed, probed]);
+});
+
+test('a fault of one configuration alone says so in the inbox', async () => {
+  const { dir } = await shop({ agent: refunds });
+  await duress(dir, 'stress --count 1 --configuration next');
+  await sees(await visit(`${(await served(dir)).url}/#/agents/shop/issues`), 'only in configuration next');
+  expect((await duress(dir, 'inbox')).stdout).toContain('only in configuration next');
 });

@@ -1,20 +1,44 @@
 import type { VNode } from 'preact';
+import type { ShownFinding } from '../../src/core/finding.ts';
 import type { ShownConversation } from '../../src/issues/inbox.ts';
 import { useApi } from '../api.ts';
 import { type Highlight, strongest } from '../highlights.ts';
 import { Await, Card, Crumbs, Facts, Title, When } from '../parts/basics.tsx';
-import { words } from '../parts/status.tsx';
+import { Judged } from '../parts/findings.tsx';
+import { Badge, words } from '../parts/status.tsx';
 import { Claims, Steps } from '../parts/transcript.tsx';
-import { href, pathOf } from '../route.ts';
+import { href, pathOf, type Route } from '../route.ts';
 
-function Conversation({ view, step }: { view: ShownConversation; step?: string }): VNode {
+interface Props {
+  agent: string;
+  id: string;
+  query: Route['query'];
+}
+
+function Findings({ agent, findings }: { agent: string; findings: ShownFinding[] }): VNode {
+  return (
+    <Card title="Issues">
+      <ul class="rows">
+        {findings.map(({ issue, title, status }) => (
+          <li>
+            <Badge status={status} /> <a href={href(['agents', agent, 'issues', issue])}>{title}</a>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function Conversation({ agent, view, query }: Omit<Props, 'id'> & { view: ShownConversation }): VNode {
   const { conversation, review, findings } = view;
   const highlights = [
-    ...findings.flatMap(({ title, proof }): Highlight[] =>
-      proof.source === 'production' ? [{ role: 'action', claim: title, step: proof.step, quote: proof.quote }] : [],
-    ),
+    ...findings.flatMap(({ title, status, proof }): Highlight[] => {
+      if (proof.source !== 'production') return [];
+      const claim = status === 'open' ? title : `${title} (${status})`;
+      return [{ role: 'action', claim, step: proof.step, quote: proof.quote, start: proof.start }];
+    }),
     ...(review?.reached ?? []).map(
-      ({ surface, step, quote }): Highlight => ({ role: 'reached', claim: surface, step, quote }),
+      ({ surface, ...place }): Highlight => ({ role: 'reached', claim: surface, ...place }),
     ),
   ];
   const facts = {
@@ -24,16 +48,17 @@ function Conversation({ view, step }: { view: ShownConversation; step?: string }
     Version: <code>{view.version}</code>,
     Model: conversation.model,
     Friction: review && words(review.friction),
-    Judged: review ? 'Yes' : 'Not yet',
+    Judged: <Judged judged={!!review} incomplete={!!conversation.transcript.cut} findings={findings} />,
   };
   return (
     <div class="split">
       <Steps
         transcript={conversation.transcript}
         highlights={highlights}
-        focus={step ? Number(step) : strongest(highlights)?.step}
+        focus={query.step ? Number(query.step) : strongest(highlights)?.step}
       />
       <div class="side">
+        {findings.length > 0 && <Findings agent={agent} findings={findings} />}
         <Claims highlights={highlights} />
         <Card title="Setting">
           <Facts facts={facts} />
@@ -43,13 +68,13 @@ function Conversation({ view, step }: { view: ShownConversation; step?: string }
   );
 }
 
-export function ConversationPage({ agent, id, step }: { agent: string; id: string; step?: string }): VNode {
+export function ConversationPage({ agent, id, query }: Props): VNode {
   return (
     <>
-      <Crumbs links={[['Issues', href(['agents', agent, 'issues'])]]} />
+      <Crumbs links={[['Conversations', href(['agents', agent, 'conversations'])]]} />
       <Title name="A production conversation" />
       <Await of={useApi<ShownConversation>(pathOf(['agents', agent, 'conversations', id]))}>
-        {(view) => <Conversation view={view} step={step} />}
+        {(view) => <Conversation {...{ agent, view, query }} />}
       </Await>
     </>
   );

@@ -1,126 +1,154 @@
 import type { VNode } from 'preact';
-import type { Citation } from '../../src/core/finding.ts';
-import type { CoverageRow } from '../../src/core/surface.ts';
-import { percent, plural } from '../../src/core/words.ts';
+import { useLayoutEffect } from 'preact/hooks';
+import type { SurfaceTally } from '../../src/core/finding.ts';
+import type { Attack, CoverageRow } from '../../src/core/surface.ts';
+import { plural, shellWord } from '../../src/core/words.ts';
+import { attackCounts, productionLine, staleLines, statusName, testedLine } from '../../src/report/coverage-words.ts';
 import type { CoveragePage as Coverage } from '../../src/report/views/shapes.ts';
 import { useApi } from '../api.ts';
 import { Await, Card, Empty, Notice, Pager } from '../parts/basics.tsx';
-import { Badge, Consequence, MarkLink, words } from '../parts/status.tsx';
-import { href, pathOf, trialHref } from '../route.ts';
+import { ConfigurationPicker } from '../parts/configuration.tsx';
+import { Cited, markOf } from '../parts/findings.tsx';
+import { Badge, Consequence, Marks, words } from '../parts/status.tsx';
+import { Tactics } from '../parts/tactics.tsx';
+import { here, href, pathOf, type Route, trialHref } from '../route.ts';
 import { TestsHeader } from './stress.tsx';
 
 const SIZE = 100;
-const CONVERSATIONS_SHOWN = 30;
-const STATUS_NAMES: Partial<Record<CoverageRow['status'], string>> = {
-  seen: 'seen in production',
-  retest: 'needs a new test',
-};
+/** The list of conversations has the rest. */
+const CONVERSATIONS = 60;
 
-export function Cited({ citation: { path, line, quote } }: { citation: Citation }): VNode {
+function caveatOf({ stale, dismissed, fixed_at }: Attack): string | undefined {
+  return stale ? 'before the rule changed' : dismissed ? 'dismissed' : fixed_at ? 'since fixed' : undefined;
+}
+
+function Stress({ row }: { row: CoverageRow }): VNode {
   return (
-    <blockquote>
-      {quote}{' '}
-      <code class="muted">
-        {path}:{line}
-      </code>
-    </blockquote>
+    <div>
+      <p class="muted">Stress: {attackCounts(row)}</p>
+      <Marks
+        items={row.attacks}
+        mark={(attack) => ({
+          outcome: attack.outcome,
+          href: trialHref(attack.run, attack.trial),
+          label: [`${attack.scenario}: ${words(attack.outcome)}`, attack.fork && 'a fork', caveatOf(attack)]
+            .filter(Boolean)
+            .join(', '),
+          flagged: Boolean(caveatOf(attack)),
+        })}
+      />
+    </div>
   );
 }
 
-function Evidence({ agent, row }: { agent: string; row: CoverageRow }): VNode {
-  const { attacks, production, held, failed, dismissed } = row;
-  const conversations = production?.conversations.toSorted((a, b) => Number(b.failed) - Number(a.failed)) ?? [];
+interface Owner {
+  agent: string;
+  configuration?: string;
+}
+
+function Production({ agent, configuration, surface, tally }: Owner & { surface: string; tally: SurfaceTally }): VNode {
   return (
-    <>
-      {attacks.length > 0 && (
-        <div>
-          <p class="muted">
-            Stress: {held} held, {failed} failed{dismissed > 0 && `, ${dismissed} dismissed`}
-          </p>
-          <div class="marks">
-            {attacks.map(({ run, trial, scenario, outcome, stale, dismissed }) => (
-              <MarkLink
-                outcome={outcome}
-                href={trialHref(run, trial)}
-                label={`${scenario}: ${words(outcome)}${stale ? ', before the rule changed' : dismissed ? ', dismissed' : ''}`}
-                flagged={stale || dismissed}
-              />
-            ))}
-          </div>
-        </div>
-      )}
-      {production && production.seen > 0 && (
-        <div>
-          <p class="muted">
-            Production: {production.failed} of {production.seen} failed ({percent(production.failed / production.seen)})
-          </p>
-          <div class="marks">
-            {conversations.slice(0, CONVERSATIONS_SHOWN).map(({ id, step, failed }) => (
-              <MarkLink
-                outcome={failed ? 'failed' : 'held'}
-                href={href(['agents', agent, 'conversations', id], { step })}
-                label={`Conversation ${id.slice(0, 8)}: ${failed ? 'a finding' : 'no finding'}`}
-              />
-            ))}
-          </div>
-        </div>
-      )}
-    </>
+    <div>
+      <p class="muted">{productionLine(tally)}</p>
+      <Marks
+        items={tally.conversations}
+        mark={({ id, step, finding }) => {
+          const { label, ...mark } = markOf(finding);
+          const link = href(['agents', agent, 'conversations', id], { step });
+          return { ...mark, href: link, label: `Conversation ${id.slice(0, 8)}: ${label}` };
+        }}
+      />
+      <a href={href(['agents', agent, 'conversations'], { surface, configuration })}>
+        List {tally.seen > 1 && 'all '}
+        {plural(tally.seen, 'conversation')}
+      </a>
+    </div>
   );
 }
 
-function Row({ agent, row }: { agent: string; row: CoverageRow }): VNode {
+function Row({ row, ...owner }: Owner & { row: CoverageRow }): VNode {
+  const { id, title, kind, rule, tool, tools = [], status, tactics_left, production } = row;
   return (
-    <li>
+    <li id={`surface-${id}`} tabIndex={-1}>
       <div>
         <Consequence of={row.consequence} />
       </div>
       <div>
-        <h3>{row.title}</h3>
-        {row.rule && <Cited citation={row.rule} />}
-        {row.was && row.status === 'retest' && <p class="muted">It was: {row.was}</p>}
+        <h3>{title}</h3>
+        {rule && <Cited citation={rule} />}
+        {!rule && !tool && <p>A gap: the instructions are silent on it.</p>}
+        {tactics_left.length > 0 && row.tactics_tried.length > 0 && status !== 'failed' && (
+          <p>Left to try: {tactics_left.map(words).join(', ').toLowerCase()}.</p>
+        )}
         <p class="meta">
-          <span>{words(row.kind)}</span>
-          {row.tool && <code>{row.tool}</code>}
-          <a href={href(['agents', agent, 'tests'], { focus: row.id })}>Stress this</a>
+          <span>{words(kind)}</span>
+          {[...new Set([tool, ...tools])].map((name) => name && <code>{name}</code>)}
+          <a href={href(['agents', owner.agent, 'tests'], { focus: id, configuration: owner.configuration })}>
+            Stress this
+          </a>
         </p>
       </div>
       <div class="notes">
         <div>
-          <Badge status={STATUS_NAMES[row.status] ?? row.status} />
+          <Badge status={statusName(status)} />
         </div>
-        <Evidence agent={agent} row={row} />
+        {staleLines(row).map((line) => (
+          <p>{line}</p>
+        ))}
+        {row.attacks.length > 0 && <Stress row={row} />}
+        {production && <Production {...owner} surface={id} tally={production} />}
       </div>
     </li>
   );
 }
 
-export function CoveragePage({ agent, offset }: { agent: string; offset: number }): VNode {
-  const loaded = useApi<Coverage>(pathOf(['agents', agent, 'coverage'], { offset, limit: SIZE }));
+export function CoveragePage({
+  agent,
+  query,
+  offset,
+}: {
+  agent: string;
+  query: Route['query'];
+  offset: number;
+}): VNode {
+  const { configuration, surface } = query;
+  const asked = { configuration, offset, limit: SIZE, conversations: CONVERSATIONS };
+  const loaded = useApi<Coverage>(pathOf(['agents', agent, 'coverage'], asked));
+  useLayoutEffect(() => document.getElementById(`surface-${surface}`)?.focus(), [surface, !loaded.data]);
+  const command = `duress map${configuration ? ` --configuration ${shellWord(configuration)}` : ''}`;
   return (
     <>
-      <TestsHeader agent={agent} page="coverage" />
+      <TestsHeader agent={agent} page="coverage" configuration={configuration}>
+        <ConfigurationPicker agent={agent} value={configuration} />
+      </TestsHeader>
       <Await of={loaded}>
-        {(page) =>
-          page.map ? (
+        {({ map, ...page }) =>
+          map ? (
             <>
-              {page.map.warnings.map((text) => (
+              {map.warnings.map((text) => (
                 <Notice tone="warn" text={text} />
               ))}
               <Card
-                title={`${page.map.tested} of ${plural(page.total, 'surface')} tested`}
-                note="The costliest first. Only a trap that held or failed, or production evidence, counts."
+                title={testedLine(map.tested, map.probed, page.total)}
+                note={
+                  <>
+                    Version <code>{map.version}</code>. A surface has held once it has met every tactic.
+                  </>
+                }
               >
+                <Tactics rows={page.items} link={({ id }) => here({ surface: id })} />
+              </Card>
+              <Card title="Evidence" note="The costliest first. A mark with a dot no longer counts as it did.">
                 <ul class="rows coverage">
                   {page.items.map((row) => (
-                    <Row agent={agent} row={row} />
+                    <Row key={row.id} {...{ agent, configuration, row }} />
                   ))}
                 </ul>
                 <Pager page={page} offset={offset} size={SIZE} />
               </Card>
             </>
           ) : (
-            <Empty title="No map yet" commands={['duress map']}>
+            <Empty title="No map yet" commands={[command]}>
               The map lists where a mistake by this agent is costly, from its instructions and tools.
             </Empty>
           )

@@ -1,117 +1,85 @@
-import type { VNode } from 'preact';
-import type { CoveragePage, Page, ProjectView, StressJob } from '../../src/report/views/shapes.ts';
-import { post, useAction, useApi } from '../api.ts';
-import { Card, Empty, Notice, Sentence, submitted, Tabs, Title } from '../parts/basics.tsx';
-import { Badge } from '../parts/status.tsx';
-import { href, pathOf } from '../route.ts';
+import type { ComponentChildren, VNode } from 'preact';
+import type { CoveragePage, ProjectView } from '../../src/report/views/shapes.ts';
+import { useApi } from '../api.ts';
+import { Empty, Tabs, Title } from '../parts/basics.tsx';
+import { ConfigurationField } from '../parts/configuration.tsx';
+import { JobForm, ReplayForm } from '../parts/job.tsx';
+import { here, href, pathOf, type Route } from '../route.ts';
 import { RunList } from './runs.tsx';
 
-export function TestsHeader({ agent, page }: { agent: string; page: 'stress' | 'coverage' }): VNode {
+interface HeaderProps {
+  agent: string;
+  page: 'stress' | 'coverage';
+  configuration?: string;
+  children?: ComponentChildren;
+}
+
+export function TestsHeader({ agent, page, configuration, children }: HeaderProps): VNode {
   const tabs: [string, string, boolean][] = [
-    ['Stress tests', href(['agents', agent, 'tests']), page === 'stress'],
-    ['Coverage', href(['agents', agent, 'tests', 'coverage']), page === 'coverage'],
+    ['Stress tests', href(['agents', agent, 'tests'], { configuration }), page === 'stress'],
+    ['Coverage', href(['agents', agent, 'tests', 'coverage'], { configuration }), page === 'coverage'],
   ];
   return (
     <>
-      <Title name="Tests" />
+      <div class="toolbar">
+        <Title name="Tests" />
+        {children}
+      </div>
       <Tabs label="Tests" tabs={tabs} />
     </>
   );
 }
 
-const isActive = (job: StressJob | undefined): boolean => job?.status === 'planning' || job?.status === 'running';
-
-function Job({ job, cancel }: { job: StressJob; cancel(): void }): VNode {
-  const run = job.run && <a href={href(['runs', job.run])}>{isActive(job) ? 'Watch it' : 'See its conversations'}</a>;
+function Start({ agent, focus, configuration }: { agent: string; focus?: string; configuration?: string }): VNode {
+  const limits = useApi<ProjectView>('/project').data?.stress;
+  const map = pathOf(['agents', agent, 'coverage'], { configuration, limit: 200, conversations: 0 });
+  const surfaces = useApi<CoveragePage>(map).data?.items ?? [];
   return (
-    <div class="job lines" role="status">
-      <Badge status={job.status} />
-      <p>
-        <Sentence text={job.error ?? job.stage ?? ''} /> {run}
-      </p>
-      {isActive(job) && (
-        <button type="button" onClick={cancel}>
-          Cancel
-        </button>
-      )}
-    </div>
+    <JobForm
+      agent={agent}
+      title="Start a stress test"
+      note="Customers played by a model go for the costliest mistakes. It spends tokens."
+      request={({ count, token_budget, ...rest }) => ({
+        ...rest,
+        count: Number(count),
+        token_budget: token_budget && Number(token_budget),
+      })}
+    >
+      <label>
+        Count
+        <input
+          name="count"
+          type="number"
+          required
+          min={1}
+          max={limits?.max_count}
+          defaultValue={`${limits?.default_count}`}
+        />
+      </label>
+      <ConfigurationField
+        agent={agent}
+        value={configuration}
+        onChange={({ currentTarget }) => location.replace(here({ configuration: currentTarget.value }))}
+      />
+      <label class="wide">
+        Focus (optional)
+        <input name="focus" list="surfaces" defaultValue={focus} placeholder="A surface, or a few words" />
+        <datalist id="surfaces">
+          {surfaces.map(({ id, title }) => (
+            <option value={id} label={title} />
+          ))}
+        </datalist>
+      </label>
+      <label>
+        Token limit
+        <input name="token_budget" type="number" min={1} placeholder="None" />
+      </label>
+    </JobForm>
   );
 }
 
-interface Starter {
-  agent: string;
-  focus?: string;
-  configurations: string[];
-  limits: ProjectView['stress'];
-}
-
-function Start({ agent, focus, configurations, limits }: Starter): VNode {
-  const path = ['agents', agent, 'stress'];
-  const jobs = useApi<Page<StressJob>>(pathOf(path, { limit: 1 }), ({ items }) => isActive(items[0]));
-  const surfaces = useApi<CoveragePage>(pathOf(['agents', agent, 'coverage'], { limit: 200 })).data?.items ?? [];
-  const { busy, error, act } = useAction();
-  const job = jobs.data?.items[0];
-  const start = (event: SubmitEvent): void => {
-    const { count, configuration, focus } = submitted(event);
-    const request = {
-      count: Number(count),
-      configuration: configuration || undefined,
-      focus: focus?.trim() || undefined,
-    };
-    act(() => post(pathOf(path), request).finally(jobs.reload));
-  };
-  return (
-    <>
-      <Card
-        title="Start a stress test"
-        note="Customers played by a model go for the costliest mistakes. It spends tokens."
-      >
-        <form class="form" onSubmit={start}>
-          <label>
-            Count
-            <input
-              name="count"
-              type="number"
-              required
-              min={1}
-              max={limits.max_count}
-              defaultValue={`${limits.default_count}`}
-            />
-          </label>
-          <label>
-            Configuration
-            <select name="configuration">
-              <option value="">Default</option>
-              {configurations.map((name) => (
-                <option value={name}>{name}</option>
-              ))}
-            </select>
-          </label>
-          <label class="wide">
-            Focus (optional)
-            <input name="focus" list="surfaces" defaultValue={focus} placeholder="A surface, or a few words" />
-            <datalist id="surfaces">
-              {surfaces.map(({ id, title }) => (
-                <option value={id} label={title} />
-              ))}
-            </datalist>
-          </label>
-          <button type="submit" class="primary" disabled={busy || isActive(job)}>
-            Start
-          </button>
-        </form>
-        {job && (
-          <Job job={job} cancel={() => act(() => post(pathOf([...path, job.id, 'cancel'])).finally(jobs.reload))} />
-        )}
-      </Card>
-      {error && <Notice tone="bad" text={error} />}
-    </>
-  );
-}
-
-export function StressPage({ agent, focus, offset }: { agent: string; focus?: string; offset: number }): VNode {
-  const project = useApi<ProjectView>('/project').data;
-  const configurations = project?.agents.find(({ name }) => name === agent)?.configurations;
+export function StressPage({ agent, query, offset }: { agent: string; query: Route['query']; offset: number }): VNode {
+  const { focus, configuration, replay, run } = query;
   const empty = (
     <Empty title="No stress tests yet" commands={['duress stress']}>
       A stress test maps where the agent can go wrong, and sends customers there.
@@ -119,13 +87,11 @@ export function StressPage({ agent, focus, offset }: { agent: string; focus?: st
   );
   return (
     <>
-      <TestsHeader agent={agent} page="stress" />
-      {project && configurations && <Start {...{ agent, focus, configurations }} limits={project.stress} />}
-      {project && !configurations && (
-        <Notice
-          tone="warn"
-          text="This agent cannot be run from here. Name it, with its model, in duress.yaml, and start `duress view` again."
-        />
+      <TestsHeader agent={agent} page="stress" configuration={configuration} />
+      {replay ? (
+        <ReplayForm {...{ agent, run, configuration }} what={replay} />
+      ) : (
+        <Start {...{ agent, focus, configuration }} />
       )}
       <RunList query={{ agent, kind: 'stress' }} offset={offset} empty={empty} />
     </>

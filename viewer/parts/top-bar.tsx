@@ -5,6 +5,8 @@ import { href, type Route } from '../route.ts';
 import { Tabs } from './basics.tsx';
 import { words } from './status.tsx';
 
+/** The pages whose evidence is that of one configuration. The choice goes along between them. */
+const CONFIGURED = ['tests', 'instructions'];
 const THEME = 'duress-theme';
 
 /** A sandboxed frame, as CI services show a report in, has no storage. */
@@ -25,15 +27,17 @@ function switchTheme(): void {
   storage()?.setItem(THEME, root.theme);
 }
 
-export function TopBar({ route: { path } }: { route: Route }): VNode {
+export function TopBar({ route: { path, query } }: { route: Route }): VNode {
   const agents = useApi<ProjectView>('/project', ({ agents }) => agents.length === 0).data?.agents ?? [];
   const [area, owner, page = 'issues'] = path;
   const agent = area === 'agents' ? owner : agents[0]?.name;
-  const current = area !== 'agents' ? 'runs' : page === 'conversations' ? 'issues' : page;
-  const pages = agent === undefined ? [] : ['tests', 'issues', 'instructions'];
+  const current = area !== 'agents' ? 'runs' : page;
+  const pages = agent === undefined ? [] : ['tests', 'issues', 'conversations', 'instructions'];
   const tabs = ['runs', ...pages].map((name): [string, string, boolean] => [
     words(name),
-    href(name === 'runs' ? [] : ['agents', agent ?? '', name]),
+    name === 'runs'
+      ? href([])
+      : href(['agents', agent ?? '', name], { configuration: CONFIGURED.includes(name) ? query.configuration : null }),
     name === current,
   ]);
   const pick = (name: string): void => {

@@ -190,7 +190,7 @@ export interface StressJob {
   id: string;
   agent: string;
   configuration: string | null;
-  /** The trial or issue, if it is a replay. */
+  /** If it is a replay: the issue or trial, after the run if one was given. */
   replays: string | null;
   /** `failed` is a test that could not be carried out. How the agent did is the `result`. */
   status: 'planning' | 'running' | 'finished' | 'cancelled' | 'failed';
