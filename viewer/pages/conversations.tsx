@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import { plural } from '../../src/core/words.ts';
 import type { ConversationPage as List } from '../../src/report/views/shapes.ts';
 import { useApi } from '../api.ts';
@@ -24,12 +25,17 @@ function Search({ query, versions }: { query: Route['query']; versions: string[]
     onChange: ({ currentTarget }: { currentTarget: HTMLSelectElement }) => currentTarget.form?.requestSubmit(),
   };
   const named = versions.map((version): [string, string] => [version, version]);
+  const form = useRef<HTMLFormElement>(null);
+  // The fields follow the address, as after Back, and stay the same elements, so that the focus stays too.
+  useLayoutEffect(() => {
+    for (const input of form.current?.querySelectorAll('input') ?? []) input.value = query[input.name] ?? '';
+  }, [query]);
   return (
     <search class="card">
-      <form class="form" onSubmit={search}>
+      <form class="form" ref={form} onSubmit={search}>
         <label class="wide">
           Words or id
-          <input key={query.q} name="q" type="search" maxLength={200} defaultValue={query.q} />
+          <input name="q" type="search" maxLength={200} />
         </label>
         <Choice
           label="Show"
@@ -41,11 +47,11 @@ function Search({ query, versions }: { query: Route['query']; versions: string[]
         <Choice label="Version" name="version" value={query.version} options={[['', 'Any'], ...named]} {...atOnce} />
         <label>
           From (UTC)
-          <input key={query.since} name="since" type="date" max="9999-12-31" defaultValue={query.since} />
+          <input name="since" type="date" max="9999-12-31" />
         </label>
         <label>
           Before
-          <input key={query.until} name="until" type="date" max="9999-12-31" defaultValue={query.until} />
+          <input name="until" type="date" max="9999-12-31" />
         </label>
         <button type="submit" class="primary">
           Search
