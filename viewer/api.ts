@@ -96,16 +96,3 @@ export function useApi<T>(path: string, isLive?: (data: T) => boolean): Loaded<T
   const error = answer?.path === path ? answer.error : undefined;
   return { data: recent.get(path) as T | undefined, error, reload };
 }
-
-/** Runs what a button asks for, and keeps why it failed. */
-export function useAction(): { busy: boolean; error: string | null; act(work: () => Promise<unknown>): void } {
-  const [state, setState] = useState({ busy: false, error: null as string | null });
-  const act = (work: () => Promise<unknown>): void => {
-    setState({ busy: true, error: null });
-    work().then(
-      () => setState({ busy: false, error: null }),
-      (error) => setState({ busy: false, error: messageOf(error) }),
-    );
-  };
-  return { ...state, act };
-}

@@ -5,6 +5,7 @@ import { now } from '../store/clock.ts';
 import type { StoredConversation } from '../store/conversations.ts';
 import { getDocuments, putDocument } from '../store/documents.ts';
 import { findingsOf } from '../store/findings.ts';
+import { stressConfigurations } from '../store/runs.ts';
 import { latestSubject } from '../store/versions.ts';
 import { agreementOf } from './agreement.ts';
 import { type Cure, writtenIn } from './audit-status.ts';
@@ -47,7 +48,11 @@ async function read({ db, dir, instructions }: Records, agent: string): Promise<
     instructions: texts.filter(Boolean).map(writtenIn),
     tools: subject?.tools.length ? subject.tools.map(({ name }) => name) : undefined,
   };
-  return [groupsOf(await findingsOf(db, agent), correctionsOf(dir, agent)), facts];
+  const [findings, configurations] = [await findingsOf(db, agent), await stressConfigurations(db, agent)];
+  for (const { proof } of findings) {
+    if (proof.source === 'stress') proof.configuration = configurations.get(proof.run);
+  }
+  return [groupsOf(findings, correctionsOf(dir, agent)), facts];
 }
 
 /** Every issue of an agent's, whatever its status, as the owner has corrected them. The most pressing is first. */

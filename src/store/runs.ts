@@ -143,6 +143,15 @@ export async function listRuns(
   return (await query.execute()).map(headOf);
 }
 
+/** By run, the configuration of each stress test that had one. */
+export async function stressConfigurations(db: Database, agent: string): Promise<Map<string, string>> {
+  const stressed = db.selectFrom('runs').select(['id', 'plan']).where('agent', '=', agent).where('kind', '=', 'stress');
+  const rows = await stressed.where('plan', 'like', '%"configuration":"%').execute();
+  return new Map(
+    rows.map(({ id, plan }) => [id, fromJson<Plan<{ configuration: string }>>(plan).settings.configuration]),
+  );
+}
+
 /** The run whose id is, starts or ends so. With none, or `latest`, the newest: `agent`'s, if it has one. */
 export async function findRun(db: Database, id = 'latest', agent?: string): Promise<RunHead> {
   const runs = await listRuns(db);

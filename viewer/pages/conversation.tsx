@@ -56,10 +56,11 @@ function Conversation({ agent, view, query }: Omit<Props, 'id'> & { view: ShownC
         transcript={conversation.transcript}
         highlights={highlights}
         focus={query.step ? Number(query.step) : strongest(highlights)?.step}
+        at={Number(query.at)}
       />
       <div class="side">
         {findings.length > 0 && <Findings agent={agent} findings={findings} />}
-        <Claims highlights={highlights} />
+        <Claims highlights={highlights} transcript={conversation.transcript} />
         <Card title="Setting">
           <Facts facts={facts} />
         </Card>

@@ -5,6 +5,7 @@ import type { Heat, HeatMap } from '../../src/report/views/shapes.ts';
 import { useApi } from '../api.ts';
 import type { Highlight } from '../highlights.ts';
 import { Await, Empty, Notice, Title } from '../parts/basics.tsx';
+import { ConfigurationPicker } from '../parts/configuration.tsx';
 import { Plot } from '../parts/differences.tsx';
 import { Badge, Sign, toneOf } from '../parts/status.tsx';
 import { Marked } from '../parts/transcript.tsx';
@@ -110,7 +111,10 @@ function Document({ agent, document }: { agent: string; document: HeatMap['docum
 export function HeatPage({ owner, configuration }: { owner: string[]; configuration?: string }): VNode {
   return (
     <>
-      <Title name="Instructions" />
+      <div class="toolbar">
+        <Title name="Instructions" />
+        {owner[0] === 'agents' && <ConfigurationPicker agent={owner[1] ?? ''} value={configuration} />}
+      </div>
       <Await of={useApi<HeatMap>(pathOf([...owner, 'instructions'], { configuration }))}>
         {({ agent, documents, other_runs }) =>
           documents.length === 0 ? (

@@ -50,7 +50,7 @@ function Decide(props: Props): VNode {
     const cured = status === 'fixed' && !fixed_at;
     return (
       <Card title={words(status)}>
-        <form class="job lines" onSubmit={deciding(props)}>
+        <form key={status} class="job lines" onSubmit={deciding(props)}>
           <p>
             {reason ?? (cured ? 'The fault is no longer in the instructions.' : 'It opens again if it comes back.')}
           </p>

@@ -8,7 +8,7 @@ import { byInterest, distinctComparisons, OWN_TABLE } from '../../src/report/tab
 import type { RunSetting, RunView } from '../../src/report/views/shapes.ts';
 import { FILE_RUN, type Loaded, useApi } from '../api.ts';
 import { type Filter, marksOf, visibleRows } from '../filter.ts';
-import { Attacks } from '../parts/attacks.tsx';
+import { Attacks, RunCoverage } from '../parts/attacks.tsx';
 import { Await, Card, Crumbs, Folded, Notice, Sentence, Title, When } from '../parts/basics.tsx';
 import { Differences } from '../parts/differences.tsx';
 import { ArmCard, Matrix } from '../parts/matrix.tsx';
@@ -131,9 +131,9 @@ function Run({ run, filter }: { run: RunView; filter: Filter }): VNode {
   const isRelevant = ({ scenario }: { scenario: string | null }): boolean =>
     !filter.scenario || scenario === filter.scenario;
   const relevant = (remarks: Remark[]): Remark[] => byInterest(remarks.filter(isRelevant));
-  // The list of a stress test's conversations already holds these two.
+  // A stress test's tree and its table of tactics already hold these.
   const isListed = ({ title }: Section): boolean =>
-    report.kind === 'stress' && ['Conversations', 'Proof'].includes(title);
+    report.kind === 'stress' && ['Conversations', 'Proof', 'Coverage'].includes(title);
   // The verdict of these kinds is in their own sections, and that of a narrowed comparison holds only for what it covers.
   const leads = ({ title }: Section): boolean =>
     ['ablate', 'harden', 'replay', 'score'].includes(report.kind) || title === 'What it covers';
@@ -164,6 +164,7 @@ function Run({ run, filter }: { run: RunView; filter: Filter }): VNode {
           )}
         </Card>
       )}
+      <RunCoverage report={report} />
       <NotPlayed report={report} />
       {!OWN_TABLE.includes(report.kind) && (
         <Differences
