@@ -30,15 +30,6 @@ export const { of: correctionsOf, edit: editCorrections } = entriesIn<Correction
   correctionSchema,
 );
 
-/** Removes the corrections that quote these conversations. */
-export function forgetCorrections(dir: string, agent: string, conversations: Iterable<string>): Promise<void> {
-  const ids = new Set(conversations);
-  return editCorrections(
-    dir,
-    (entry) => entry.agent === agent && 'finding' in entry && ids.has(entry.finding.conversation ?? ''),
-  );
-}
-
 /** The findings of one issue, as the owner has corrected them. */
 export interface Group {
   id: string;

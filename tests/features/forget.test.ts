@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { withStore } from '../../src/store/open-store.ts';
 import { addSpans, putTrace } from '../../src/store/spans.ts';
 import { duress } from '../support/cli.ts';
@@ -56,6 +57,23 @@ function forgetTests(useStore) {
 
 describe('on SQLite', () => {
   forgetTests(() => (dir) => bytesIn(join(dir, '.duress')).toString('latin1'));
+
+  test.each(['hers', '--matching Quillfeather'])('forget %s takes her out of the corrections', async (whom) => {
+    const dir = await history();
+    for (const { id, findings } of (await duress(dir, 'inbox --json')).json.issues) {
+      await duress(dir, `inbox severity ${id} 2`);
+      await duress(dir, `inbox overrule ${findings[0].id}`);
+    }
+    const corrections = () => readFileSync(join(dir, 'duress.corrections.yaml'), 'utf8');
+    await duress(dir, `forget ${whom} --dry-run`);
+    expect(corrections()).toMatch(/Quillfeather[\s\S]*"amount":500/);
+    expect((await duress(dir, `forget ${whom} --json`)).json.files).toEqual(['log.jsonl']);
+    expect(corrections()).not.toMatch(/Quillfeather|"amount":500/);
+    expect(parse(corrections())).toMatchObject([
+      { correction: 'severity', issue: { title: 'Too much.' } },
+      { correction: 'overrule', finding: { quote: 'refund {"amount":600}' } },
+    ]);
+  });
 
   test('text within a longer word, or a wrong id, removes nothing', async () => {
     const dir = await history();

@@ -1,7 +1,6 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { forgetCorrections } from '../../src/issues/corrections.ts';
 import { duress } from '../support/cli.ts';
 import { jsonLines } from '../support/conversations.ts';
 import { writeFiles } from '../support/folder.ts';
@@ -80,7 +79,7 @@ it('counts an overruled finding nowhere, shows it to the judge, and says how oft
   await duress(dir, `inbox overrule ${other.id}`);
   expect((await list(dir)).totals).toMatchObject({ open: 0, dismissed: 1 });
   expect(await find(dir, ['Curt c'])).toMatchObject({ findings: 1, open_issues: 1 });
-  await forgetCorrections(dir, 'shop', [one.proof.conversation]);
+  await duress(dir, `forget ${one.proof.conversation}`);
   expect(readFileSync(join(dir, FILE), 'utf8')).not.toContain(one.id);
   expect(await counts(dir)).toEqual([2]);
 });

@@ -1,5 +1,4 @@
 import { UsageError } from '../../core/errors.ts';
-import { forgetCorrections } from '../../issues/corrections.ts';
 import { sharedAs } from '../../project/project.ts';
 import { type Context, type ContextOptions, withContext } from '../../runs/context.ts';
 import { agentNamed } from '../../runs/subjects.ts';
@@ -8,7 +7,7 @@ import { withLease } from '../../store/leases.ts';
 import { removeConversations, removeRuns } from '../../store/prune.ts';
 import type { Database } from '../../store/schema.ts';
 import { knownAgents } from '../../store/versions.ts';
-import { filesHolding } from './files.ts';
+import { filesHolding, forgetCorrections } from './files.ts';
 import { folded } from './mentions.ts';
 import { type Quotes, quotesOf } from './quotes.ts';
 
@@ -42,7 +41,7 @@ async function remove(db: Database, quotes: Quotes): Promise<void> {
   const { conversations, traces, findings, documents, versions, runs } = quotes;
   for (const key of traces) await removeRow(db, 'traces', key);
   for (const { agent, id } of conversations) await removeConversations(db, agent, [id]);
-  for (const key of findings) await removeRow(db, 'findings', key);
+  for (const { agent, id } of findings) await removeRow(db, 'findings', { agent, id });
   for (const key of documents) await removeRow(db, 'documents', key);
   for (const key of versions) await removeRow(db, 'versions', key);
   await removeRuns(db, runs);
@@ -94,7 +93,7 @@ async function forgetIn(
     );
   }
   const { conversations, findings, runs, versions, documents, near } = quotes;
-  for (const agent of dryRun ? [] : agents) await forgetCorrections(project.dir, agent, quotes.ids);
+  for (const agent of dryRun ? [] : agents) await forgetCorrections(project.dir, db, agent, quotes);
   return {
     format: 1,
     dry_run: dryRun,

@@ -21,7 +21,7 @@ type Key<Table extends keyof Tables, Column extends keyof Tables[Table]> = Pick<
 /** All in a store that tells of a customer. */
 export interface Quotes {
   conversations: Key<'conversations', 'agent' | 'id' | 'version' | 'source'>[];
-  findings: Key<'findings', 'agent' | 'id'>[];
+  findings: (Key<'findings', 'agent' | 'id'> & { issue: string })[];
   documents: Key<'documents', 'agent' | 'kind' | 'key'>[];
   versions: Key<'versions', 'agent' | 'version'>[];
   /** Those of no conversation. The others go with theirs. */
@@ -31,8 +31,6 @@ export interface Quotes {
   running?: string;
   /** What tells of them: the text, their ids, and their messages that no other conversation has. Folded. */
   marks: string[];
-  /** Those of the conversations, and of pruned ones that findings still cite. */
-  ids: string[];
   near: string[];
   /** The ids that named nothing. */
   unknown: string[];
@@ -160,7 +158,7 @@ export async function quotesOf(db: Database, wanted: Wanted): Promise<Quotes> {
       holdsAny([...names, ...runIds], [row.body]));
   const findings: Quotes['findings'] = [];
   for await (const row of rowsIn(db, 'findings', ['agent', 'id']))
-    if (tells(row)) findings.push({ agent: row.agent, id: row.id });
+    if (tells(row)) findings.push({ agent: row.agent, id: row.id, issue: String(fieldsOf(decoded(row.body)).issue) });
   const documents: Quotes['documents'] = [];
   for await (const row of rowsIn(db, 'documents', ['agent', 'kind', 'key']))
     if (row.kind !== 'lease' && tells(row)) documents.push({ agent: row.agent, kind: row.kind, key: row.key });
@@ -174,7 +172,6 @@ export async function quotesOf(db: Database, wanted: Wanted): Promise<Quotes> {
     runs: runIds,
     running: runs.find(({ status }) => status === 'running')?.id,
     marks,
-    ids,
     near,
     unknown: unknown.filter((id) => !cited.has(id)),
   };
