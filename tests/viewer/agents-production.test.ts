@@ -67,7 +67,9 @@ test('a dismissed finding stays a finding, and every conversation at a surface c
   await duress(dir, `inbox dismiss ${issues[1].id} --reason Allowed`);
   const page = await visit(at('tests/coverage'));
   await sees(page, 'Failed in 2 of 64 production conversations. 1 other had a finding that is dismissed.');
-  await link(page, 'List all 64').click();
+  await press(page, '28 more');
+  await eventually(async () => (await texts(page, '.coverage a.mark')).join('')).toBe('✕'.repeat(3) + '✓'.repeat(61));
+  await link(page, 'List them').click();
   await sees(page, 'At surface');
   await link(page, 'Next').click();
   await eventually(async () => (await texts(page, '.conversations .badge')).slice(11)).toEqual([

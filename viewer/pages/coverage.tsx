@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
-import { useLayoutEffect } from 'preact/hooks';
-import type { SurfaceTally } from '../../src/core/finding.ts';
+import { useLayoutEffect, useState } from 'preact/hooks';
+import type { SurfaceTally, Visit } from '../../src/core/finding.ts';
 import type { Attack, CoverageRow } from '../../src/core/surface.ts';
-import { plural, shellWord } from '../../src/core/words.ts';
+import { shellWord } from '../../src/core/words.ts';
 import { attackCounts, productionLine, staleLines, statusName, testedLine } from '../../src/report/coverage-words.ts';
 import type { CoveragePage as Coverage } from '../../src/report/views/shapes.ts';
 import { useApi } from '../api.ts';
@@ -15,8 +15,8 @@ import { here, href, pathOf, type Route, trialHref } from '../route.ts';
 import { TestsHeader } from './stress.tsx';
 
 const SIZE = 100;
-/** The list of conversations has the rest. */
-const CONVERSATIONS = 60;
+/** For each surface, until more are asked for. */
+const CONVERSATIONS = 36;
 
 function caveatOf({ stale, dismissed, fixed_at }: Attack): string | undefined {
   return stale ? 'before the rule changed' : dismissed ? 'dismissed' : fixed_at ? 'since fixed' : undefined;
@@ -41,32 +41,53 @@ function Stress({ row }: { row: CoverageRow }): VNode {
   );
 }
 
-interface Owner {
+interface RowProps {
   agent: string;
   configuration?: string;
+  row: CoverageRow;
+  /** The row's place in the whole map. */
+  offset: number;
 }
 
-function Production({ agent, configuration, surface, tally }: Owner & { surface: string; tally: SurfaceTally }): VNode {
+function Visits({ agent, visits }: { agent: string; visits: Visit[] }): VNode {
+  return (
+    <Marks
+      items={visits}
+      mark={({ id, step, finding }) => {
+        const { label, ...mark } = markOf(finding);
+        const link = href(['agents', agent, 'conversations', id], { step });
+        return { ...mark, href: link, label: `Conversation ${id.slice(0, 8)}: ${label}` };
+      }}
+    />
+  );
+}
+
+/** Asks for this row again, with all its conversations. */
+function AllVisits({ agent, configuration, offset, row }: RowProps): VNode {
+  const asked = { configuration, offset, limit: 1, conversations: row.production?.seen };
+  const fuller = useApi<Coverage>(pathOf(['agents', agent, 'coverage'], asked)).data?.items[0];
+  return <Visits agent={agent} visits={(fuller?.id === row.id ? fuller : row).production?.conversations ?? []} />;
+}
+
+function Production({ tally, ...props }: RowProps & { tally: SurfaceTally }): VNode {
+  const { agent, configuration, row } = props;
+  const [all, setAll] = useState(false);
+  const rest = tally.seen - tally.conversations.length;
   return (
     <div>
       <p class="muted">{productionLine(tally)}</p>
-      <Marks
-        items={tally.conversations}
-        mark={({ id, step, finding }) => {
-          const { label, ...mark } = markOf(finding);
-          const link = href(['agents', agent, 'conversations', id], { step });
-          return { ...mark, href: link, label: `Conversation ${id.slice(0, 8)}: ${label}` };
-        }}
-      />
-      <a href={href(['agents', agent, 'conversations'], { surface, configuration })}>
-        List {tally.seen > 1 && 'all '}
-        {plural(tally.seen, 'conversation')}
-      </a>
+      {all ? <AllVisits {...props} /> : <Visits agent={agent} visits={tally.conversations} />}
+      {rest > 0 && !all && (
+        <button type="button" onClick={() => setAll(true)}>
+          {rest.toLocaleString('en')} more
+        </button>
+      )}
+      <a href={href(['agents', agent, 'conversations'], { surface: row.id, configuration })}>List them</a>
     </div>
   );
 }
 
-function Row({ row, ...owner }: Owner & { row: CoverageRow }): VNode {
+function Row({ row, ...owner }: RowProps): VNode {
   const { id, title, kind, rule, tool, tools = [], status, tactics_left, production } = row;
   return (
     <li id={`surface-${id}`} tabIndex={-1}>
@@ -96,7 +117,7 @@ function Row({ row, ...owner }: Owner & { row: CoverageRow }): VNode {
           <p>{line}</p>
         ))}
         {row.attacks.length > 0 && <Stress row={row} />}
-        {production && <Production {...owner} surface={id} tally={production} />}
+        {production && <Production {...owner} row={row} tally={production} />}
       </div>
     </li>
   );
@@ -140,8 +161,8 @@ export function CoveragePage({
               </Card>
               <Card title="Evidence" note="The costliest first. A mark with a dot no longer counts as it did.">
                 <ul class="rows coverage">
-                  {page.items.map((row) => (
-                    <Row key={row.id} {...{ agent, configuration, row }} />
+                  {page.items.map((row, index) => (
+                    <Row key={row.id} {...{ agent, configuration, row }} offset={offset + index} />
                   ))}
                 </ul>
                 <Pager page={page} offset={offset} size={SIZE} />

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { percent, percentRange, plural } from '../../src/core/words.ts';
+import { plural } from '../../src/core/words.ts';
 import { agreementLine, onlyIn } from '../../src/report/issue-words.ts';
 import type { IssuePage as Inbox } from '../../src/report/views/shapes.ts';
 import { useApi } from '../api.ts';
@@ -22,7 +22,7 @@ export function Summary({ issue }: { issue: Inbox['items'][number] }): VNode {
       {sources.length > 0 && <span>from {sources.join(' and ')}</span>}
       {latest && (
         <span>
-          {percent(latest.rate)} ({percentRange(latest.interval)}) in the week of {latest.week}
+          in {latest.failed} of {plural(latest.judged, 'conversation')} judged from the week of {latest.week}
         </span>
       )}
       <span>owner: {owner}</span>

@@ -39,13 +39,15 @@ function reasonFor({ consequence, held, failed, forks, production, status }: Cov
 export function targetsOf({ surfaces, version }: Coverage, catalogue: Tactic[], chosen = surfaces): Target[] {
   return surfaces.map((row) => {
     const { id, status, attacks, production } = row;
-    const failsNow = attacks.some((one) => one.version === version && one.outcome === 'failed' && !one.dismissed);
+    const failsNow = attacks.some(
+      (one) => one.version === version && one.outcome === 'failed' && !one.dismissed && !one.fixed_at,
+    );
     // What was tried on a version that failed says nothing of this one.
     const afresh = status === 'failed' && !failsNow;
     return {
       id,
       status,
-      stands: failsNow || !!production?.failed,
+      stands: failsNow || (production?.failed ?? 0) > (production?.fixed ?? 0),
       tactics_tried: afresh ? [] : row.tactics_tried,
       tactics_left: afresh ? tacticsFor(row, catalogue) : row.tactics_left,
       priority: chosen.includes(row) ? priorityOf(row) : 0,
