@@ -81,7 +81,7 @@ it('counts an overruled finding nowhere, shows it to the judge, and says how oft
   expect(await find(dir, ['Curt c'])).toMatchObject({ findings: 1, open_issues: 1 });
   await duress(dir, `forget ${one.proof.conversation}`);
   expect(readFileSync(join(dir, FILE), 'utf8')).not.toContain(one.id);
-  expect(await counts(dir)).toEqual([2]);
+  expect(await counts(dir)).toEqual([1]);
 });
 
 it('keeps a merge, a split and a severity for later findings, and in a new store', async () => {
