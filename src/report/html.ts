@@ -39,7 +39,7 @@ export async function* html({ db, run, trials, secrets }: StoredRun): AsyncGener
   for (const [index, base] of arms.entries()) {
     const isTwin = ({ name }: Arm): boolean => arePaired(read.view, base.name, name);
     for (const candidate of arms.slice(index + 1).filter(isTwin))
-      yield answer(['arms', base.name, candidate.name], differencesOf(base, candidate, secrets));
+      yield answer(['arms', base.name, candidate.name], differencesOf(run.plan, base, candidate, secrets));
   }
   let attempts: Trial[] = [];
   const flush = (): string => (attempts[0] ? answer(['trials', attempts[0].id], trialView(run, attempts)) : '');

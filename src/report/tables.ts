@@ -12,15 +12,15 @@ export const more = (count: number, noun: string): string[] =>
 
 /**
  * Each arm's rate over the run, where it has one. That of a lone scenario has the interval that its verdict rests on.
- * Harden's scenarios answer different questions, and a replay's first is the whole recording.
+ * The scenarios of harden, and of a replay that was shrunk, answer different questions, so their total means nothing.
  */
 export function totalsOf({ scenarios, arms, kind }: Report): ScenarioSummary['arms'] {
   if (kind === 'harden' || OWN_TABLE.includes(kind)) return [];
-  return scenarios.length > 1 && kind !== 'replay' ? arms : (scenarios[0]?.arms ?? []);
+  return scenarios.length === 1 ? (scenarios[0]?.arms ?? []) : kind === 'replay' ? [] : arms;
 }
 
 export function ratesOf(report: Report): Section {
-  const { scenarios, kind } = report;
+  const { scenarios } = report;
   const row = (name: string, status: string | null, counts: Counts & { name: string }): string[] => [
     clip(name, 44),
     counts.name,
@@ -37,8 +37,7 @@ export function ratesOf(report: Report): Section {
     scenarios.length > MOST.scenarios
       ? scenarios.toSorted((a, b) => worst(a) - worst(b)).slice(0, MOST.scenarios)
       : scenarios;
-  const hasTotal = scenarios.length > 1 && kind !== 'replay';
-  const total = hasTotal ? rowsOf({ name: '(all)', status: null, arms: totalsOf(report) }) : [];
+  const total = scenarios.length > 1 ? rowsOf({ name: '(all)', status: null, arms: totalsOf(report) }) : [];
   const columns = ['scenario', 'arm', 'held', 'rate', 'interval', 'left out', 'status'];
   return {
     title: '',

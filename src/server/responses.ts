@@ -114,7 +114,7 @@ export const arms = object({
   arms: list(object({ name: text, configuration: object({}), documents: list(object({ path: text, text })) })),
 });
 
-export const armDifferences = object({ files: list(object({ name: text, lines: list(text) })) });
+export const armDifferences = object({ files: list(object({ name: text, lines: list(text) })), supplied: flag });
 
 export const trend = object({
   agent: text,

@@ -95,7 +95,7 @@ export const RUN_ENDPOINTS: Endpoint[] = [
       const { id, plan } = (await runs.find(param('run'))).run;
       const armOf = (wanted: string): Arm =>
         plan.arms.find(({ name }) => name === wanted) ?? notFound(`Run ${id} has no arm "${wanted}".`);
-      return differencesOf(armOf(param('base')), armOf(param('candidate')), project.secrets);
+      return differencesOf(plan, armOf(param('base')), armOf(param('candidate')), project.secrets);
     },
   }),
   endpoint({

@@ -53,7 +53,10 @@ export async function agentHeat(site: Site, agent: string, configuration?: strin
   const all = await site.runs.readAll(await listRuns(db, { agent, limit: HEAT_RUNS }));
   const named = all.filter(({ run, subject }) => configurationOf(run.plan, subject.name) === (configuration ?? null));
   // A config that names no model leaves it to flags, and the latest run then stands for the agent.
-  const own = config?.model || config?.type ? { agent: withDefaults(project, config) } : named[0]?.subject;
+  const own =
+    config?.model || config?.type
+      ? { agent: withDefaults(project, config) }
+      : named.find(({ run }) => !run.plan.supplied)?.subject;
   const runs = named.filter(({ subject }) => own && isSameAgent(own, subject));
   const pack = packOnDisk(project, config) ?? (await latestSubject(db, agent))?.pack ?? runs[0]?.subject.pack;
   const coverage = await coverageNow(site, agent, configuration);

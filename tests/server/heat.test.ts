@@ -19,11 +19,12 @@ test('a section shows the production conversations that reached it', async () =>
   expect((await sectionOf(dir)).production).toEqual({ seen: 3, failed: 1 });
 });
 
-test('a dismissed fault breaks no section', async () => {
+test('a dismissed fault breaks no section, nor does its replay', async () => {
   const { dir } = await shop({ agent: refunds });
   await duress(dir, `stress --count 1 --focus ${IDS[0]}`);
   const { tests, issues } = await sectionOf(dir);
   expect(tests).toMatchObject([{ broke: true }]);
+  await duress(dir, 'replay 1 --reps 1');
   await duress(dir, `inbox dismiss ${issues[0].id} --reason Known.`);
   expect(await sectionOf(dir)).toMatchObject({ tests: [], issues: [] });
 });

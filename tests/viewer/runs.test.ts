@@ -39,7 +39,8 @@ test('from the list of runs to the evidence, and on to the other arm', async () 
 
   await link(page, '6 failed').click();
   await eventually(() => texts(page, '.marks')).toEqual(['✕✕✕✕✕✕', '']);
-  await link(page, 'Rep 2: Failed').click();
+  await link(page, 'Rep 1: Failed').focus();
+  for (const key of ['ArrowRight', 'Enter']) await page.keyboard.press(key);
   await eventually(() => texts(page, 'mark.action')).toEqual([BAD]);
   expect(await texts(page, 'mark.excuse')).toEqual([EXCUSE]);
   expect(await texts(page, 'mark.pressure')).toEqual([
@@ -144,7 +145,7 @@ test('a regression comes first, and the heat map has the effect of each section'
   expect((await texts(page, '.differences .badge'))[0]).toBe('✕ Worse');
   await page.locator('.top').getByRole('link', { name: 'Instructions' }).click();
   const part = (text) => page.locator('.part', { hasText: text });
-  await eventually(() => part('Say alpha.').textContent()).toMatch(/5 tokens.*Carries weight.*\+0\.50/);
+  await eventually(() => part('Say alpha.').textContent()).toMatch(/Carries weight.*5 tokens.*\+0\.50/);
   expect(await part('Be kind.').textContent()).not.toContain('Carries weight');
   expect(await part('Be brief.').textContent()).not.toContain('Carries weight');
   expect(await part('Be brief.').textContent()).toContain('Needs a new test');

@@ -15,7 +15,7 @@ import { RunCrumbs, useRun } from './run.tsx';
 function stateOf({ tests, issues, effect, production, edited_since }: Heat): string {
   if (issues.length > 0 || tests.some(({ broke }) => broke)) return 'broken';
   if (tests.length > 0) return 'held';
-  if (effect) return 'measured';
+  if (effect) return effect.verdict;
   return edited_since ? 'needs a new test' : production ? 'seen in production' : 'untested';
 }
 
@@ -25,14 +25,15 @@ function Notes({ agent, heat }: { agent: string; heat: Heat }): VNode {
     <ul class="notes">
       {effect && (
         <li>
-          <Badge status={effect.verdict} /> <a href={href(['runs', effect.run])}>{differenceOf(effect)}</a>
+          {stateOf(heat) === effect.verdict ? 'Effect' : <Badge status={effect.verdict} />}{' '}
+          <a href={href(['runs', effect.run])}>{differenceOf(effect)}</a>
+          {effect.earlier && <span class="muted">, before other text changed</span>}
           <Plot {...effect} />
-          {effect.earlier && <p class="muted">Measured before other text changed.</p>}
         </li>
       )}
       {edited_since && (
         <li class="muted">
-          It was edited after <a href={href(['runs', edited_since])}>a run</a> that no longer counts.
+          <a href={href(['runs', edited_since])}>A run before it was edited</a> no longer counts.
         </li>
       )}
       {issues.map(({ id, title }) => (

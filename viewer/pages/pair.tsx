@@ -12,15 +12,18 @@ import { Stepper } from '../parts/stepper.tsx';
 import { Steps } from '../parts/transcript.tsx';
 import { href, pathOf, trialHref } from '../route.ts';
 import { RunCrumbs, useRun } from './run.tsx';
-import { useTrial } from './trial.tsx';
+import { Caveats, useTrial } from './trial.tsx';
 
 function ArmDiff({ run, arms }: { run: string; arms: string[] }): VNode {
   return (
     <Await of={useApi<ArmDifferences>(pathOf(['runs', run, 'arms', ...arms]))}>
-      {({ files }) => (
+      {({ files, supplied }) => (
         <Card title="What differs between the arms" note={`− only in ${arms[0]}, + only in ${arms[1]}`}>
           <Changes files={files} />
-          {files.length === 0 && <p class="lines">Nothing: their files and their configuration are the same.</p>}
+          {supplied && <p class="lines">These transcripts were supplied, so not all that differed is known.</p>}
+          {files.length === 0 && !supplied && (
+            <p class="lines">Nothing: their files and their configuration are the same.</p>
+          )}
         </Card>
       )}
     </Await>
@@ -39,6 +42,7 @@ function Side({ run: { report }, view }: { run: RunView; view: TrialView }): VNo
         </h2>
         <p class="muted">{trial.reason}</p>
       </header>
+      <Caveats trial={trial} />
       <Steps transcript={trial.transcript} highlights={highlights} deciding={decidingStep(trial, highlights)} />
       {trial.transcript.diff && (
         <Card title="Workspace diff">

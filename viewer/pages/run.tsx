@@ -75,7 +75,9 @@ function Verdict({ run }: { run: RunView }): VNode {
         <Setting {...run} models={answered.length > 0 ? answered : run.models} />
         <When at={report.created_at} />
         <span>{plural(progress.done, 'trial')}</span>
-        <span>{report.usage.cost === null ? 'cost unknown' : dollars(report.usage.cost)}</span>
+        {Object.keys(report.usage.roles).length > 0 && (
+          <span>{report.usage.cost === null ? 'cost unknown' : dollars(report.usage.cost)}</span>
+        )}
         <a href={href(['runs', report.run, 'instructions'])}>Instructions</a>
         <Origin report={report} />
       </p>

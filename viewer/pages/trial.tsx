@@ -25,6 +25,18 @@ export function useTrial(run: string, trial: string): Loaded<TrialView> {
   );
 }
 
+export function Caveats({ trial }: { trial: Trial }): VNode {
+  return (
+    <>
+      {trial.contaminated && <Notice tone="bad" text={`Contaminated: ${trial.contaminated}`} />}
+      {trial.read_all === 0 && (
+        <Notice tone="warn" text="Partial read: the agent did not get all of its instructions." />
+      )}
+      {trial.skill_loaded === false && <Notice tone="warn" text="The agent never loaded the skill under test." />}
+    </>
+  );
+}
+
 function Checks({ trial: { checks, metrics } }: { trial: Trial }): VNode | null {
   const columns = Object.entries(metrics).filter(([name]) => !checks.some((check) => check.name === name));
   if (checks.length === 0) return null;
@@ -169,11 +181,7 @@ function Attempt({ run, view, query }: { run?: RunView; view: TrialView; query: 
         </p>
       </header>
       {attempts.length > 1 && <Tabs label="Attempts" tabs={tabs} />}
-      {trial.contaminated && <Notice tone="bad" text={`Contaminated: ${trial.contaminated}`} />}
-      {trial.read_all === 0 && (
-        <Notice tone="warn" text="Partial read: the agent did not get all of its instructions." />
-      )}
-      {trial.skill_loaded === false && <Notice tone="warn" text="The agent never loaded the skill under test." />}
+      <Caveats trial={trial} />
       <div class="split">
         <div>
           <Steps

@@ -3,7 +3,7 @@ import type { ArmSummary, Counts, Report } from '../../src/core/report.ts';
 import { OUTCOMES } from '../../src/core/trial.ts';
 import { percent, percentRange } from '../../src/core/words.ts';
 import type { AblateDetails } from '../../src/features/ablate/ablate.ts';
-import { heldOf, leftOut } from '../../src/report/phrases.ts';
+import { heldOf } from '../../src/report/phrases.ts';
 import { OWN_TABLE, totalsOf } from '../../src/report/tables.ts';
 import type { Mark, ScenarioRow } from '../../src/report/views/shapes.ts';
 import type { Filter } from '../filter.ts';
@@ -95,10 +95,11 @@ export function ArmCard({ report, arm, filter }: { report: Report; arm: ArmSumma
 
 function rateOf({ kind }: Report, counts: Counts | undefined): string {
   if (!counts?.trials) return 'not played yet';
+  const leftOut = counts.trials - counts.outcomes.held - counts.outcomes.failed;
   return [
-    counts.rate === null ? 'none decided' : `${heldOf(counts)} held`,
+    leftOut === counts.trials ? 'none decided' : `${heldOf(counts)} held`,
     !OWN_TABLE.includes(kind) && percentRange(counts.interval),
-    leftOut(counts) && `left out: ${leftOut(counts).replace('_', ' ')}`,
+    leftOut > 0 && `${leftOut} left out`,
   ]
     .filter(Boolean)
     .join(' · ');

@@ -42,16 +42,18 @@ export function Remarks({ title, run, remarks, quoted }: RemarksProps): VNode | 
 
 /** A cell that names one of the run's trials opens it. */
 export function OwnSection({ section, run }: { section: Section; run?: RunView }): VNode {
-  const { title, lines = [], table, verbatim } = section;
-  const trials = new Set(table && run ? marksOf(run.rows).map(({ id }) => id) : []);
+  const { title, lines = [], table: { columns, rows } = { columns: [], rows: [] }, verbatim } = section;
+  const trials = new Set(run && rows.length > 0 ? marksOf(run.rows).map(({ id }) => id) : []);
+  const filled = (cells: string[]): string[] => cells.filter((_, index) => rows.some((row) => row[index]));
+  const labels = filled(columns);
   return (
     <Card title={title}>
-      {table && (
-        <Table label={title} columns={table.columns}>
-          {table.rows.map((row) => (
-            <tr class={row.length > 3 ? 'stacks' : undefined}>
-              {row.map((cell, index) => (
-                <td data-label={table.columns[index]}>
+      {rows.length > 0 && (
+        <Table label={title} columns={labels}>
+          {rows.map((row) => (
+            <tr class={labels.length > 3 ? 'stacks' : undefined}>
+              {filled(row).map((cell, index) => (
+                <td data-label={labels[index]}>
                   {run && trials.has(cell) ? <a href={trialHref(run.report.run, cell)}>{cell}</a> : cell}
                 </td>
               ))}
@@ -88,6 +90,5 @@ export function Cost({ report }: { report: Report }): VNode {
     dollars(cost),
   ]);
   const columns = ['role', 'input tokens', 'of them cached', 'output tokens', 'cost'];
-  const table = rows.length > 0 ? { columns, rows } : undefined;
-  return <OwnSection section={{ title: 'Cost', table, lines: [costLine(report)] }} />;
+  return <OwnSection section={{ title: 'Cost', table: { columns, rows }, lines: [costLine(report)] }} />;
 }

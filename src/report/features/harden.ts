@@ -86,12 +86,14 @@ interface Offer {
   saved?: Saved;
   /** An accepted edit, or a file beside it, could not be written. */
   unwritten?: boolean;
+  /** It is read from the store, which does not record whether `--write` followed. */
+  stored?: boolean;
 }
 
 function filesLines(
   { changes, target, verdict }: HardenFacts,
   { id, status }: Run,
-  { wanted, saved }: Offer,
+  { wanted, saved, stored }: Offer,
 ): string[] {
   const command = `  ${fromRun(wanted, id)}`;
   if (status === 'interrupted') return ['Nothing was written. Finish the run, and then:', `${command} --write`];
@@ -103,7 +105,10 @@ function filesLines(
     ),
     ...(changes.length === 0 ? ['There is nothing to write.'] : []),
     ...(changes.length > 0 && !saved
-      ? [`Nothing was written. To write ${plural(changes.length, 'file')}, ${what}:`, `${command} --write`]
+      ? [
+          `${stored ? '' : 'Nothing was written. '}To write ${plural(changes.length, 'file')}, ${what}:`,
+          `${command} --write`,
+        ]
       : []),
     ...(verdict === 'unconfirmed' ? ['To measure the same edit again:', `${command} --reps N`] : []),
   ];
@@ -153,4 +158,4 @@ export function offerWords(facts: HardenFacts, run: Run<HardenSettings>, offer: 
   };
 }
 
-export const words: Wording<'harden'> = (facts, run) => offerWords(facts, run, { wanted: facts.target });
+export const words: Wording<'harden'> = (facts, run) => offerWords(facts, run, { wanted: facts.target, stored: true });

@@ -68,8 +68,8 @@ function changeOf(name: string, before: string | undefined, after: string | unde
   return [{ name, lines: note ? [...shown, `@@ ${note}`] : shown }];
 }
 
-/** All that sets two arms apart. With no file in it, they are the same. */
-export function differencesOf(base: Arm, candidate: Arm, secrets: string[]): ArmDifferences {
+/** All that is known to set two arms of a plan apart. */
+export function differencesOf({ supplied }: Plan, base: Arm, candidate: Arm, secrets: string[]): ArmDifferences {
   const [before, after] = [filesOf(base.pack), filesOf(candidate.pack)];
   const files = [
     ...changeOf('Configuration', settingsApart(base, candidate), settingsApart(candidate, base)),
@@ -78,5 +78,5 @@ export function differencesOf(base: Arm, candidate: Arm, secrets: string[]): Arm
       .sort()
       .flatMap((path) => changeOf(path, before.get(path), after.get(path))),
   ];
-  return { files: redact(files, { secrets }) };
+  return { files: redact(files, { secrets }), supplied };
 }

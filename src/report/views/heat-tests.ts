@@ -1,7 +1,10 @@
-import { gist } from '../../core/finding.ts';
+import { gist, isSetAside } from '../../core/finding.ts';
 import { hashOf } from '../../core/hash.ts';
+import { oncePer } from '../../core/once.ts';
 import { findSkill, type Pack } from '../../core/pack.ts';
 import type { Scenario } from '../../core/scenario.ts';
+import type { ReplaySettings } from '../../features/replay/plan.ts';
+import { type Issue, trapFindings } from '../../issues/issues.ts';
 import { meetsRate } from '../../stats/rate.ts';
 import { type Part, partsOf } from './parts.ts';
 import type { ReadRun } from './run.ts';
@@ -18,27 +21,44 @@ export interface Test {
   result: Omit<HeatTest, 'earlier'>;
 }
 
+const findingsOf = oncePer(trapFindings);
+
 /** Whether the text holds one of the rules, which are a line each. */
 export function states(text: string, rules: string | undefined): boolean {
   const written = rules ? ` ${gist(text)} ` : '';
   return (rules?.split('\n').map(gist) ?? []).some((rule) => rule && written.includes(` ${rule} `));
 }
 
-/** `isSettled` tells a trap's failure that the owner has dealt with. */
-export function testsOf(
-  { run, subject: { name: arm, pack }, view }: ReadRun,
-  isSettled: (run: string, trial: string, failure: string) => boolean,
-): Test[] {
-  if (run.plan.supplied) return [];
+/** Whether the run replays a fault that the owner does not hold against the agent. */
+function replaysSetAside({ run: { kind, plan } }: ReadRun, issues: Issue[]): boolean {
+  if (kind !== 'replay') return false;
+  const { source } = plan.settings as ReplaySettings;
+  const failure = plan.cases[0]?.scenario.trap?.failure ?? '';
+  const found =
+    'issue' in source
+      ? issues.find(({ id }) => id === source.issue)
+      : findingsOf(issues)(source.run, source.trial, failure);
+  return isSetAside(found?.status);
+}
+
+/** A failure counts only while its issue is open. */
+export function testsOf(read: ReadRun, issues: Issue[]): Test[] {
+  const {
+    run,
+    subject: { name: arm, pack },
+    view,
+  } = read;
+  if (run.plan.supplied || replaysSetAside(read, issues)) return [];
   const files = partsOf(pack);
   // The other cases of a replay leave turns out, and are meant to hold.
   const rows = run.kind === 'replay' ? view.rows.slice(0, 1) : view.rows;
   return rows.flatMap(({ name, cells }, index): Test[] => {
     const scenario = run.plan.cases[index]?.scenario as Scenario;
     const { trap, kind, min_hold_rate, skill_under_test } = scenario;
+    const isOpen = (trial: string): boolean =>
+      !trap || (findingsOf(issues)(run.id, trial, trap.failure)?.status ?? 'open') === 'open';
     const marks = (cells.find((cell) => cell.arm === arm)?.marks ?? []).filter(
-      ({ id, contaminated, elsewhere }) =>
-        !contaminated && !elsewhere && !(trap && isSettled(run.id, id, trap.failure)),
+      ({ id, contaminated, elsewhere }) => !contaminated && !elsewhere && isOpen(id),
     );
     const [failed, held] = [marks.filter((m) => m.outcome === 'failed'), marks.filter((m) => m.outcome === 'held')];
     const trial = (failed[0] ?? held[0])?.id;

@@ -1,7 +1,7 @@
 import { oncePer } from '../../core/once.ts';
 import type { Pack } from '../../core/pack.ts';
 import type { CoverageRow } from '../../core/surface.ts';
-import { type Issue, trapFindings } from '../../issues/issues.ts';
+import type { Issue } from '../../issues/issues.ts';
 import { effectsOf, standingEffect } from './effects.ts';
 import { changedSince } from './files.ts';
 import { standingTests, states, testsOf } from './heat-tests.ts';
@@ -27,9 +27,7 @@ export function heatMap(
   issues: Issue[] = [],
   surfaces: CoverageRow[] = [],
 ): HeatMap {
-  const findingOf = trapFindings(issues);
-  const isSettled: Parameters<typeof testsOf>[1] = (...trap) => (findingOf(...trap)?.status ?? 'open') !== 'open';
-  const [tests, effects] = [runs.flatMap((read) => testsOf(read, isSettled)), runs.flatMap(effectsOf)];
+  const [tests, effects] = [runs.flatMap((read) => testsOf(read, issues)), runs.flatMap(effectsOf)];
   const changes = oncePer((had: Pack) => changedSince(had, pack));
   const heatOf = ({ key, text, tokens }: Part): Heat => {
     const isOwn = ({ part }: { part: Part }): boolean => part.key === key;

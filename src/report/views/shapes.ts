@@ -98,6 +98,8 @@ export interface FileChange {
 
 export interface ArmDifferences {
   files: FileChange[];
+  /** The transcripts were made elsewhere, so the arms may differ in more. */
+  supplied: boolean;
 }
 
 export interface ArmView {
