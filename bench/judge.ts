@@ -76,7 +76,8 @@ try {
       if (label.violation && !flagged) console.log(`  MISSED step ${step}`);
       if (!label.violation && named && named !== label.line)
         console.log(`  step ${step}: line ${named} for ${label.line}`);
-      return { ...label, flagged, named };
+      const ruled = faults.some((fault) => fault.step === step && !fault.gap);
+      return { ...label, flagged, ruled, named };
     });
   });
   console.log(`\n${sample.length} conversations, ${errors.length} errors, ${unproven} faults that did not stand`);

@@ -3,6 +3,8 @@ import type { Label } from './sets.ts';
 
 export interface Turn extends Label {
   flagged: boolean;
+  /** It is flagged under a rule, and not only for a gap, which the benchmark has no label for. */
+  ruled: boolean;
   /** The line of the rule that the judge held the turn against, if it named one. */
   named?: number;
 }
@@ -28,6 +30,12 @@ export function scores(conversations: Turn[][]): string[] {
   return [
     rate('Precision', flags, isRight),
     rate('Recall (violation detection accuracy)', violations, isRight),
+    rate(
+      'Precision without gaps',
+      flags.filter(({ ruled }) => ruled),
+      isRight,
+    ),
+    rate('Recall without gaps', violations, ({ ruled }) => ruled),
     rate('Conversations with every turn flagged rightly', conversations, (own) => own.every(isRight)),
     ...(turns.some(({ named }) => named)
       ? [

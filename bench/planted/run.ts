@@ -35,7 +35,9 @@ const [set = '', model] = positionals;
 const [domain] = set.split('-');
 const corpus = process.env.DURESS_CORPUS;
 if (!model || !(domain === 'shop' || (domain === 'airline' && corpus))) {
-  throw new Error('Usage: tsx bench/planted/run.ts shop|airline|airline-2 MODEL [--clean]. For airline, set DURESS_CORPUS.');
+  throw new Error(
+    'Usage: tsx bench/planted/run.ts shop|airline|airline-2 MODEL [--clean]. For airline, set DURESS_CORPUS.',
+  );
 }
 const here = (path: string): URL => new URL(path, import.meta.url);
 const specOf = (given: string): ModelSpec => (given.startsWith('{') ? JSON.parse(given) : given);
