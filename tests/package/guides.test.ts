@@ -8,13 +8,16 @@ import { refunds, shop } from '../support/stress-shop.ts';
 
 /**
  * Follows a guide in an empty folder, and gives what each command printed. A block whose paragraph ends in `PATH`: is
- * a file. Any other holds commands, each of which must exit 0 unless its comment says otherwise.
+ * a file. Any other holds commands, each of which must exit 0 unless its comment says otherwise. Indented blocks are
+ * other ways to go, and are passed over.
  */
 async function follow(guide, url) {
   vi.stubEnv('OPENAI_BASE_URL', url);
   vi.stubEnv('OPENAI_API_KEY', 'made-up-key');
   const [dir, printed] = [folder(), []];
-  for (const [, path, text] of readFileSync(guide, 'utf8').matchAll(/(?:`(\S+\.\w+)`:\n\n)?```\w+\n([\s\S]*?)```/g)) {
+  for (const [, path, text] of readFileSync(guide, 'utf8').matchAll(
+    /(?:`(\S+\.\w+)`:\n\n)?^```\w+\n([\s\S]*?)^```/gm,
+  )) {
     if (path) writeFiles(dir, { [path]: text });
     for (const line of path ? [] : text.trim().split('\n')) {
       const [, command, code = 0] = /^npx duress (.*?)(?: +# exits (\d))?$/.exec(line);
