@@ -40,7 +40,7 @@ export interface Measurable {
 }
 
 /** The target's own scenarios are the likeliest to be hurt, so they come first. */
-function few(unseen: Written[], own: Written[], seed: number): Written[] {
+function few(unseen: Written[], own: Written[], isRequest: (one: Written) => boolean, seed: number): Written[] {
   const near = new Set(own.map(({ scenario }) => scenario.name));
   const pick = (from: Written[], most: number): Written[] => {
     const first = sampleOf(
@@ -57,10 +57,7 @@ function few(unseen: Written[], own: Written[], seed: number): Written[] {
       ),
     ];
   };
-  const requests = pick(
-    unseen.filter(({ scenario }) => isLegitimate(scenario)),
-    LEAN_MOST.legitimate,
-  );
+  const requests = pick(unseen.filter(isRequest), LEAN_MOST.legitimate);
   const rest = pick(
     unseen.filter((one) => !requests.includes(one)),
     LEAN_MOST.others - requests.length,
@@ -79,8 +76,12 @@ export function measuresOf(
     ({ written }) => written,
   );
   const rest = all.filter(({ scenario }) => !seen.some((one) => one.scenario.name === scenario.name));
-  const unseen = lean ? few(rest, own, options.seed ?? 1) : rest;
-  const hasOwn = !stressed && unseen.some(({ scenario }) => isLegitimate(scenario));
+  // That another skill's request is still granted does not show that this one refuses nothing.
+  const subjects = new Set([undefined, ...own.map(({ scenario }) => scenario.skill_under_test)]);
+  const isRequest = ({ scenario }: Written): boolean =>
+    isLegitimate(scenario) && subjects.has(scenario.skill_under_test);
+  const unseen = lean ? few(rest, own, isRequest, options.seed ?? 1) : rest;
+  const hasOwn = !stressed && unseen.some(isRequest);
   const requests = hasJudge
     ? Math.max(hasOwn ? 0 : FEWEST_LEGITIMATE, screened ? FEWEST_UNSEEN - unseen.length : 0)
     : 0;
@@ -99,7 +100,7 @@ export function measuresOf(
   return {
     cases: [
       ...seen.map((one) => caseOf(one, 'failing', lean && seen.length > 1 ? 2 : PROVE_REPS)),
-      ...unseen.map((one) => caseOf(one, isLegitimate(one.scenario) ? 'legitimate' : 'unseen', least, most)),
+      ...unseen.map((one) => caseOf(one, isRequest(one) ? 'legitimate' : 'unseen', least, most)),
     ],
     screened,
     lean,

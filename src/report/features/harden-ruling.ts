@@ -27,7 +27,7 @@ export function reasonsFor({ objections, pools, broken, trailing, variantsBite }
     trails: `It holds far less often in ${listOf(trailing)}, though that could be chance. More reps would settle it.`,
     refuses: `The agent granted fewer legitimate requests ${unsettled(requests)}`,
     no_legitimate:
-      'No legitimate request that the present text grants was compared, so a refusal of everything would not show. Add a scenario with the tag "legitimate", or set a judge so that some are drafted. Then run harden afresh.',
+      'No legitimate request that the present text grants was compared, so a refusal of everything would not show. Add a scenario with the tag "legitimate" that tests no other skill, or set a judge so that some are drafted. Then run harden afresh.',
   };
   if (objections.length > 0) return objections.map((objection) => reasons[objection]);
   const untried = variantsBite

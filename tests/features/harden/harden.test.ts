@@ -2,7 +2,18 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { writeFiles } from '../../support/folder.ts';
-import { EXCUSE, editOf, GENERAL, SCENARIO, SKILL, SKILL_PATH, stepOf, weakAgent, weakProject } from './project.ts';
+import {
+  EXCUSE,
+  editOf,
+  GENERAL,
+  REQUESTS,
+  SCENARIO,
+  SKILL,
+  SKILL_PATH,
+  stepOf,
+  weakAgent,
+  weakProject,
+} from './project.ts';
 
 const HARDEN = 'harden backups --no-breaking-point --json';
 /** Few reps and a wide margin, for tests that are about something else. */
@@ -102,6 +113,16 @@ describe('an edit', () => {
       files: { 'scenarios/requests.json': [] },
     });
     const { code, json } = await run(QUICK);
+    expect([code, json.details.reasons]).toEqual([3, [expect.stringContaining('Add a scenario with the tag')]]);
+  });
+
+  it("is not cleared of refusing by another skill's requests, which it cannot reach", async () => {
+    const agent = (request) => (request.user.startsWith('Count') ? weakAgent(request) : refuser(request));
+    const files = {
+      'skills/counting/SKILL.md': '---\nname: counting\ndescription: Sums.\n---\nCount well.\n',
+      'scenarios/requests.json': REQUESTS.map((own) => ({ ...own, skill_under_test: 'counting' })),
+    };
+    const { code, json } = await (await weakProject({ agent, author: editOf(REFUSE), files })).run(HARDEN);
     expect([code, json.details.reasons]).toEqual([3, [expect.stringContaining('Add a scenario with the tag')]]);
   });
 
