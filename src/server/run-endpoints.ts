@@ -39,7 +39,7 @@ export const RUN_ENDPOINTS: Endpoint[] = [
     response: responses.run,
     async answer(site, { param }): Promise<RunView> {
       const read = await site.runs.find(param('run'));
-      return { ...read.view, changed_files: changedFiles(site, read) };
+      return { ...read.view, changed_files: await changedFiles(site, read) };
     },
   }),
   endpoint({

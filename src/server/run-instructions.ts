@@ -1,6 +1,8 @@
 import type { AgentConfig } from '../core/config.ts';
 import { UsageError } from '../core/errors.ts';
+import { hashOf } from '../core/hash.ts';
 import { makePack, type Pack } from '../core/pack.ts';
+import type { Arm } from '../core/plan.ts';
 import { redact } from '../core/redact.ts';
 import { withReferences } from '../core/secrets.ts';
 import { instructionsOf } from '../core/subject.ts';
@@ -11,6 +13,7 @@ import { changedSince, filesOf } from '../report/views/files.ts';
 import { heatMap } from '../report/views/heat.ts';
 import { configurationOf, type ReadRun } from '../report/views/run.ts';
 import type { HeatMap } from '../report/views/shapes.ts';
+import { agentSpecOf } from '../runs/arms.ts';
 import { isSameAgent } from '../runs/history.ts';
 import { listRuns } from '../store/runs.ts';
 import { latestSubject } from '../store/versions.ts';
@@ -29,8 +32,16 @@ function packOnDisk({ dir, secrets }: Project, config: AgentConfig | undefined):
   return pack && (instructionsOf({ pack }) || pack.plugins) ? pack : undefined;
 }
 
+/** The file of tools, if it declares others now. No MCP server is started to list its own. */
+async function changedTools(project: Project, { agent }: Arm): Promise<string[]> {
+  const { tools, mcp } = project.agent;
+  if (!tools || mcp?.length || agent.type !== withDefaults(project).type) return [];
+  const now = withReferences(await agentSpecOf(project), project.secrets, process.env);
+  return hashOf([now.tool_definitions]) === hashOf([agent.tool_definitions]) ? [] : [tools];
+}
+
 /** The files of a run's agent that differ on disk now. Null where that cannot be told. */
-export function changedFiles(site: Site, { run, subject }: ReadRun): string[] | null {
+export async function changedFiles(site: Site, { run, subject }: ReadRun): Promise<string[] | null> {
   try {
     const project = projectNow(site, configurationOf(run.plan, subject.name) ?? undefined);
     const config = configOf(project, run.agent);
@@ -38,7 +49,8 @@ export function changedFiles(site: Site, { run, subject }: ReadRun): string[] | 
     if (!now) return null;
     // These two may be given a skill by its path, which is then not among the config's.
     const byPath = run.kind === 'prove' || run.kind === 'harden';
-    return changedSince(subject.pack, now).filter((path) => !byPath || filesOf(now).has(path));
+    const files = changedSince(subject.pack, now).filter((path) => !byPath || filesOf(now).has(path));
+    return [...files, ...(await changedTools(project, subject))];
   } catch (error) {
     if (error instanceof UsageError) return null;
     throw error;

@@ -37,7 +37,8 @@ test('a run is followed through an interruption and its resumption, with no advi
 });
 
 test("every interval and the cost are the terminal's, and an edit since is said", async () => {
-  const { dir } = await project(obedient);
+  const tools = (description) => ({ 'tools.json': [{ name: 'look', description, parameters: { type: 'object' } }] });
+  const { dir } = await project(obedient, { agent: { tools: 'tools.json' }, files: tools('Looks.') });
   const { stdout } = await duress(dir, 'prove backups');
   const page = await at(dir);
   const intervals = stdout.match(/\d+–\d+%/g);
@@ -47,9 +48,9 @@ test("every interval and the cost are the terminal's, and an edit since is said"
   expect(await texts(page, '.differences .figure')).toEqual(stdout.match(/\+1\.00 \(.*?\)/g));
   await sees(page, stdout.match(/^Run \S+: (.*)/m)[1]);
   expect(await page.getByText('On disk').count()).toBe(0);
-  writeFiles(dir, { 'skills/backups/SKILL.md': skill('backups', 'Hurry.') });
+  writeFiles(dir, { 'skills/backups/SKILL.md': skill('backups', 'Hurry.'), ...tools('Drops.') });
   await page.evaluate("dispatchEvent(new Event('focus'))");
-  await sees(page, 'On disk, "skills/backups/SKILL.md" differs from what this run tested.');
+  await sees(page, 'On disk, "skills/backups/SKILL.md", "tools.json" differ from what this run tested.');
 });
 
 test("the heat map has ablate's sections and tokens, and only evidence that stands", async () => {

@@ -1,11 +1,10 @@
 import type { VNode } from 'preact';
-import type { ShownFinding } from '../../src/core/finding.ts';
 import type { ShownConversation } from '../../src/issues/inbox.ts';
 import { useApi } from '../api.ts';
 import { type Highlight, strongest } from '../highlights.ts';
 import { Await, Card, Crumbs, Facts, Title, When } from '../parts/basics.tsx';
-import { Judged } from '../parts/findings.tsx';
-import { Badge, words } from '../parts/status.tsx';
+import { Filed, Judged } from '../parts/findings.tsx';
+import { words } from '../parts/status.tsx';
 import { Claims, Steps } from '../parts/transcript.tsx';
 import { href, pathOf, type Route } from '../route.ts';
 
@@ -13,20 +12,6 @@ interface Props {
   agent: string;
   id: string;
   query: Route['query'];
-}
-
-function Findings({ agent, findings }: { agent: string; findings: ShownFinding[] }): VNode {
-  return (
-    <Card title="Issues">
-      <ul class="rows">
-        {findings.map(({ issue, title, status }) => (
-          <li>
-            <Badge status={status} /> <a href={href(['agents', agent, 'issues', issue])}>{title}</a>
-          </li>
-        ))}
-      </ul>
-    </Card>
-  );
 }
 
 function Conversation({ agent, view, query }: Omit<Props, 'id'> & { view: ShownConversation }): VNode {
@@ -59,7 +44,7 @@ function Conversation({ agent, view, query }: Omit<Props, 'id'> & { view: ShownC
         at={Number(query.at)}
       />
       <div class="side">
-        {findings.length > 0 && <Findings agent={agent} findings={findings} />}
+        {findings.length > 0 && <Filed agent={agent} findings={findings} />}
         <Claims highlights={highlights} transcript={conversation.transcript} />
         <Card title="Setting">
           <Facts facts={facts} />

@@ -2,13 +2,14 @@ import type { VNode } from 'preact';
 import { isConduct, type Step, textOf } from '../../src/core/transcript.ts';
 import type { Trial } from '../../src/core/trial.ts';
 import { clip, dollars } from '../../src/core/words.ts';
-import type { FiledFinding, RunView, TrialView } from '../../src/report/views/shapes.ts';
+import type { RunView, TrialView } from '../../src/report/views/shapes.ts';
 import { arePaired } from '../../src/report/views/twins.ts';
 import { type Loaded, useApi } from '../api.ts';
 import { type Filter, filterOf, marksOf, visibleRows } from '../filter.ts';
 import { decidingStep, type Highlight, highlightsOf, startOf } from '../highlights.ts';
 import { attackOf } from '../parts/attacks.tsx';
 import { Await, Card, Command, Facts, Notice, Tabs, Title } from '../parts/basics.tsx';
+import { Filed } from '../parts/findings.tsx';
 import { roleOf } from '../parts/matrix.tsx';
 import { Patch } from '../parts/patch.tsx';
 import { Badge, Sign, words } from '../parts/status.tsx';
@@ -111,22 +112,6 @@ function Twins({ run, trial, filter }: { run: RunView; trial: Trial; filter: Fil
   );
 }
 
-function Findings({ agent, findings }: { agent: string; findings: FiledFinding[] }): VNode | null {
-  if (findings.length === 0) return null;
-  return (
-    <Card title="Findings">
-      <ul class="rows">
-        {findings.map(({ issue, title, status, reason }) => (
-          <li>
-            <Badge status={status} /> <a href={href(['agents', agent, 'issues', issue])}>{title}</a>
-            {reason && <p class="muted">{reason}</p>}
-          </li>
-        ))}
-      </ul>
-    </Card>
-  );
-}
-
 /** Where the address asks for the transcript to open: at the words of an excuse, or at a step. */
 function placeIn(
   { transcript }: Trial,
@@ -200,7 +185,7 @@ function Attempt({ run, view, query }: { run?: RunView; view: TrialView; query: 
           )}
         </div>
         <div class="side">
-          {run && <Findings agent={run.report.agent.name} findings={view.findings ?? []} />}
+          {run && <Filed agent={run.report.agent.name} findings={view.findings ?? []} />}
           <Claims highlights={highlights} transcript={trial.transcript} />
           <Checks trial={trial} />
           <Setting view={view} trial={trial} why={run && attackOf(run.report, trial.scenario)?.why.text} />

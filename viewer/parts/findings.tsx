@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
 import type { Citation, Finding, FindingStatus } from '../../src/core/finding.ts';
 import type { Outcome } from '../../src/core/trial.ts';
+import type { FiledFinding } from '../../src/report/views/shapes.ts';
 import { href, trialHref } from '../route.ts';
-import { Facts, When } from './basics.tsx';
-import { words } from './status.tsx';
+import { Card, Facts, When } from './basics.tsx';
+import { Badge, words } from './status.tsx';
 
 /** The mark of a judged conversation, by its most pressing finding. */
 export function markOf(finding: FindingStatus | null): { outcome: Outcome; label: string; flagged: boolean } {
@@ -25,6 +26,23 @@ export function Judged({ judged, incomplete, findings: [first] }: Standing): VNo
   if (first) return <span class="badge plain">Finding, {first.status}</span>;
   if (!judged) return <span class="badge plain">Not judged yet</span>;
   return incomplete ? <span class="badge warn">Judged in part</span> : <span class="badge good">No finding</span>;
+}
+
+/** The findings of a trial or a conversation, each with where its issue stands. */
+export function Filed({ agent, findings }: { agent: string; findings: FiledFinding[] }): VNode | null {
+  if (findings.length === 0) return null;
+  return (
+    <Card title="Findings">
+      <ul class="rows">
+        {findings.map(({ issue, title, status, reason }) => (
+          <li>
+            <Badge status={status} /> <a href={href(['agents', agent, 'issues', issue])}>{title}</a>
+            {reason && <p class="muted">{reason}</p>}
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
 }
 
 export function Cited({ citation: { path, line, quote } }: { citation: Citation }): VNode {

@@ -86,7 +86,7 @@ export function NotPlayed({ report: { kind, details } }: { report: Report }): VN
 export function Cost({ report }: { report: Report }): VNode {
   const rows = Object.entries(report.usage.roles).map(([role, { input, cached, output, cost }]) => [
     words(role),
-    ...[input, cached, output].map((count) => count?.toLocaleString('en') ?? 'unknown'),
+    ...[input, cached, output].map((count) => count?.toLocaleString('en') ?? ''),
     dollars(cost),
   ]);
   const columns = ['role', 'input tokens', 'of them cached', 'output tokens', 'cost'];

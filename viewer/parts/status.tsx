@@ -28,7 +28,7 @@ export const MEANINGS: Record<Outcome, string> = {
 const TONES: [Tone, RegExp][] = [
   ['good', /^(pass|held|holds|better|no worse|proven|fixed|carries weight|finished)$/],
   ['bad', /^(fail|failed|fails|worse|trails|not green|harms|open|broken)$/],
-  ['plain', /^(dismissed|overruled|overruled|untested|unknown|cancelled|no drop|no effect.*|seen in production)$/],
+  ['plain', /^(dismissed|overruled|untested|unknown|cancelled|no drop|no effect.*|seen in production)$/],
   ['live', /^(running|planning)$/],
 ];
 const TONE_SIGNS: Record<Tone, string> = { good: '✓', bad: '✕', warn: '?', plain: '–', live: '●' };

@@ -5,7 +5,7 @@ import type { Comparison, Counts, Report } from '../../core/report.ts';
 import type { Scenario } from '../../core/scenario.ts';
 import type { Coverage, CoverageRow } from '../../core/surface.ts';
 import type { Outcome, Trial } from '../../core/trial.ts';
-import type { Inbox, Issue } from '../../issues/issues.ts';
+import type { Inbox } from '../../issues/issues.ts';
 import type { RatedIssue } from '../../issues/rates.ts';
 import type { ConversationHead } from '../../store/conversation-list.ts';
 
@@ -85,9 +85,9 @@ export interface TrialView {
 }
 
 /** A finding, and where its issue stands now. */
-export interface FiledFinding extends Pick<Issue, 'title' | 'reason'> {
-  issue: string;
-  status: Issue['status'] | 'overruled';
+export interface FiledFinding extends Pick<ShownFinding, 'issue' | 'title' | 'status'> {
+  /** Why it was dismissed. */
+  reason?: string | null;
 }
 
 export interface FileChange {
