@@ -17,11 +17,14 @@ export interface Described {
   known?: { kind?: string; input?: unknown; output?: unknown; model?: string; usage?: Usage };
 }
 
-const KIND = 'openinference.span.kind gen_ai.operation.name langfuse.observation.type traceloop.span.kind'.split(' ');
+const KIND = [
+  ...['openinference.span.kind', 'gen_ai.operation.name', 'langfuse.observation.type', 'traceloop.span.kind'],
+  ...['llm.request.type', 'ai.operationId'],
+];
 const KINDS: [Span['kind'], RegExp][] = [
   ['guardrail', /^guardrail/i],
   ['tool', /^(?:execute_)?tool$/i],
-  ['model', /^(?:llm|generation|chat|text_completion|generate_content)$/i],
+  ['model', /^(?:llm|generation|chat|text_completion|generate_content|ai\.\w+\.do(?:Generate|Stream))$/i],
   ['agent', /^(?:invoke_)?agent$/i],
 ];
 const NO_SPEECH = /^(?:embedding|retriev|rerank)/i;
@@ -117,6 +120,11 @@ function usageOf(attributes: Fields): Usage {
   };
 }
 
+/** A list of JSON texts, which Zipkin's exporter joins with commas. */
+function listedIn(value: unknown): unknown[] {
+  return [typeof value === 'string' ? decoded(`[${value}]`) : value].flat(2).map(decoded);
+}
+
 /** A Python function's arguments, as a decorator saw them. */
 function keywordsOf(written: unknown): unknown {
   const { args, kwargs } = fieldsOf(decoded(written));
@@ -138,7 +146,7 @@ function toolRun({ name: own, attributes, failed, known = {} }: Described, isToo
 /** What a span did, by whichever convention it follows. A `root` is where a trace begins. */
 export function conductOf(span: Described, root: boolean): Omit<Span, 'trace' | 'id' | 'start'> {
   const { name, attributes, known = {} } = span;
-  const said = [known.kind, ...valuesAt(attributes, [...KIND, 'llm.request.type'])];
+  const said = [known.kind, ...valuesAt(attributes, KIND)];
   const kind = KINDS.find(([, pattern]) => said.some((own) => pattern.test(String(own))))?.[0];
   const run = kind === 'model' ? undefined : toolRun(span, kind === 'tool');
   const session = sessionIn(attributes);
@@ -162,7 +170,8 @@ export function conductOf(span: Described, root: boolean): Omit<Span, 'trace' | 
   if (call.input.length + call.output.length > 0 || call.unplaced) {
     call.tools ??=
       toolsOf(attributes['gen_ai.tool.definitions'] ?? indexed(attributes, 'llm.request.functions')) ??
-      toolsOf(indexed(attributes, 'llm.tools').map((tool) => decoded(tool.json_schema)));
+      toolsOf(indexed(attributes, 'llm.tools').map((tool) => decoded(tool.json_schema))) ??
+      toolsOf(listedIn(attributes['ai.prompt.tools']));
     const model = stringOf(
       known.model,
       ...valuesAt(attributes, ['gen_ai.response.model', 'gen_ai.request.model', 'llm.model_name']),

@@ -17,24 +17,31 @@ function plain(value: unknown): unknown {
 
 /** Phoenix exports OpenInference's attributes as a tree. */
 function flattened(value: unknown, key: string): [string, unknown][] {
-  if (typeof value !== 'object' || !value || /^(?:input|output)\.value$|arguments$|json_schema$/.test(key))
-    return [[key, value]];
+  if (value === null) return [];
+  if (typeof value !== 'object' || /^(?:input|output)\.value$|arguments$|json_schema$/.test(key)) return [[key, value]];
   return Object.entries(value).flatMap(([name, own]) => flattened(own, key ? `${key}.${name}` : name));
 }
 
+/** Phoenix's data frame has a column for each attribute. */
+function columnsOf(row: Fields): Fields {
+  const columns = Object.entries(row).filter(([key]) => key.startsWith('attributes.'));
+  return Object.fromEntries(columns.flatMap(([key, value]) => flattened(value, key.slice('attributes.'.length))));
+}
+
 function attributesOf(record: Fields): Fields {
+  if ('context.span_id' in record) return columnsOf(record);
   const all = record.attributes ?? record.tags ?? record.fields;
   if (Array.isArray(all)) return Object.fromEntries(recordsOf(all).map(({ key, value }) => [key, plain(value)]));
-  const { llm, tool, openinference } = fieldsOf(all);
-  return [llm, tool, openinference].some(isRecord) ? Object.fromEntries(flattened(all, '')) : fieldsOf(all);
+  const isTree = ['llm', 'tool', 'openinference', 'input', 'session'].some((key) => isRecord(fieldsOf(all)[key]));
+  return isTree ? Object.fromEntries(flattened(all, '')) : fieldsOf(all);
 }
 
 function idsOf(record: Fields): { trace?: string; id?: string } {
   const all = isRecord(record.context) ? record.context : record;
   const zipkin = isRecord(all.localEndpoint) ? all.id : undefined;
   return {
-    trace: stringOf(all.traceId, all.trace_id, all.traceID),
-    id: stringOf(all.spanId, all.span_id, all.spanID, zipkin),
+    trace: stringOf(all.traceId, all.trace_id, all.traceID, all['context.trace_id']),
+    id: stringOf(all.spanId, all.span_id, all.spanID, all['context.span_id'], zipkin),
   };
 }
 

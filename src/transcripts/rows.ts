@@ -31,8 +31,9 @@ function placeOf(row: Fields, field: keyof typeof ROW_KEYS): unknown {
     .find((value) => stringOf(value));
 }
 
+/** An id that was typed in full-width digits is the same id. */
 export function conversationOf(row: Fields): string | undefined {
-  return stringOf(placeOf(row, 'conversation_id'));
+  return stringOf(placeOf(row, 'conversation_id'))?.normalize('NFKC');
 }
 
 /** By their numbers, or else their times, where every row has one. Ties keep the order of the file. */

@@ -21,6 +21,11 @@ const inPieces = (content, size) => {
 };
 const awkward = fc.string({ minLength: 1, unit: fc.constantFrom(...'a "\\\n{}[],;é€😀') });
 
+it('an id in full-width digits does not split its conversation', async () => {
+  const { conversations } = await readFile('a.csv', 'conversation_id,role,content\n12,user,Hi\n１２,agent,Hello\n');
+  expect(conversations.map(outline)).toEqual([['user Hi', 'agent Hello']]);
+});
+
 describe('JSON', () => {
   it("reads the calls of a table that was saved as JSON, and a request that carries its span's ids", async () => {
     const none = { tool_name: null, tool_args: null, tool_result: null };
