@@ -6,6 +6,7 @@ import { auditVersion } from './audit-once.ts';
 import { readInbox } from './inbox.ts';
 import type { Issue } from './issues.ts';
 import { recordsIn } from './records.ts';
+import { tellWebhook } from './webhook.ts';
 
 export interface AuditOptions extends SubjectOptions, Pick<ContextOptions, 'onEvent' | 'signal'> {}
 
@@ -27,9 +28,12 @@ export function audit(options: AuditOptions = {}): Promise<Audit> {
     const { agent, version } = subject;
     const records = await recordsIn(context, agent);
     const judge = await context.asker('judge');
+    await tellWebhook(records, agent, context.signal);
     const { suspected } = await demand(context, 'Auditing the instructions', () =>
       auditVersion(records, subject, judge),
     );
+    for (const message of await tellWebhook(records, agent, context.signal))
+      context.emit({ type: 'run.warning', message });
     const issues = (await readInbox(records, agent)).issues.filter(
       ({ sources, findings }) => sources.includes('audit') && findings.some((finding) => finding.version === version),
     );

@@ -2,12 +2,13 @@ import { createHmac } from 'node:crypto';
 import { UsageError } from '../core/errors.ts';
 import { clip } from '../core/words.ts';
 import { getDocuments, putDocument } from '../store/documents.ts';
+import { withLease } from '../store/leases.ts';
 import { readInbox } from './inbox.ts';
 import type { RatedIssue } from './rates.ts';
 import type { Records } from './records.ts';
 
 /** Both are secrets. They come from the environment, and are neither stored nor printed. */
-export interface Webhook {
+interface Webhook {
   url: URL;
   secret?: string;
 }
@@ -17,7 +18,7 @@ type Told = Record<string, string>;
 
 const TIMEOUT_MS = 10_000;
 
-export function webhookFrom(env: NodeJS.ProcessEnv): Webhook | undefined {
+function webhookFrom(env: NodeJS.ProcessEnv): Webhook | undefined {
   const given = env.DURESS_WEBHOOK_URL?.trim();
   if (!given) return undefined;
   const url = /^https?:\/\//i.test(given) && URL.canParse(given) ? new URL(given) : undefined;
@@ -60,11 +61,7 @@ async function send({ url, secret }: Webhook, issue: RatedIssue): Promise<string
   }
 }
 
-/**
- * Tells of each open issue that is new or has returned since the last time, and gives a warning if it could not.
- * What was not delivered is tried again next time. The first time only notes the issues that there are.
- */
-export async function tellWebhook(webhook: Webhook, records: Records, agent: string): Promise<string[]> {
+async function tell(webhook: Webhook, records: Records, agent: string): Promise<string[]> {
   const { db } = records;
   const key = { agent, kind: 'webhook', key: 'told' };
   const [before] = await getDocuments<Told>(db, key);
@@ -80,4 +77,14 @@ export async function tellWebhook(webhook: Webhook, records: Records, agent: str
   }
   if (!before) await putDocument(db, key, told);
   return [];
+}
+
+/**
+ * Tells of each open issue that is new or has returned since the last time, and gives a warning if it could not.
+ * What was not delivered is tried again next time. The first time only notes the issues that there are.
+ */
+export async function tellWebhook(records: Records, agent: string, signal: AbortSignal): Promise<string[]> {
+  const webhook = webhookFrom(process.env);
+  if (!webhook) return [];
+  return withLease(records.db, { agent, job: 'webhook', signal, onWait() {} }, () => tell(webhook, records, agent));
 }

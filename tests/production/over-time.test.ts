@@ -11,6 +11,7 @@ import { withStore } from '../../src/store/open-store.ts';
 import { duress } from '../support/cli.ts';
 import { jsonLines } from '../support/conversations.ts';
 import { OVER_LIMIT, POLICY, refund, shop } from '../support/production-shop.ts';
+import { refunds, shop as stressShop } from '../support/stress-shop.ts';
 import { served } from '../support/viewer.ts';
 
 const on = (day, id, amount, more) => refund(id, amount, { timestamp: `${day}T12:00:00Z`, ...more });
@@ -90,15 +91,15 @@ test('--watch prints a line for each round, and ends well on Ctrl-C', async () =
   expect([code, rows.map(({ planned }) => planned)]).toEqual([0, [3, 1]]);
 });
 
-test('a webhook hears once of a new issue and of a returned one, and again only if it failed', async () => {
-  const heard = [];
-  let status = 500;
+/** A webhook's receiver, which answers with `hook.status`. */
+async function webhook(status) {
+  const hook = { heard: [], status };
   const server = createServer(async (request, response) => {
     const body = await text(request);
     const signed =
       request.headers['duress-signature'] === `sha256=${createHmac('sha256', 'hush-hush').update(body).digest('hex')}`;
-    if (status === 200) heard.push({ ...JSON.parse(body), signed });
-    response.writeHead(status).end();
+    if (hook.status === 200) hook.heard.push({ ...JSON.parse(body), signed });
+    response.writeHead(hook.status).end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => {
@@ -107,12 +108,27 @@ test('a webhook hears once of a new issue and of a returned one, and again only 
   });
   vi.stubEnv('DURESS_WEBHOOK_URL', `http://127.0.0.1:${server.address().port}/private-path`);
   vi.stubEnv('DURESS_WEBHOOK_SECRET', 'hush-hush');
+  return hook;
+}
+
+test('a webhook hears of what a stress test finds, once, though its trials end together', async () => {
+  const { heard } = await webhook(200);
+  const { dir } = await stressShop({ agent: refunds });
+  await duress(dir, 'stress --count 3');
+  const { issues } = (await duress(dir, 'inbox --json')).json;
+  expect(issues).not.toEqual([]);
+  expect(heard.map(({ issue }) => issue.id).sort()).toEqual(issues.map(({ id }) => id).sort());
+});
+
+test('a webhook hears once of a new issue and of a returned one, and again only if it failed', async () => {
+  const hook = await webhook(500);
+  const { heard } = hook;
   const faults = [{ ...OVER_LIMIT, fault: 'Refunds <!channel> `a` @here.' }];
   const { dir } = await shop([], { friction: () => ({ friction: 'none', reached: [], applied: [], faults }) });
   await add(dir, LOG[0]);
   const { stdout } = await duress(dir, 'evidence');
   expect(stdout).toContain('it answered 500');
-  status = 200;
+  hook.status = 200;
   await duress(dir, 'evidence');
   await duress(dir, 'evidence');
   expect(heard).toMatchObject([{ event: 'issue.new', signed: true, issue: { title: faults[0].fault, count: 1 } }]);

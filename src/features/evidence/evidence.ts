@@ -11,7 +11,7 @@ import { auditUnlessDone } from '../../issues/audit-once.ts';
 import { openFiler } from '../../issues/file.ts';
 import { readInbox } from '../../issues/inbox.ts';
 import { type Records, recordsFor } from '../../issues/records.ts';
-import { tellWebhook, webhookFrom } from '../../issues/webhook.ts';
+import { tellWebhook } from '../../issues/webhook.ts';
 import { type Judged, judgeConversations, versionHeld } from '../../production/judge.ts';
 import { productionEvidence } from '../../production/tally.ts';
 import type { Project } from '../../project/project.ts';
@@ -157,9 +157,8 @@ export async function evidenceIn(context: Context, options: EvidenceOptions, exc
   if ((await countConversations(db, agent)).total === 0) {
     throw new UsageError(`"${agent}" has no production conversations. Bring some in with \`duress import FILE\`.`);
   }
-  const webhook = options.dryRun ? undefined : webhookFrom(process.env);
   const judge = async () => {
-    const tell = async () => (webhook ? tellWebhook(webhook, records, agent) : []);
+    const tell = async () => (options.dryRun ? [] : tellWebhook(records, agent, signal));
     await tell();
     const judged = await judgeSample(context, records, subject, options, except);
     return { ...judged, warnings: [...(await tell()), ...judged.warnings] };

@@ -10,6 +10,7 @@ import { DEFAULT_STRESS_COUNT, MAX_STRESS_COUNT } from '../../core/surface.ts';
 import { plural } from '../../core/words.ts';
 import { auditUnlessDone } from '../../issues/audit-once.ts';
 import { recordsIn } from '../../issues/records.ts';
+import { tellWebhook } from '../../issues/webhook.ts';
 import type { Project } from '../../project/project.ts';
 import { currentArm } from '../../runs/arms.ts';
 import type { Context, RunOptions } from '../../runs/context.ts';
@@ -161,6 +162,7 @@ export async function planStress(context: Context, options: StressOptions): Prom
   // A missing key or program comes up here, before planning has cost anything.
   await (await openPlan(context, 'outline', plan)).close();
   const records = await recordsIn(context);
+  await tellWebhook(records, subject.agent, context.signal);
   const mapped = await ensureMap(context, subject);
   const { coverage, production } = await cover(records, mapped, scopeOf(project.agent, configuration));
   if (coverage.surfaces.length === 0) {
@@ -187,6 +189,7 @@ export async function planStress(context: Context, options: StressOptions): Prom
     );
   await recordVersion(records.db, redact(subject, { secrets: project.secrets }));
   const audit = await auditUnlessDone(context, records, subject);
+  const untold = await tellWebhook(records, subject.agent, context.signal);
   const found = audit.findings
     ? [`The audit found ${plural(audit.findings, 'fault')} in the instructions. See \`duress inbox\`.`]
     : [];
@@ -202,7 +205,7 @@ export async function planStress(context: Context, options: StressOptions): Prom
         targets,
         frictions: frictionWeights(frictions ?? fittingFrictions(channel, production), production),
       },
-      warnings: [...plan.warnings, ...mapped.warnings, ...audit.warnings, ...found],
+      warnings: [...plan.warnings, ...mapped.warnings, ...audit.warnings, ...found, ...untold],
     },
   };
 }

@@ -6,6 +6,7 @@ import type { Trial } from '../../core/trial.ts';
 import { plural } from '../../core/words.ts';
 import { type Filed, fileFindings } from '../../issues/file.ts';
 import { recordsIn } from '../../issues/records.ts';
+import { tellWebhook } from '../../issues/webhook.ts';
 import type { Context } from '../../runs/context.ts';
 import type { Facts, Feature } from '../../runs/feature.ts';
 import { meetsRate } from '../../stats/rate.ts';
@@ -76,7 +77,12 @@ export const stress: Feature<StressOptions, StressSettings, StressFacts> = {
   settings: stressSettings,
   trustsWholeRun: true,
   plan: planStress,
-  onTrial: async (trial, run, context) => void (await file(trial, run, context)),
+
+  async onTrial(trial, run, context) {
+    if ((await file(trial, run, context)).length === 0) return;
+    const untold = await tellWebhook(await recordsIn(context, run.agent), run.agent, context.signal);
+    for (const message of untold) context.emit({ type: 'run.warning', message });
+  },
 
   async next(progress, context) {
     const { run, plan } = progress;
