@@ -1,6 +1,7 @@
 import { stringsIn } from '../core/fields.ts';
 import { isRecord } from '../core/hash.ts';
 import type { Plan } from '../core/plan.ts';
+import { hooksOf, jsonAt, MANIFESTS, SERVERS_FILE } from '../core/plugin.ts';
 import { literal } from '../core/text.ts';
 
 const HIDDEN = '[address]';
@@ -43,11 +44,16 @@ function patternOf(address: string): string[] {
   return [`(?<![\\w-])${scheme}${place}(?![\\w-])(?:[/?]${REST})?`];
 }
 
-/** Gives a copy of a JSON value without the addresses of a run's agents and models, and with none at all in an error. */
+/** Gives a copy of a JSON value without the addresses of a run's agents, plugins and models, and with none at all in an error. */
 export function addressHider({ arms, judge, customer, author, given }: Plan): <T>(value: T, isContent?: boolean) => T {
   const agents = arms.map(({ agent: { tool_definitions: _, tool_results: __, ...settings } }) => settings);
+  const plugins = [...new Set(arms.flatMap(({ pack }) => pack.plugins ?? []))].map((plugin) => [
+    hooksOf(plugin),
+    jsonAt(plugin, SERVERS_FILE),
+    Object.values(MANIFESTS).map((manifest) => jsonAt(plugin, manifest).mcpServers),
+  ]);
   const addresses = [
-    ...stringsIn([agents, judge, customer, author, given]).flatMap((text) => text.match(URLS) ?? []),
+    ...stringsIn([agents, plugins, judge, customer, author, given]).flatMap((text) => text.match(URLS) ?? []),
     ...agents.flatMap(({ network }) => (Array.isArray(network) ? network : [])).map((host) => `http://${host}`),
   ];
   const known = new RegExp([...new Set(addresses.flatMap(patternOf))].join('|') || '(?!)', 'gi');

@@ -69,8 +69,12 @@ test('a thinner run takes the place of a fuller one only on a new version, and i
   expect(after(played('v2', 5, 0))).toEqual([[5, 0]]);
 });
 
-const hide = addressHider({
-  arms: [{ agent: { url: 'http://agent:8000/chat?key=1', mcp: [{ url: 'https://tools.acme.example/mcp' }] } }],
+const servers = textEntry('.mcp.json', JSON.stringify({ mcpServers: { db: { url: 'http://db-box:9000/mcp' } } }));
+const agent = { url: 'http://agent:8000/chat?key=1', mcp: [{ url: 'https://tools.acme.example/mcp' }] };
+const hide = addressHider({ arms: [{ agent, pack: withPlugin(servers) }] });
+
+test("a diff of a plugin's file keeps no address of its servers", () => {
+  expect(hide({ files: ['+"url": "http://db-box:9000/mcp"'] })).toEqual({ files: ['+"url": "[address]"'] });
 });
 
 test.each([
