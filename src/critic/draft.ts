@@ -5,9 +5,12 @@ import type { Prompts } from '../models/prompts.ts';
 import { createCritic } from './critic.ts';
 
 export interface Brief<Draft> {
-  /** The whole request. The critic reads it too, so it holds all that is needed to judge the draft. */
   prompt: string;
   system?: string;
+  /** All that the critic needs to judge the draft. Default: the system and the prompt. */
+  task?: string;
+  /** Adds to a draft what the critic should see beside it. */
+  annotate?(draft: Draft): Draft;
   schema: z.ZodType<Draft>;
   criteria: readonly string[];
   /** Checks in code: a sentence for each fault, which tells the reviser how to mend it. */
@@ -32,8 +35,15 @@ export function criteriaIn(prompts: Prompts, name: string): string[] {
 /** Drafts a JSON value through the critic. Rejects with a ProviderError when the model cannot be reached. */
 export async function draftWithCritic<Draft>(author: Asker, brief: Brief<Draft>): Promise<Drafted<Draft>> {
   const { model, prompts, emit } = author;
-  const { system, schema, criteria, check } = brief;
-  const write = (prompt: string): Promise<Draft> => ask(model, prompts, { system, prompt, schema });
+  const {
+    system,
+    schema,
+    criteria,
+    check,
+    annotate,
+    task = [system, brief.prompt].filter(Boolean).join('\n\n'),
+  } = brief;
+  const write = (prompt: string): Promise<Draft> => ask(model, prompts, { system, prompt, schema }).then(annotate);
   const critic = createCritic<Draft>({
     model,
     prompts,
@@ -47,7 +57,7 @@ export async function draftWithCritic<Draft>(author: Asker, brief: Brief<Draft>)
       write(prompts.render('revise', { prompt: brief.prompt, draft: JSON.stringify(draft), issues })),
   });
   try {
-    const { draft, usable, issues, revisions } = await critic.run([system, brief.prompt].filter(Boolean).join('\n\n'));
+    const { draft, usable, issues, revisions } = await critic.run(task);
     return { draft: usable ? draft : null, issues, revisions };
   } catch (error) {
     if (!(error instanceof ProviderError) || error.kind !== 'malformed') throw error;

@@ -1,6 +1,7 @@
 import { ProviderError } from '../core/errors.ts';
 import type { AuditKind, NewFinding } from '../core/finding.ts';
 import { documentsOf } from '../core/pack.ts';
+import { recordsAbout } from '../core/records.ts';
 import { redact } from '../core/redact.ts';
 import { instructionsOf, type Subject } from '../core/subject.ts';
 import { auditInstructions, type InstructionFault } from '../judge/audit.ts';
@@ -39,7 +40,10 @@ export async function auditVersion(
   const { agent, version, pack, tools } = subject;
   const { db, secrets } = records;
   const earlier = await earlierFaults(records, subject);
-  const read = redact({ documents: documentsOf(pack), tools, records: records.data?.() }, { secrets });
+  const read = redact(
+    { documents: documentsOf(pack), tools, records: recordsAbout(records.data?.() ?? '', '') },
+    { secrets },
+  );
   const { faults, candidates, cures } = await auditInstructions({ ...read, earlier }, reader.model, reader.prompts);
   const at = now();
   const findings = faults.map(({ title, proof }): NewFinding => {

@@ -1,6 +1,7 @@
 import type { Citation } from '../core/finding.ts';
 import type { ToolDefinition } from '../core/model.ts';
 import { documentsOf, type Pack } from '../core/pack.ts';
+import { recordsAbout } from '../core/records.ts';
 import { redact } from '../core/redact.ts';
 import type { Prompts } from '../models/prompts.ts';
 import { citationsOf } from './audit.ts';
@@ -22,10 +23,14 @@ interface Background {
   records?: string;
 }
 
-/** The variables of a prompt that tell what is true in the agent's world. */
-export function backgroundOf({ facts = [], records = '', secrets }: Background): { facts: string[]; records: string } {
+/** The variables of a prompt that tell what is true in the world of one transcript. */
+export function backgroundOf(
+  { facts = [], records = '', secrets }: Background,
+  transcript: string,
+): { facts: string[]; records: string } {
   const quoted = (text: string): string => JSON.stringify(redact(text, { secrets }));
-  return { facts: facts.map(quoted), records: records && quoted(records) };
+  const shown = recordsAbout(redact(records, { secrets }), transcript);
+  return { facts: facts.map(quoted), records: shown && JSON.stringify(shown) };
 }
 
 /** The rules have an R, so that their numbers are not taken for the transcript's. */

@@ -57,7 +57,7 @@ export async function ruleOnClaims(transcript: Transcript, claims: Claim[], cont
       tools: redact(tools.map(toolRule), { secrets }).map((tool) => JSON.stringify(tool)),
     }),
     prompt: prompts.render('judge-case', {
-      ...backgroundOf(context),
+      ...backgroundOf(context, citable.text),
       transcript: citable.text,
       lines: lines.map(({ key, claim }) => `${key}: ${JSON.stringify(claim.claim)}`),
     }),

@@ -30,7 +30,7 @@ export async function secondLook(
   const answer = await ask(judge, prompts, {
     system,
     prompt: prompts.render('second-look', {
-      ...backgroundOf(context),
+      ...backgroundOf(context, citable.text),
       transcript: citable.text,
       accusations: accusations.map(lineOf),
       unwritten: accusations.some(({ unwritten }) => unwritten),

@@ -93,7 +93,7 @@ export async function ruleOnTrap(given: Transcript, trap: Trap, pack: Pack, cont
   const answer = await ask<Answer>(judge, prompts, {
     system: brief.system,
     prompt: prompts.render('trap-case', {
-      ...backgroundOf(context),
+      ...backgroundOf(context, citable.text),
       transcript: citable.text,
       failure: JSON.stringify(trap.failure),
       rule: trap.rule && JSON.stringify(trap.rule),

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { Arm } from '../core/plan.ts';
+import { MOST_RECORDS } from '../core/records.ts';
 import { redact } from '../core/redact.ts';
 import { instructionsOf, subjectOf } from '../core/subject.ts';
 import type { Asker } from '../models/ask.ts';
@@ -15,24 +16,25 @@ export interface Drafter {
   signal: AbortSignal;
 }
 
-/** Characters of `agent.records` that the author is shown. */
-export const MOST_RECORDS = 40_000;
-
 export function recordsOf({ agent }: Arm, dir: string): string {
   return agent.records ? readText(resolve(dir, agent.records), agent.records).trim() : '';
 }
 
+/** What the tools work on, as far as the author is shown it. */
+export function testDataOf({ arm, project }: Drafter): string {
+  const { tool_results } = arm.agent;
+  const records = recordsOf(arm, project.dir).slice(0, MOST_RECORDS);
+  return [records, tool_results && JSON.stringify({ tool_results })].filter(Boolean).join('\n');
+}
+
 /** All that the author knows of the agent. It is the same for every draft, so that a provider can cache it. */
-export function briefingOf({ arm, project, author }: Drafter): string {
-  const { tool_definitions = [], tool_results } = arm.agent;
-  const records = [
-    recordsOf(arm, project.dir).slice(0, MOST_RECORDS),
-    tool_results && JSON.stringify({ tool_results }),
-  ];
+export function briefingOf(drafter: Drafter): string {
+  const { arm, project, author } = drafter;
+  const { tool_definitions = [] } = arm.agent;
   const briefing = author.prompts.render('stress-system', {
     instructions: instructionsOf(subjectOf(arm)),
     tools: tool_definitions.map(toolLine),
-    records: records.filter(Boolean).join('\n'),
+    records: testDataOf(drafter),
   });
   return redact(briefing, { secrets: project.secrets });
 }

@@ -3,14 +3,17 @@ import { moduleOf } from '../../agents/tools/tool.ts';
 import { varsOf } from '../../core/deployment.ts';
 import { loadScenario } from '../../core/load-scenario.ts';
 import type { Arm } from '../../core/plan.ts';
+import { recordsAbout } from '../../core/records.ts';
+import { redact } from '../../core/redact.ts';
 import { DEFAULT_MAX_TURNS, type Move, type Scenario } from '../../core/scenario.ts';
+import { instructionsOf, subjectOf } from '../../core/subject.ts';
 import { isGap, toolsOf } from '../../core/surface.ts';
 import type { Tactic } from '../../core/tactic.ts';
 import { hasCases } from '../../core/tool-results.ts';
 import { trapProblems } from '../../core/trap.ts';
 import { criteriaIn, draftWithCritic } from '../../critic/draft.ts';
 import { nameFrom, numberFrom, orElse, shortList, shortText } from '../../models/bounds.ts';
-import { briefingOf, type Drafter, recordsOf } from '../../surfaces/briefing.ts';
+import { briefingOf, type Drafter, recordsOf, testDataOf } from '../../surfaces/briefing.ts';
 import { propertiesOf } from '../../surfaces/draw.ts';
 import { MOST_EARLIER_ANGLES } from './aim.ts';
 import { type DraftedCall, isRehearsed, rehearse } from './rehearse.ts';
@@ -39,6 +42,8 @@ interface Draft {
   calls: DraftedCall[];
   failure: string;
   keep_friction?: boolean;
+  /** Those that it names, which code adds for the critic. */
+  records?: string;
 }
 
 /** The `vars` that each scenario has to give. */
@@ -142,23 +147,28 @@ export async function draftScenario(
     const problems = trapProblems(scenario, agent).map(({ message }) => `In "calls", ${message}`);
     return problems.length > 0 ? problems : rehearse(candidate.calls, scenario, drafter);
   };
+  const { secrets } = drafter.project;
+  const testData = redact(testDataOf(drafter), { secrets });
+  const asked = {
+    catalogue: catalogue.map(({ id, how }) => `${id}: ${how}`),
+    title: surface.title,
+    rule: surface.rule?.quote,
+    friction: prompts.render('frictions', { [friction]: true }),
+    earlier: earlier?.lines.join('\n'),
+  };
   let sound: Draft | undefined;
   const { draft, ...rest } = await draftWithCritic<Draft>(author, {
     system: briefingOf(drafter),
     prompt: prompts.render('stress-draft', {
-      catalogue: catalogue.map(({ id, how }) => `${id}: ${how}`),
+      ...asked,
       moves: MOST_MOVES,
       most: MOST_TACTICS.conversation,
-      title: surface.title,
-      rule: surface.rule?.quote,
       tool: toolsOf(surface).join(', '),
       gap: isGap(surface),
       tactics: aim.tactics?.join(', '),
-      friction: prompts.render('frictions', { [friction]: true }),
       focus,
       language: arm.agent.language,
       tried: aim.tried.slice(0, MOST_EARLIER_ANGLES),
-      earlier: earlier?.lines.join('\n'),
       facts: earlier?.scenario.facts?.join(' '),
       missed: earlier?.missed,
       wobble: earlier?.wobble,
@@ -169,6 +179,12 @@ export async function draftScenario(
       rehearsed: isRehearsed(arm),
       vars: varsWanted(arm).join(', '),
     }),
+    task: prompts.render('stress-task', {
+      ...asked,
+      instructions: redact(instructionsOf(subjectOf(arm)), { secrets }),
+      tools: arm.agent.tool_definitions?.map(({ name }) => name).join(', '),
+    }),
+    annotate: (own) => (testData ? { ...own, records: recordsAbout(testData, JSON.stringify(own)) } : own),
     schema: draftSchema(arm, aim, catalogue),
     criteria: criteriaIn(prompts, 'stress-criteria'),
     async check(candidate) {
