@@ -11,7 +11,7 @@ export type Doubt =
   | { kind: 'trigger_check'; scenario: string }
   | { kind: 'candidate_left_out'; scenario: string; more: number }
   | { kind: 'candidate_never_held' | 'pack_never_held' }
-  | { kind: 'unjudged'; trials: string[] }
+  | { kind: 'unjudged' | 'grave_aside'; trials: string[] }
   | { kind: 'not_reached'; missed: number; played: number }
   | { kind: 'uncovered'; surfaces: string[] }
   | { kind: 'unvetted' }
