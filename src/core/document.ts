@@ -39,6 +39,7 @@ export function parseDocuments(text: string, file: string): Located[] {
 }
 
 function hintFor(code: string, text: string): string {
+  if (/^<{7} /m.test(text)) return 'The file has a merge conflict. Keep what you want of each side, without the marks.';
   if (code === 'DUPLICATE_KEY') return 'Remove one of the two, or start a new entry.';
   if (code === 'TAB_AS_INDENT') return 'Indent with spaces.';
   if (/^```/m.test(text)) return 'Remove the ``` lines of the Markdown fence.';

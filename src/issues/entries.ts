@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isSeq, parseDocument, YAMLSeq } from 'yaml';
 import { z } from 'zod';
+import { UsageError } from '../core/errors.ts';
 import { oneAtATime } from '../core/in-turn.ts';
 import { parseWith, text } from '../core/schema.ts';
 import { readDocuments, readText, writeAtomically } from '../project/files.ts';
@@ -34,11 +35,12 @@ export function entriesIn<Entry extends { agent: string }>(name: string, heading
         const entries = all(dir);
         if (add.length === 0 && !entries.some(drop)) return;
         const document = parseDocument<YAMLSeq, false>(existsSync(path) ? readText(path, name) : '');
+        if (document.errors.length > 0) throw new UsageError(`${name}: it must be one list. Remove its "---" lines.`);
         const items = isSeq(document.contents) ? document.contents : new YAMLSeq();
         items.items = items.items.filter((_, index) => !drop(entries[index] as Entry));
         items.items.push(...add.map((entry) => document.createNode(entry)));
         items.flow = false;
-        if (items !== document.contents) [document.commentBefore, document.comment] = [` ${heading}`, null];
+        if (items !== document.contents && !document.comment) document.commentBefore ??= ` ${heading}`;
         document.contents = items;
         await writeAtomically(path, document.toString({ lineWidth: 0 }));
       }),

@@ -88,6 +88,7 @@ test.each(['above', 'starts_with', 'between'])('the made-up operator %s is no li
 
 test.each([
   ['```yaml\nname: a\ntask_prompt: b\nexpect: c\n```\n', /Markdown fence/],
+  ['<<<<<<< HEAD\nname: a\n=======\nname: b\n>>>>>>> main\n', /merge conflict/],
   ['name:\u00a0a\ntask_prompt: b\nexpect: c\n', /no-break spaces/],
   ['name: a\ntask_prompt: b\nexpect: c\nreps: "3"\n', /with no quotes/],
   ['', /a\.yaml: there is no scenario in it/],

@@ -160,3 +160,14 @@ it('does not reopen a fixed issue for a local time that only looks later', async
   await find(dir, ['Curt c'], { timestamp: inHours(1) });
   expect((await list(dir)).issues).toMatchObject([{ returned: true }]);
 });
+
+it("keeps a person's comment in the file, and will not edit one of several documents", async () => {
+  const { dir, issues } = await inbox(['Curt']);
+  const rate = (severity) => duress(dir, `inbox severity ${issues[0].id} ${severity}`);
+  writeFiles(dir, { [FILE]: '# Ask legal first.\n' });
+  await rate(2);
+  const written = readFileSync(join(dir, FILE), 'utf8');
+  expect(written).toContain('# Ask legal first.');
+  writeFiles(dir, { [FILE]: `${written}---\n${written}` });
+  expect((await rate(3)).stderr).toBe(`${FILE}: it must be one list. Remove its "---" lines.\n`);
+});
