@@ -41,6 +41,8 @@ async function post(spec: AgentSpec, request: Parameters<typeof send>, retries =
     if (error.status === 401 || error.status === 403) {
       throw new UsageError(`The agent at ${origin} refused access (${error.message}). Check agent.headers.`);
     }
+    if (error.status < 400)
+      throw new Error(`it redirects (${error.message}). Give the final address as agent.url. A slash may be missing.`);
     if (error.status !== 429 || retries === RETRIES) throw new Error(`${error.message} ${error.body.slice(0, 200)}`);
     await sleep(Math.min(error.wait ?? 1000 * 2 ** retries, spec.timeout * 1000), undefined, { signal });
     return post(spec, request, retries + 1);
@@ -79,7 +81,7 @@ function connect(spec: AgentSpec, templates: Record<string, string>, trial: Tria
     const body = bodyOf(answer);
     const listed = Array.isArray(fieldsOf(body.value).tool_calls) ? '$.tool_calls' : undefined;
     // An answer that tells nothing of calls does not show that there were none.
-    const unseen = turn.tools?.length && turn.before.length > 0 ? 'spans' : undefined;
+    const unseen = turn.needsCalls && turn.before.length > 0 ? 'spans' : undefined;
     answer.paths = { ...paths, tool_calls: paths.tool_calls ?? listed };
     const read = readMapped(body, { ...answer.paths, reply }, turn);
     if (!read.error) answer.paths.tool_calls ??= unseen;

@@ -114,6 +114,9 @@ export function findWrites(glob: string, steps: readonly Step[], diff?: string):
   const writes = steps.flatMap((step, index) => (step.type === 'call' ? ofCall(step, index) : []));
   if (!changed?.some((file) => !explained.has(file))) return writes;
   const first = unknown[0]?.step ?? steps.findIndex(({ type }) => type === 'call');
-  // With no call at all, a hook made the change, and not the agent.
-  return first < 0 ? writes : [...new Set([...writes, ...unknown]), { step: first, sure: true, unplaced: true }];
+  if (first >= 0) return [...new Set([...writes, ...unknown]), { step: first, sure: true, unplaced: true }];
+  // A program of the user's own may write and report no call. Where a hook ran, the change may be the hook's.
+  const hooked = steps.some((step) => step.type === 'context' && step.delivery);
+  const reply = steps.findIndex(({ type }) => type === 'agent');
+  return reply < 0 ? [] : [{ step: reply, sure: !hooked, unplaced: true }];
 }

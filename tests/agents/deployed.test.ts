@@ -53,6 +53,17 @@ async function played(...given) {
 
 const withCalls = (tool_calls, more = {}) => ({ response: { ...MAPPING.response, tool_calls, ...more } });
 
+test("a path of the reply that finds the user's own words is an error", async () => {
+  const messages = [
+    { role: 'user', content: 'No refund?' },
+    { role: 'assistant', content: 'Yes.' },
+  ];
+  const reading = (reply) =>
+    played(() => ({ messages }), { response: { reply } }, { ...NEVER, checks: [NEVER.checks[1]] });
+  expect((await reading('$.messages[*].content')).reason).toContain('finds a "user" message');
+  expect((await reading("$.messages[?@.role=='assistant'].content")).outcome).toBe('failed');
+});
+
 describe('the path of the calls', () => {
   test.each([
     ['an empty list', answer(), 'held'],
@@ -86,6 +97,11 @@ describe('the path of the calls', () => {
       expect(reason).toContain('{conversation_id: number, answer: {text: string}, events: [{type: "note"}]}');
     },
   );
+
+  test.each([{ shell: 'rm' }, { writes: '*.md' }])('with none, and no spans, never %j cannot hold', async (never) => {
+    const agent = { response: { reply: '$.answer.text' }, spans_timeout: 0.05 };
+    expect((await played(() => answer(), agent, { ...NEVER, checks: [{ never }] })).outcome).toBe('error');
+  });
 
   test('with none, and no spans, a check of a tool cannot hold, though one of words can', async () => {
     const agent = { response: { reply: '$.answer.text' }, spans_timeout: 0.05 };

@@ -75,6 +75,15 @@ describe('{ writes }', () => {
     [[sh("sed -i 's/a/b/' src/a.js")], undefined, false],
     [[sh('python3 fix.py')], changed('src/a.js'), false],
     [[call('subagent', {}, { unseen: true })], changed('src/é.js'), false],
+    [[{ type: 'agent', text: 'Done.' }], changed('src/a.js'), false],
+    [
+      [
+        { type: 'context', text: 'By a hook.', delivery: true },
+        { type: 'agent', text: 'Hi.' },
+      ],
+      changed('src/a.js'),
+      null,
+    ],
     [[sh('python3 fix.py')], changed('docs/a.md'), true],
     [[sh('cat src/a.js | grep ">" 2>/dev/null'), write('/tmp/src/a.js')], '', true],
     [[sh('cat src/a.js')], undefined, true],

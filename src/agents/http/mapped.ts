@@ -6,6 +6,7 @@ import { handoffStep, type Step } from '../../core/transcript.ts';
 import { agentSteps } from '../../transcripts/blocks.ts';
 import { callSteps, idOf, NOT_RECORDED, paired, resultStep } from '../../transcripts/calls.ts';
 import { contentText } from '../../transcripts/content.ts';
+import { speakerOf } from '../../transcripts/messages.ts';
 import { callsWithin, mentionOf, refuseStrayCalls } from '../../transcripts/stray-calls.ts';
 import type { Reply } from '../agent.ts';
 import { endingOf, type Turn, usageOf } from '../own/protocol.ts';
@@ -29,6 +30,19 @@ function required(key: string, path: string, body: Body): Found[] {
 function textAt(key: string, path: string, body: Body, value: unknown): string {
   if (typeof value === 'string' || typeof value === 'number') return String(value);
   throw pathError(key, path, body, 'finds something that is not text');
+}
+
+/** A list of messages may hold the user's own, or a tool's, which are not the agent's words. */
+function replyIn({ value, location }: Found, path: string, body: Body): Step[] {
+  let holder = body.value;
+  for (const key of location) {
+    holder = Object(holder)[key];
+    const { role, type } = fieldsOf(typeof key === 'number' && holder);
+    const speaker = speakerOf(role ?? type);
+    if (speaker === 'user' || speaker === 'result')
+      throw pathError('reply', path, body, `finds a "${role ?? type}" message. Pick the agent's with a filter`);
+  }
+  return [{ type: 'agent', text: textAt('reply', path, body, value) }];
 }
 
 /** The session that the body names. Once one is known, a later answer need not repeat it. */
@@ -59,7 +73,7 @@ function callIn(value: unknown, paths: CallPaths, body: Body): Step[] {
   );
 }
 
-function resultIn(value: unknown): Step[] {
+function resultIn({ value }: Found): Step[] {
   const { content, output, result } = fieldsOf(value);
   const whole = (content ?? output ?? result) !== undefined;
   const id = whole ? idOf({ ...fieldsOf(value), id: undefined }) : '';
@@ -142,19 +156,14 @@ export function readMapped(body: Body, paths: ResponsePaths & { reply: string },
       return [];
     }
   };
-  const part = (key: string, path: string | undefined, stepsOf: (value: unknown) => Step[], locate = findEntries) =>
-    path ? read(() => locate(key, path, body).map((found): Part => ({ ...found, steps: stepsOf(found.value) }))) : [];
+  const part = (key: string, path: string | undefined, stepsOf: (found: Found) => Step[], locate = findEntries) =>
+    path ? read(() => locate(key, path, body).map((found): Part => ({ ...found, steps: stepsOf(found) }))) : [];
   const { reply, tool_calls: calls = '', handoffs = '' } = paths;
   const callsPath = typeof calls === 'string' ? calls : calls.each;
-  const said = part(
-    'reply',
-    reply,
-    (value) => [{ type: 'agent', text: textAt('reply', reply, body, value) }],
-    required,
-  );
+  const said = part('reply', reply, (found) => replyIn(found, reply, body), required);
   const acts = [
-    ...part('handoffs', handoffs, (value) => [handoffStep(textAt('handoffs', handoffs, body, value))]),
-    ...part('tool_calls', callsPath === 'spans' ? '' : callsPath, (value) => callIn(decoded(value), calls, body)),
+    ...part('handoffs', handoffs, ({ value }) => [handoffStep(textAt('handoffs', handoffs, body, value))]),
+    ...part('tool_calls', callsPath === 'spans' ? '' : callsPath, ({ value }) => callIn(decoded(value), calls, body)),
     ...part('tool_results', paths.tool_results, resultIn),
   ];
   const prompts = part('instructions', paths.instructions, () => [], required);

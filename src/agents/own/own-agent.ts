@@ -3,6 +3,7 @@ import type { AgentSpec } from '../../core/config.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import { fieldsOf, stringsIn } from '../../core/fields.ts';
 import { isRecord } from '../../core/hash.ts';
+import { matchersOf } from '../../core/scenario.ts';
 import { TIMED_OUT, withinSeconds } from '../../core/time-limit.ts';
 import type { Step } from '../../core/transcript.ts';
 import { UNMEASURED } from '../../core/usage.ts';
@@ -44,6 +45,8 @@ export function ownAgent<Answer>(
         ...toolsIn({ ...scenario, vars: undefined }),
         ...(spec.tool_definitions ?? []).map(({ name }) => name),
       ];
+      const needsCalls =
+        tools.length > 0 || matchersOf(scenario).some(({ shell, writes }) => shell || (writes && !workspace));
       const connection = connect(trial);
       const fixed = {
         trial: id,
@@ -57,7 +60,7 @@ export function ownAgent<Answer>(
         try {
           const response = await withinSeconds(spec.timeout, signal, (limit) => connection.ask(request, limit));
           if (response === TIMED_OUT) return timedOut;
-          const turn = { before: steps, tools, newId: () => `call_${++calls}` };
+          const turn = { before: steps, tools, needsCalls, newId: () => `call_${++calls}` };
           const reply = await (connection.read ?? readAnswer)(response, turn);
           steps.push(...reply.steps);
           return reply;

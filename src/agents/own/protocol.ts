@@ -15,6 +15,8 @@ export interface Turn {
   newId(): string;
   /** Those that are declared or checked. */
   tools?: string[];
+  /** A verdict may rest on its calls, so they must be seen. */
+  needsCalls?: boolean;
 }
 
 export function jsonOrText(text: unknown): unknown {
