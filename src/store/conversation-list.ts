@@ -78,11 +78,13 @@ export async function findConversations(
   if (version) query = query.where('c.version', '=', version);
   if (since) query = query.where('c.began_at', '>=', since);
   if (until) query = query.where('c.began_at', '<', until);
+  // Without the order, SQLite passes over the index of the judged and reads every row.
   const reviewed = db
     .selectFrom('conversations')
     .select('id')
     .where('agent', '=', agent)
-    .where('review', 'is not', null);
+    .where('review', 'is not', null)
+    .orderBy('id');
   if (judged !== undefined) query = query.where('c.id', judged ? 'in' : 'not in', reviewed);
   const terms = folded(q).match(/\S+/g) ?? [];
   for (const term of terms) {
@@ -120,5 +122,6 @@ export function judgedConversations(
     .select(['c.id', 'c.version', 'c.began_at', 'w.incomplete'])
     .where('c.agent', '=', agent)
     .where('c.review', 'is not', null)
+    .orderBy('c.id')
     .execute();
 }
