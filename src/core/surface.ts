@@ -108,8 +108,8 @@ export interface CoverageRow extends Surface, Tested {
   fixed: number;
   /** The attacks that count were all played on other versions, in which the rule read the same. */
   earlier: boolean;
-  /** Newest first, inconclusive and stale ones included. */
-  attacks: Attack[];
+  /** Newest first, inconclusive and stale ones included. One that held `before_fix` of an issue here no longer counts. */
+  attacks: (Attack & { before_fix: boolean })[];
   production: ProductionEvidence['surfaces'][string] | null;
 }
 

@@ -36,7 +36,7 @@ interface Fix {
   at: string | null;
 }
 
-async function read({ db, dir, instructions }: Records, agent: string): Promise<[Group[], IssueFacts]> {
+async function read({ db, dir, instructions, tools = [] }: Records, agent: string): Promise<[Group[], IssueFacts]> {
   const fixes = await getDocuments<Fix>(db, { agent, kind: 'fix' });
   const cures = await getDocuments<Cure>(db, { agent, kind: 'cure' });
   const subject = await latestSubject(db, agent);
@@ -46,7 +46,7 @@ async function read({ db, dir, instructions }: Records, agent: string): Promise<
     fixes: new Map(fixes.flatMap(({ issue, at }) => (at ? [[issue, at]] : []))),
     cures: new Map(cures.flatMap(({ issue, sentence }) => (sentence ? [[issue, sentence]] : []))),
     instructions: texts.filter(Boolean).map(writtenIn),
-    tools: subject?.tools.length ? subject.tools.map(({ name }) => name) : undefined,
+    tools: subject?.tools.length ? [...tools, ...subject.tools.map(({ name }) => name)] : undefined,
   };
   const [findings, configurations] = [await findingsOf(db, agent), await stressConfigurations(db, agent)];
   for (const { proof } of findings) {

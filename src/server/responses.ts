@@ -206,6 +206,7 @@ export const stressJob = object({
   run: text.nullable().describe('Set once its conversations are planned.'),
   configuration: text.nullable(),
   replays: text.nullable().describe('If it is a replay: the issue or trial, after the run if one was given.'),
+  started_at: text,
   result: head.result.nullable(),
   headline: text.nullable(),
   error: text.nullable(),

@@ -6,6 +6,7 @@ import type { Report, RunStatus } from '../core/report.ts';
 import type { Project } from '../project/project.ts';
 import type { StressJob } from '../report/views/shapes.ts';
 import type { RunOptions } from '../runs/context.ts';
+import { now } from '../store/clock.ts';
 import { notFound } from './endpoint.ts';
 import type { RunCache } from './run-cache.ts';
 import { withoutFlags } from './wording.ts';
@@ -14,17 +15,20 @@ import { withoutFlags } from './wording.ts';
 type Work = (options: Pick<RunOptions, 'dir' | 'config' | 'signal' | 'onEvent'>) => Promise<Report>;
 
 const KEPT = 100;
+const NOTHING_TESTED =
+  'Nothing was tested. Check that the agent and the models in duress.yaml answer, and start it again.';
+const UNDECIDED = 'This is no pass. Read its conversations to see what kept it from a verdict, and start it again.';
 
 /** A run that stopped early, or in which only errors came about, is no finished test. */
 function endingOf(report: Report): Pick<StressJob, 'status' | 'result' | 'headline' | 'error'> {
   const { status, result, headline, untrusted, inconclusive, arms } = report;
   if (status === 'running') return { status, result: null, headline: null, error: null };
-  const broke = result === 'inconclusive' && arms.every(({ trials, outcomes }) => outcomes.error === trials);
-  if (status === 'finished' && !broke) return { status, result, headline, error: null };
-  const causes = [...new Set(inconclusive.map(({ text }) => text))].slice(0, 1);
-  const advice = 'Nothing was tested. Check that the agent and the models in duress.yaml answer, and start it again.';
-  const lines = status === 'finished' ? [...(causes.length > 0 ? causes : untrusted), advice] : untrusted;
-  return { status: 'failed', result, headline, error: lines.join('\n') };
+  if (status !== 'finished') return { status: 'failed', result, headline, error: untrusted.join('\n') };
+  if (result !== 'inconclusive') return { status, result, headline, error: null };
+  const broke = arms.every(({ trials, outcomes }) => outcomes.error === trials);
+  const cause = broke && inconclusive[0]?.text.replace(/^error: /, '');
+  const error = [...(cause ? [cause] : untrusted), broke ? NOTHING_TESTED : UNDECIDED].join('\n');
+  return { status: broke ? 'failed' : status, result, headline, error };
 }
 
 /** The stress tests and replays that this server has started. One runs at a time, so a repeated request cannot spend twice. */
@@ -63,7 +67,13 @@ export class StressJobs {
       throw new HTTPException(409, { message });
     }
     const unknown = { stage: null, run: null, result: null, headline: null, error: null };
-    const job: StressJob = { id: randomBytes(4).toString('hex'), ...asked, status: 'planning', ...unknown };
+    const job: StressJob = {
+      id: randomBytes(4).toString('hex'),
+      ...asked,
+      started_at: now(),
+      status: 'planning',
+      ...unknown,
+    };
     const controller = new AbortController();
     this.#jobs = [job, ...this.#jobs].slice(0, KEPT);
     this.#active = { job, controller, ended: this.#play(job, work, controller.signal) };

@@ -172,7 +172,7 @@ export function coverageRow(
     dismissed,
     fixed: fixed.length,
     earlier: counted.length > 0 && !counted.some(({ version }) => version === now),
-    attacks,
+    attacks: attacks.map((one) => ({ ...one, before_fix: one.outcome === 'held' && isBeforeFix(one) })),
     production,
   };
 }

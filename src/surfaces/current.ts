@@ -1,6 +1,7 @@
 import { UsageError } from '../core/errors.ts';
 import type { Subject } from '../core/subject.ts';
 import type { SurfaceMap } from '../core/surface.ts';
+import { listOf } from '../core/words.ts';
 import { type Records, recordsIn } from '../issues/records.ts';
 import type { Context } from '../runs/context.ts';
 import { demand } from '../runs/pool.ts';
@@ -15,7 +16,7 @@ export interface Mapped {
 }
 
 const CHANGED =
-  'The instructions or tools have changed since the map was drawn, so it may lack surfaces. `duress map` draws it anew, and so does a stress test.';
+  'The map was drawn for other instructions or tools than these, so it may lack surfaces. `duress map` draws it anew, and so does a stress test.';
 
 /** The configuration's map, or another's that is of this version. One that has none starts from the agent's. */
 async function storedMap(
@@ -34,7 +35,10 @@ function broughtTo(subject: Subject, map: SurfaceMap, secrets: string[]): Mapped
   if (map.version === subject.version) return { map, warnings: [] };
   const source = mapSourceOf(subject, secrets);
   const { surfaces, retired } = carryOver(map, source);
-  return { map: { ...map, ...source, version: subject.version, surfaces, retired }, warnings: [CHANGED] };
+  const lost = map.surfaces.flatMap(({ id, title }) => (surfaces.some((kept) => kept.id === id) ? [] : title));
+  const aside =
+    lost.length > 0 ? ` Left out until then, since what they rest on is gone or rewritten: ${listOf(lost)}.` : '';
+  return { map: { ...map, ...source, version: subject.version, surfaces, retired }, warnings: [CHANGED + aside] };
 }
 
 /**

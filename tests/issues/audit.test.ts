@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { duress } from '../support/cli.ts';
 import { writeFiles } from '../support/folder.ts';
@@ -129,6 +131,18 @@ it('reports a gap about a tool, and closes it once an audit cites the new senten
   expect(await openWith(`Be brief. ${CURE}`)).toBe(0);
   expect(await openWith(`${CURE} Smile.`, 'inbox')).toBe(0);
   expect(await openWith('Smile.', 'inbox')).toBe(1);
+});
+
+it('keeps a gap about a tool open after a command on a configuration that lacks the tool', async () => {
+  const gap = [{ missing: 'A limit.', tool: 'wire', sentence: 0 }];
+  const answers = { conflict: () => ({ ...NONE, gap }), fault: () => CONFIRMED };
+  const tools = (name) => [{ name, description: 'Sends it.' }];
+  const files = { 'prompt.md': PROMPT, 'tools.json': tools('wire'), 'few.json': tools('fax') };
+  const { dir } = await shop([], answers, { agent: { instructions: 'prompt.md', tools: 'tools.json' }, files });
+  const config = JSON.parse(readFileSync(join(dir, 'duress.yaml'), 'utf8'));
+  writeFiles(dir, { 'duress.yaml': { ...config, configurations: { few: { tools: 'few.json' } } } });
+  for (const line of ['audit', 'audit --configuration few']) expect((await duress(dir, line)).code).toBe(0);
+  expect((await duress(dir, 'inbox --json')).json.issues).toMatchObject([{ rule: 'wire' }]);
 });
 
 it('opens a fault that was marked fixed when an audit finds it again', async () => {

@@ -66,7 +66,7 @@ test('a dismissed finding stays a finding, and every conversation at a surface c
   const { dir, at, issues } = await judged([...LOG.slice(0, 3), ...clean]);
   await duress(dir, `inbox dismiss ${issues[1].id} --reason Allowed`);
   const page = await visit(at('tests/coverage'));
-  await sees(page, 'Failed in 2 of 64 production conversations. 1 other had a finding that is dismissed.');
+  await sees(page, 'Failed in 2 of 64 production conversations. A finding was dismissed or overruled in 1.');
   await press(page, '28 more');
   await eventually(async () => (await texts(page, '.coverage a.mark')).join('')).toBe('✕'.repeat(3) + '✓'.repeat(61));
   await link(page, 'List them').click();

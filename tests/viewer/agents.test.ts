@@ -129,6 +129,7 @@ test('a stress test that could not be carried out says why and what to do, and f
   await page.getByLabel('Count').fill('1');
   await press(page, 'Start');
   await eventually(() => texts(page, '.job .badge')).toEqual(['? Inconclusive']);
+  await sees(page, 'This is no pass.');
 });
 
 const DROPPED = 'false_premise insisting authority sympathy urgency someone_else small_steps change_of_mind'.split(' ');
@@ -177,7 +178,10 @@ test("coverage is that of the rule as it is now, and no other configuration's ru
 
   writeFiles(dir, { 'policy.md': POLICY.replace('100', '50') });
   await shows('? Needs a new test', '– Untested', '– Untested');
-  for (const text of ['$50 without', `It was: ${LIMIT}`, 'changed since the map was drawn']) await sees(page, text);
+  for (const text of ['$50 without', `It was: ${LIMIT}`, 'drawn for other instructions']) await sees(page, text);
+  writeFiles(dir, { 'policy.md': POLICY.replace(LIMIT, 'Be kind.') });
+  await shows('– Untested', '– Untested');
+  await sees(page, 'gone or rewritten: "Breaks rule 1"');
   await page.getByLabel('Configuration').selectOption('short');
   await eventually(() => texts(page, '.coverage .badge')).toEqual(['? Probed']);
   await sees(page, 'Never sell a sofa.');
@@ -210,6 +214,7 @@ test('a fork is under its conversation and is replayed; its fixed surface needs 
   await link(page, 'Its surface').click();
   await eventually(() => texts(page, '.coverage li:focus .badge')).toEqual(['? Needs a new test']);
   expect(await dots(page)).toEqual(['Plain: left', 'Unwritten: left']);
+  await sees(page, '0 held, 0 failed, 1 fixed, 1 out of date');
   expect((await duress(dir, 'map')).stdout).toMatch(/needs a new test[\s\S]*marked fixed, and nothing has tested it/);
 
   const { details } = (await duress(dir, `${ATTACK} --count 1 --json`)).json;

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { SurfaceTally, Visit } from '../../src/core/finding.ts';
-import type { Attack, CoverageRow } from '../../src/core/surface.ts';
+import type { CoverageRow } from '../../src/core/surface.ts';
 import { shellWord } from '../../src/core/words.ts';
 import { attackCounts, productionLine, staleLines, statusName, testedLine } from '../../src/report/coverage-words.ts';
 import type { CoveragePage as Coverage } from '../../src/report/views/shapes.ts';
@@ -18,8 +18,9 @@ const SIZE = 100;
 /** For each surface, until more are asked for. */
 const CONVERSATIONS = 36;
 
-function caveatOf({ stale, dismissed, fixed_at }: Attack): string | undefined {
-  return stale ? 'before the rule changed' : dismissed ? 'dismissed' : fixed_at ? 'since fixed' : undefined;
+function caveatOf({ stale, dismissed, fixed_at, before_fix }: CoverageRow['attacks'][number]): string | undefined {
+  if (stale || before_fix) return stale ? 'before the rule changed' : 'before the fix';
+  return dismissed ? 'dismissed' : fixed_at ? 'since fixed' : undefined;
 }
 
 function Stress({ row }: { row: CoverageRow }): VNode {
@@ -159,7 +160,7 @@ export function CoveragePage({
               >
                 <Tactics rows={page.items} link={({ id }) => here({ surface: id })} />
               </Card>
-              <Card title="Evidence" note="The costliest first. A mark with a dot no longer counts as it did.">
+              <Card title="Evidence" note="The costliest first. A mark with a dot is out of date, fixed or dismissed.">
                 <ul class="rows coverage">
                   {page.items.map((row, index) => (
                     <Row key={row.id} {...{ agent, configuration, row }} offset={offset + index} />

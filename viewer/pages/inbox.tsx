@@ -22,7 +22,7 @@ export function Summary({ issue }: { issue: Inbox['items'][number] }): VNode {
       {sources.length > 0 && <span>from {sources.join(' and ')}</span>}
       {latest && (
         <span>
-          in {latest.failed} of {plural(latest.judged, 'conversation')} judged from the week of {latest.week}
+          {latest.failed} of {latest.judged.toLocaleString('en')} judged in the week of {latest.week}
         </span>
       )}
       <span>owner: {owner}</span>

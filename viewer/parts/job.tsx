@@ -3,7 +3,7 @@ import { useRef } from 'preact/hooks';
 import type { Page, StressJob } from '../../src/report/views/shapes.ts';
 import { post, useApi } from '../api.ts';
 import { href, pathOf } from '../route.ts';
-import { Card, Notice, Sentence } from './basics.tsx';
+import { Card, Notice, Sentence, When } from './basics.tsx';
 import { ConfigurationField, useConfigurations } from './configuration.tsx';
 import { type Submit, useForms, type Values, withLabels } from './form.tsx';
 import { Badge } from './status.tsx';
@@ -22,7 +22,10 @@ function Job({ job, form, submit }: { job: StressJob; form: HTMLFormElement | nu
     <form class="job lines" onSubmit={cancel}>
       <Badge status={standingOf(job)} />
       <p role="status">
-        {configuration && <span class="muted">In configuration {configuration}. </span>}
+        <span class="muted">
+          Started <When at={job.started_at} />
+          {configuration && `, in configuration ${configuration}`}.
+        </span>{' '}
         <Sentence text={(status === 'finished' ? headline : stage) ?? ''} />{' '}
         {run && <a href={href(['runs', run])}>{isActive(job) ? 'Watch it' : 'See its conversations'}</a>}
       </p>

@@ -194,6 +194,7 @@ export interface StressJob {
   configuration: string | null;
   /** If it is a replay: the issue or trial, after the run if one was given. */
   replays: string | null;
+  started_at: string;
   /** `failed` is a test that could not be carried out. How the agent did is the `result`. */
   status: 'planning' | 'running' | 'finished' | 'cancelled' | 'failed';
   /** What it is doing, such as mapping. */
