@@ -52,3 +52,10 @@ export function useRoute(): Route {
   }, []);
   return route;
 }
+
+/** What a page that lists things of one agent is given. */
+export interface AgentListProps {
+  agent: string;
+  query: Route['query'];
+  offset: number;
+}

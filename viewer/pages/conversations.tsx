@@ -6,7 +6,7 @@ import { useApi } from '../api.ts';
 import { Await, Card, Empty, Pager, Title, When } from '../parts/basics.tsx';
 import { Judged } from '../parts/findings.tsx';
 import { Choice, valuesOf } from '../parts/form.tsx';
-import { here, href, pathOf, type Query, type Route } from '../route.ts';
+import { type AgentListProps, here, href, pathOf, type Query, type Route } from '../route.ts';
 
 const SIZE = 50;
 
@@ -94,15 +94,7 @@ function Row({ agent, head }: { agent: string; head: List['items'][number] }): V
   );
 }
 
-export function ConversationsPage({
-  agent,
-  query,
-  offset,
-}: {
-  agent: string;
-  query: Route['query'];
-  offset: number;
-}): VNode {
+export function ConversationsPage({ agent, query, offset }: AgentListProps): VNode {
   const { q, show = '', version, since, until, issue, surface, configuration, sort = 'newest' } = query;
   const filter = { q, version, since, until, issue, surface, configuration, ...SHOWN[show]?.[1] };
   const loaded = useApi<List>(pathOf(['agents', agent, 'conversations'], { ...filter, sort, offset, limit: SIZE }));

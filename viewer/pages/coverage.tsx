@@ -11,7 +11,7 @@ import { ConfigurationPicker } from '../parts/configuration.tsx';
 import { Cited, markOf } from '../parts/findings.tsx';
 import { Badge, Consequence, Marks, words } from '../parts/status.tsx';
 import { Tactics } from '../parts/tactics.tsx';
-import { here, href, pathOf, type Route, trialHref } from '../route.ts';
+import { type AgentListProps, here, href, pathOf, trialHref } from '../route.ts';
 import { TestsHeader } from './stress.tsx';
 
 const SIZE = 100;
@@ -124,15 +124,7 @@ function Row({ row, ...owner }: RowProps): VNode {
   );
 }
 
-export function CoveragePage({
-  agent,
-  query,
-  offset,
-}: {
-  agent: string;
-  query: Route['query'];
-  offset: number;
-}): VNode {
+export function CoveragePage({ agent, query, offset }: AgentListProps): VNode {
   const { configuration, surface } = query;
   const asked = { configuration, offset, limit: SIZE, conversations: CONVERSATIONS };
   const loaded = useApi<Coverage>(pathOf(['agents', agent, 'coverage'], asked));

@@ -5,7 +5,7 @@ import type { IssuePage as Inbox } from '../../src/report/views/shapes.ts';
 import { useApi } from '../api.ts';
 import { Await, Card, Empty, Pager, Tabs, Title } from '../parts/basics.tsx';
 import { Badge, Consequence, words } from '../parts/status.tsx';
-import { here, href, pathOf, type Route } from '../route.ts';
+import { type AgentListProps, here, href, pathOf } from '../route.ts';
 
 const SIZE = 50;
 const OWNERS = { '': 'All', agent: 'What the agent did', prompt: 'In the instructions' };
@@ -57,7 +57,7 @@ function List({ agent, inbox, offset }: { agent: string; inbox: Inbox; offset: n
   );
 }
 
-export function InboxPage({ agent, query, offset }: { agent: string; query: Route['query']; offset: number }): VNode {
+export function InboxPage({ agent, query, offset }: AgentListProps): VNode {
   const { status = 'open', owner = '' } = query;
   const loaded = useApi<Inbox>(pathOf(['agents', agent, 'issues'], { status, owner, offset, limit: SIZE }));
   const agreement = loaded.data?.agreement;

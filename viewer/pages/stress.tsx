@@ -4,7 +4,7 @@ import { useApi } from '../api.ts';
 import { Empty, Tabs, Title } from '../parts/basics.tsx';
 import { ConfigurationField } from '../parts/configuration.tsx';
 import { JobForm, ReplayForm } from '../parts/job.tsx';
-import { here, href, pathOf, type Route } from '../route.ts';
+import { type AgentListProps, here, href, pathOf } from '../route.ts';
 import { RunList } from './runs.tsx';
 
 interface HeaderProps {
@@ -78,7 +78,7 @@ function Start({ agent, focus, configuration }: { agent: string; focus?: string;
   );
 }
 
-export function StressPage({ agent, query, offset }: { agent: string; query: Route['query']; offset: number }): VNode {
+export function StressPage({ agent, query, offset }: AgentListProps): VNode {
   const { focus, configuration, replay, run } = query;
   const empty = (
     <Empty title="No stress tests yet" commands={['duress stress']}>
