@@ -38,7 +38,7 @@ const templates: Templates = new Map();
 const { signal } = new AbortController();
 const options = { tree, projectDir: join(scratch, 'project'), hidden: [], unconfined: true, templates, signal };
 await (await timed('the first trial of a run', () => createWorkspace(options))).dispose();
-for (let round = 0; round < 5; round++) {
+for (let round = 0; round < 3; round++) {
   await timed('cp -a', () => execFileSync('cp', ['-a', 'tree', 'copy'], { cwd: scratch }));
   await timed('rm -r', () => execFileSync('rm', ['-r', 'copy'], { cwd: scratch }));
   const workspace = await timed('create', () => createWorkspace(options));

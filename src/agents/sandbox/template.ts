@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Tree } from '../../core/pack.ts';
-import { copy } from './protect.ts';
+import { copy, remove } from './protect.ts';
 
 /** A workspace that no agent ever has. Trials copy it, so that its files are written, hashed and committed once. */
 export interface Template {
@@ -29,6 +29,12 @@ export async function clone(from: string, names: string[], to: string): Promise<
   const flags = process.platform === 'darwin' ? ['-a', '-c'] : ['-a', '--reflink=auto'];
   const { failed } = await execa('/bin/cp', [...flags, '--', ...names, to], { cwd: from, reject: false });
   for (const name of failed ? names : []) await copy(join(from, name), join(to, name));
+}
+
+/** `rm` takes a third of the CPU that Node does. */
+export async function removeLarge(folder: string): Promise<void> {
+  await execa('/bin/rm', ['-rf', '--', folder], { reject: false });
+  await remove(folder);
 }
 
 export const filesOf = ({ dir }: Template): string[] => readdirSync(dir).filter((name) => name !== '.git');

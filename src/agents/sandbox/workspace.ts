@@ -18,7 +18,7 @@ import {
 } from './host.ts';
 import { runTree } from './process-tree.ts';
 import { copy, createProtection, remove } from './protect.ts';
-import { clone, filesOf, needsTemplate, type Template, type Templates } from './template.ts';
+import { clone, filesOf, needsTemplate, removeLarge, type Template, type Templates } from './template.ts';
 
 export { requireConfinement } from './confinement.ts';
 
@@ -98,7 +98,7 @@ async function build(options: WorkspaceOptions, from?: Template | 'template'): P
   const project = [...projectFolders(projectDir), ...options.hidden.map(realPath)];
   const root = newScratch('trial');
   // A large tree takes seconds to remove, which other trials must not wait for.
-  const dispose = (): Promise<void> => remove(root).finally(() => dropScratch(root));
+  const dispose = (): Promise<void> => (from ? removeLarge : remove)(root).finally(() => dropScratch(root));
   const [dir, home, temp] = [join(root, 'workspace'), join(root, 'home'), join(root, 'tmp')];
   const objects = typeof from === 'object' ? [join(from.dir, '.git'), from.baseline] : from ? [join(dir, '.git')] : [];
   const baseline = createBaseline(
