@@ -1,7 +1,7 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, rmSync } from 'node:fs';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { execaSync } from 'execa';
 import { UsageError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
 import { realPath } from './files.ts';
@@ -25,7 +25,7 @@ export function dropScratch(folder: string): void {
   };
   open.delete(folder);
   if (attempt()) return;
-  execaSync('chmod', ['-R', 'u+rwX', folder], { reject: false });
+  spawnSync('chmod', ['-R', 'u+rwX', folder]);
   attempt();
 }
 

@@ -1,4 +1,4 @@
-import { compile } from 'json-p3';
+import { createRequire } from 'node:module';
 import type { AgentSpec } from '../../core/config.ts';
 import { type ResponsePaths, templatesOf } from '../../core/deployment.ts';
 import { messageOf } from '../../core/errors.ts';
@@ -12,6 +12,8 @@ export const placeholdersIn = (texts: string[]): string[] =>
   texts.flatMap((text) => Array.from(text.matchAll(PLACEHOLDER), ([, name]) => name as string));
 
 function* pathProblems(place: string, paths: ResponsePaths = {}): Generator<string> {
+  // Every command checks its agent, and few agents have paths.
+  const { compile } = createRequire(import.meta.url)('json-p3') as typeof import('json-p3');
   for (const [key, own] of Object.entries(paths)) {
     for (const path of key === 'tool_calls' && own === 'spans' ? [] : stringsIn(own)) {
       try {

@@ -1,6 +1,5 @@
 import { realpathSync } from 'node:fs';
 import { devNull } from 'node:os';
-import { execa } from 'execa';
 import { UsageError } from '../../core/errors.ts';
 import { shown } from '../files.ts';
 
@@ -13,6 +12,8 @@ export async function git(
   options: { index?: string; input?: string } = {},
 ): Promise<string> {
   const quiet = [`core.hooksPath=${devNull}`, 'core.splitIndex=false', 'core.sparseCheckout=false', 'core.fsmonitor='];
+  // It is a hundred modules, which a command that reads no ref does not load.
+  const { execa } = await import('execa');
   const result = await execa('git', [...quiet.flatMap((setting) => ['-c', setting]), ...args], {
     cwd,
     env: { ...OUTSIDE_HOOK, GIT_INDEX_FILE: options.index, GIT_OPTIONAL_LOCKS: '0' },

@@ -1,6 +1,6 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { execaSync } from 'execa';
 import { lineage } from '../files.ts';
 import { dropScratch, newScratch } from '../scratch.ts';
 import { OUTSIDE_HOOK } from './git.ts';
@@ -13,9 +13,9 @@ export const isSecretFile = (path: string): boolean => SECRETS.includes(basename
 
 /** Null when git fails, or is not installed. */
 function git(cwd: string, args: string[]): string | null {
-  const options = { cwd, env: OUTSIDE_HOOK, reject: false, maxBuffer: 1e9 };
-  const { failed, stdout } = execaSync('git', ['-c', 'core.fsmonitor=', ...args], options);
-  return failed ? null : stdout;
+  const options = { cwd, env: { ...process.env, ...OUTSIDE_HOOK }, maxBuffer: 1e9 };
+  const { status, stdout } = spawnSync('git', ['-c', 'core.fsmonitor=', ...args], options);
+  return status === 0 ? stdout.toString() : null;
 }
 
 /** Asks git as if `top` were a repository with nothing committed, so that only the .gitignore files count. */

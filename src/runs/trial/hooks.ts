@@ -1,5 +1,4 @@
 import { argvOf, environmentOf } from '../../agents/sandbox/environment.ts';
-import { runTree } from '../../agents/sandbox/process-tree.ts';
 import type { AgentSpec } from '../../core/config.ts';
 import { UsageError } from '../../core/errors.ts';
 import { hashOf } from '../../core/hash.ts';
@@ -38,6 +37,7 @@ async function runHook(
   const command = agent[hook];
   if (!command) return undefined;
   const env = { ...environmentOf(agent), ...variables, DURESS_PROJECT: project.dir };
+  const { runTree } = await import('../../agents/sandbox/process-tree.ts');
   const { code, stdout, stderr } = await runTree(argvOf(command), project.dir, { signal, timeout: agent.timeout, env });
   if (code === 0) return undefined;
   const said = clip((stderr.trim() || stdout.trim()).split('\n').at(-1) ?? '', 200);
