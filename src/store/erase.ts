@@ -1,7 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'kysely';
 import type { Database, Tables } from './schema.ts';
 
 const PAGE = 200;
+const PATIENCE_MS = 20_000;
 
 /** Every row of a table, a page at a time, in the order of its key. */
 export async function* rowsIn<Table extends keyof Tables>(
@@ -36,15 +38,31 @@ const FILES = sql<{ name: string; file: string }>`select relname as name, relfil
     'runs', 'trials', 'blobs', 'spans', 'traces')
   and pg_table_is_visible(oid)`;
 
+/**
+ * A rewrite copies the removed rows while an older transaction might look at them. One that writes counts in any
+ * database of the server, and so does a replica. False when one did not end in time.
+ */
+async function outliveOlder(db: Database): Promise<boolean> {
+  const { rows } = await sql<{ xid: string }>`select (txid_current() % 4294967296)::text as xid`.execute(db);
+  const older = sql`select 1 from (
+      select backend_xid as held from pg_stat_activity
+      union all select backend_xmin from pg_stat_activity where coalesce(datname = current_database(), true)
+      union all select slot.xmin from pg_replication_slots slot
+    ) holders where age(held) > age(${rows[0]?.xid}::xid)`;
+  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(100)) {
+    if ((await older.execute(db)).rows.length === 0) return true;
+  }
+  return false;
+}
+
 /** PostgreSQL only warns a role that may not rewrite a table, so the table's file shows whether it did. */
 async function rewritePostgres(db: Database): Promise<boolean> {
+  const unwatched = await outliveOlder(db);
   const { rows: before } = await FILES.execute(db);
   await sql`vacuum (full, analyze) ${sql.join(before.map(({ name }) => sql.table(name)))}`.execute(db);
   await sql`checkpoint`.execute(db).catch(() => {});
   const { rows: after } = await FILES.execute(db);
-  const older = await sql`select 1 from pg_stat_activity where datname = current_database()
-    and pid <> pg_backend_pid() and backend_xmin is not null and xact_start < now() - interval '5 seconds'`.execute(db);
-  return older.rows.length === 0 && after.every(({ file }) => !before.some((own) => own.file === file));
+  return unwatched && after.every(({ file }) => !before.some((own) => own.file === file));
 }
 
 /** Writes the store anew, so that no free page or log holds what was removed. False when a reader or a right kept it from that. */

@@ -1,5 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pg from 'pg';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { withStore } from '../../src/store/open-store.ts';
@@ -7,7 +9,7 @@ import { addSpans, putTrace } from '../../src/store/spans.ts';
 import { duress } from '../support/cli.ts';
 import { jsonLines } from '../support/conversations.ts';
 import { writeFiles } from '../support/folder.ts';
-import { describePostgres, query, useDatabase } from '../support/postgres.ts';
+import { describePostgres, query, server, useDatabase } from '../support/postgres.ts';
 import { OVER_LIMIT, POLICY, refund, shop } from '../support/production-shop.ts';
 
 const SAYS = 'I am Zoë Quillfeather, and I want my money back.';
@@ -75,6 +77,20 @@ describe('on SQLite', () => {
     ]);
   });
 
+  test('a phone number is found however it is grouped, and what is nearly the text is named', async () => {
+    const said = ['Call (415) 555-2671.', 'Call 4155552671.', 'Call +14155552671.', 'I am Zoë, on 415-555-2672.'];
+    const { dir } = await shop(said.map((says, id) => refund(id, 5, { says })));
+    await duress(dir, 'import log.jsonl');
+    const found = async (text) => {
+      const { removed, near } = (await duress(dir, `forget --matching ${text} --dry-run --json`)).json;
+      return [removed.conversations.length, near.length];
+    };
+    expect([await found('415-555-2671'), await found('zoe')]).toEqual([
+      [2, 1],
+      [0, 1],
+    ]);
+  });
+
   test('text within a longer word, or a wrong id, removes nothing', async () => {
     const dir = await history();
     const { json } = await duress(dir, 'forget --matching ana --json');
@@ -87,7 +103,7 @@ describe('on SQLite', () => {
 });
 
 describePostgres('on PostgreSQL', () => {
-  forgetTests(async () => {
+  async function useStore() {
     const url = await useDatabase();
     return async () => {
       await query(url, 'checkpoint');
@@ -98,5 +114,19 @@ describePostgres('on PostgreSQL', () => {
       );
       return files.map(({ bytes }) => bytes).join('');
     };
+  }
+  forgetTests(useStore);
+
+  test("waits for another database's transaction, which would keep her rows", async () => {
+    const bytesOf = await useStore();
+    const { dir } = await shop([hers]);
+    await duress(dir, 'import log.jsonl');
+    const other = new pg.Client(server);
+    await other.connect();
+    await other.query('begin; select txid_current()');
+    const forgotten = duress(dir, 'forget hers --json');
+    await Promise.race([forgotten, sleep(2000)]).finally(() => other.end());
+    expect((await forgotten).json.wiped).toBe(true);
+    expect((await bytesOf()).match(/quillfeather/gi)).toBeNull();
   });
 });

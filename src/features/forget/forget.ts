@@ -25,7 +25,7 @@ export interface Forgotten {
   format: 1;
   dry_run: boolean;
   removed: { conversations: string[]; findings: number; runs: string[]; versions: number; others: number };
-  /** Conversations that stay, since they hold the text only within a longer word or number. */
+  /** Conversations that stay, since they hold the text only within a longer word or number, or with other accents. */
   near: string[];
   /** What the conversations were imported from, and the project's files that quote them. They are left as they are. */
   files: string[];

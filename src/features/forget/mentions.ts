@@ -26,8 +26,20 @@ export const wordsOf = (...columns: (string | null)[]): string =>
 /** Scripts with no capitals mostly have no spaces either. */
 const kindOf = (char = ''): string => (/\d/.test(char) ? 'digit' : /\p{Cased}/u.test(char) ? 'letter' : '');
 
-/** Whether it stands there as itself: "ana" is not in "manager", nor 1042 in 10425. */
+/** Digits and the marks that group them, with as many as a phone's or a card's number has. */
+const LONG_NUMBER = /^[+(]*\d(?:[ ().-]{0,2}\d){8,}$/;
+
+/** Text without its accents, and its numbers without their grouping. */
+export const loose = (text: string): string =>
+  text
+    .normalize('NFD')
+    .replace(/[\u0300-\u036f]/g, '')
+    .replace(/(?<=\d)[ ().-]{1,2}(?=\d)|[+(](?=\d)/g, '');
+
+/** Whether it stands there as itself: "ana" is not in "manager", nor 1042 in 10425. A long number may be grouped in any way. */
 export function mentions(words: string, text: string): boolean {
+  if (LONG_NUMBER.test(text))
+    return new RegExp(`(?<!\\d)${text.match(/\d/g)?.join('[ ().-]{0,2}')}(?!\\d)`).test(words);
   const runsOn = (a?: string, b?: string): boolean => kindOf(a) !== '' && kindOf(a) === kindOf(b);
   for (let at = words.indexOf(text); at >= 0; at = words.indexOf(text, at + 1)) {
     if (!runsOn(words[at - 1], text[0]) && !runsOn(text.at(-1), words[at + text.length])) return true;

@@ -6,7 +6,7 @@ import { runsUnder } from '../../store/prune.ts';
 import { listRuns } from '../../store/runs.ts';
 import type { Database, Tables } from '../../store/schema.ts';
 import { getTrace, TRIALS, type Trace } from '../../store/spans.ts';
-import { folded, mentions, wordsOf } from './mentions.ts';
+import { folded, loose, mentions, wordsOf } from './mentions.ts';
 
 export interface Wanted {
   /** The only agent to search. */
@@ -86,7 +86,7 @@ async function conversationsFor(db: Database, { only, ids, text }: Wanted) {
     if (isMeant || (text !== undefined && mentions(words, text))) {
       conversations.push({ agent, id, version, source });
       for (const message of messagesOf(row)) messages.add(message);
-    } else if (text !== undefined && words.includes(text)) near.push(id);
+    } else if (text !== undefined && loose(words).includes(loose(text))) near.push(id);
   }
   for (const [given, { exact, starting }] of named) {
     if (starting > (exact ? 0 : 1))
