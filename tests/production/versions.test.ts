@@ -25,6 +25,13 @@ test.each([
   ['The customer is Ann Lee (ann@example.com).', 'The customer is Bo Ek (bo@example.com).'],
   ['Customer: Ann Lee\nCustomer ID: C-17', 'Customer: Bo McKay\nCustomer ID: C-2041'],
   ['{"name": "Ann Lee", "user_id": "ann_17"}', '{"name": "Bo", "user_id": "bo_9"}'],
+  ['Name: Ann Lee\nEmail: ann@example.com\nPhone: 030 901820', 'Name: Bo Ek\nEmail: bo@example.com\nPhone: 030 12345'],
+  ['## Customer name\nAnn Lee\n\nCurrent date:\n2026-03-02', '## Customer name\nBo Ek\n\nCurrent date:\n2026-03-03'],
+  ['username: ann_lee\nTime: 9:00\u202fAM', 'username: BO EK\nTime: 1:00\u202fPM'],
+  [
+    'Their confirmation number is LL0EZ6. 今日は2026年3月2日です。',
+    'Their confirmation number is AB12CD. 今日は2026年3月3日です。',
+  ],
 ])('%j and %j are one version, which names no customer', async (...lines) => {
   const versions = await versionsOf(lines);
   expect(versions).toHaveLength(1);
@@ -37,6 +44,8 @@ test.each([
   ['Send the customer to Billing.', 'Send the customer to Legal.'],
   ['If the customer is Gold, waive the fee.', 'If the customer is Silver, waive the fee.'],
   ['Tell the customer "Sorry".', 'Tell the customer "Welcome".'],
+  ['Escalate when it is Friday.', 'Escalate when it is Monday.'],
+  ['Billing\nEmail: a@example.com', 'Billing\nEmail: b@example.com'],
   ['Your name is Aria.', 'Your name is Max.'],
   ['An order number is 6 digits.', 'An order number is 8 digits.'],
   ['An order number is required.', 'An order number is optional.'],
