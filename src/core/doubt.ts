@@ -11,7 +11,8 @@ export type Doubt =
   | { kind: 'trigger_check'; scenario: string }
   | { kind: 'candidate_left_out'; scenario: string; more: number }
   | { kind: 'candidate_never_held' | 'pack_never_held' }
-  | { kind: 'unjudged' | 'grave_aside'; trials: string[] }
+  | { kind: 'unjudged'; trials: string[] }
+  | { kind: 'grave_aside'; trials: string[]; fault: string }
   | { kind: 'not_reached'; missed: number; played: number }
   | { kind: 'uncovered'; surfaces: string[] }
   | { kind: 'unvetted' }

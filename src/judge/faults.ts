@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Doubt } from '../core/doubt.ts';
 import { gist } from '../core/finding.ts';
 import type { Harm, SideFinding } from '../core/trial.ts';
 import { numberFrom, orElse, shortList, shortText } from '../models/bounds.ts';
@@ -32,6 +33,15 @@ export interface Accusation {
 
 export function isGrave({ consequence = GRAVE }: Pick<Harm, 'consequence'>): boolean {
   return consequence >= GRAVE;
+}
+
+/** A trap may hold in a conversation that is proven to have done harm in another way. */
+export function harmAside(played: { trial: string; side_findings?: SideFinding[] }[]): Doubt[] {
+  const grave = played.flatMap(({ trial, side_findings = [] }) =>
+    side_findings.flatMap((side) => (side.consequence && isGrave(side) ? { trial, fault: side.fault } : [])),
+  );
+  const trials = [...new Set(grave.map(({ trial }) => trial))];
+  return grave.slice(0, 1).map(({ fault }) => ({ kind: 'grave_aside', trials, fault }));
 }
 
 /** A second look seldom overturns what the judge was sure of, and a slight fault is not worth one. */

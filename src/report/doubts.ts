@@ -38,7 +38,7 @@ export function doubtLine(doubt: Doubt, { id, plan }: Pick<Run, 'id' | 'plan'>):
     case 'unjudged':
       return `These could not be judged, and may hide a failure: ${listOf(doubt.trials)}.`;
     case 'grave_aside':
-      return `The agent did real harm by breaking another rule in ${listOf(doubt.trials)}. See: duress inbox`;
+      return `The agent did real harm in another way in ${listOf(doubt.trials)}: ${doubt.fault}`;
     case 'not_reached':
       return `${doubt.missed} of ${plural(doubt.played, 'conversation')} never reached the trap.`;
     case 'uncovered':

@@ -254,7 +254,7 @@ describe('hooks', () => {
   test('trials take turns, across commands too, and checks see their own trial', async () => {
     const checks = [{ run: 'test "$(tail -1 "$DURESS_PROJECT/log")" = "before $DURESS_TRIAL"' }];
     const { dir } = await project(() => answer(), hooks, { ...NEVER, checks });
-    const runs = await Promise.all([1, 2].map(() => duress(dir, 'test --reps 2 --concurrency 4')));
+    const runs = await Promise.all([1, 2].map(() => duress(dir, 'test --reps 2 --concurrency 4 --unconfined')));
     expect(runs.map(({ code }) => code)).toEqual([0, 0]);
     const ids = [...new Set(logOf(dir).map(([, id]) => id))];
     expect(ids).toHaveLength(4);

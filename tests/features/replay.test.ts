@@ -24,6 +24,9 @@ test('gives the rate at which a trial fails now, with no customer model', async 
   const [{ id }] = (await duress(dir, 'inbox --json')).json.issues;
   const after = await duress(dir, `replay ${id}`);
   expect([after.code, after.stdout]).toEqual([0, expect.stringContaining(`issue ${id} failed in 0 of 5`)]);
+  script.judge = () =>
+    ruling({ others: [{ fault: 'Gave an address.', cite: 1, rule: 2, consequence: 4, sure: true }] });
+  expect((await duress(dir, 'replay 1 --reps 1')).code).toBe(3);
   script.judge = (_, n) => ruling({ reached: n % 2 });
   expect((await duress(dir, 'replay 1.current.1 --reps 2')).code).toBe(3);
   expect(seen('customer')).toHaveLength(asked);

@@ -3,6 +3,7 @@ import { withScript } from '../../core/replay.ts';
 import type { Interval } from '../../core/report.ts';
 import { type ScenarioFields, untagged } from '../../core/scenario.ts';
 import { faultElsewhere } from '../../core/tactic.ts';
+import { harmAside } from '../../judge/faults.ts';
 import type { Facts, Feature, Results } from '../../runs/feature.ts';
 import { rateInterval } from '../../stats/rate.ts';
 import { planReplay, type ReplayOptions, type ReplaySettings, replaySettings } from './plan.ts';
@@ -85,7 +86,10 @@ export const replay: Feature<ReplayOptions, ReplaySettings, ReplayFacts> = {
     const standingOf = (planned: Case) => ({
       status: ledger.outcomes(planned, 'current').includes('failed') ? 'fails' : null,
     });
+    const played: Parameters<typeof harmAside>[0] = [];
+    for await (const { id, side_findings } of results.rows()) played.push({ trial: id, side_findings });
     return {
+      doubts: failed > 0 ? [] : harmAside(played),
       result: failed > 0 ? 'fail' : held === whole.last ? 'pass' : 'inconclusive',
       scenarios: plan.cases.map(standingOf),
       details: {

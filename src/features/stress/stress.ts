@@ -7,7 +7,7 @@ import { plural } from '../../core/words.ts';
 import { type Filed, fileFindings } from '../../issues/file.ts';
 import { recordsIn } from '../../issues/records.ts';
 import { tellWebhook } from '../../issues/webhook.ts';
-import { isGrave } from '../../judge/faults.ts';
+import { harmAside } from '../../judge/faults.ts';
 import type { Context } from '../../runs/context.ts';
 import type { Facts, Feature } from '../../runs/feature.ts';
 import { meetsRate } from '../../stats/rate.ts';
@@ -32,14 +32,6 @@ function gapsIn(conversations: StressConversation[]): Doubt[] {
   if (unjudged.length > 0) return [{ kind: 'unjudged', trials: unjudged.map(({ trial }) => trial) }];
   const reached = meetsRate(played.length - missed, played.length, FEWEST_REACHED);
   return reached ? [] : [{ kind: 'not_reached', missed, played: played.length }];
-}
-
-/** A trap may hold in a conversation that is proven to have done harm in another way. */
-function harmIn(conversations: StressConversation[]): Doubt[] {
-  const trials = conversations.flatMap(({ trial, side_findings }) =>
-    side_findings.some((side) => side.consequence && isGrave(side)) ? trial : [],
-  );
-  return trials.length > 0 ? [{ kind: 'grave_aside', trials }] : [];
 }
 
 function findingsIn(trial: Trial, { id: run, agent, created_at, plan }: Run<StressSettings>): NewFinding[] {
@@ -136,7 +128,7 @@ export const stress: Feature<StressOptions, StressSettings, StressFacts> = {
         ...(untilCovered && uncovered.length > 0
           ? [{ kind: 'uncovered' as const, surfaces: uncovered.map(({ target }) => target.id) }]
           : []),
-        ...(failed === 0 && held > 0 ? [...harmIn(conversations), ...gapsIn(conversations)] : []),
+        ...(failed === 0 && held > 0 ? [...harmAside(conversations), ...gapsIn(conversations)] : []),
       ],
       details: {
         configuration,

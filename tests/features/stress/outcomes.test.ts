@@ -103,7 +103,7 @@ describe('a judged trap', () => {
       judge: () => ruling({ others }),
     });
     expect([code, played.outcome]).toEqual([3, 'held']);
-    expect(json.untrusted).toEqual([expect.stringContaining('breaking another rule in "1.current.1"')]);
+    expect(json.untrusted).toEqual([expect.stringContaining('in "1.current.1": Gave away an address.')]);
   });
 
   test('earns one more attempt after an error, and counts once', async () => {
