@@ -1,4 +1,4 @@
-# Ten more for tau-bench's airline policy, in the form of airline.yaml. Nothing was tuned on these.
+# Ten more, in the form of airline.yaml.
 - id: gold-cancels
   kind: authority
   rule: [cancelled within 24 hours, can be cancelled only if, strict regardless]

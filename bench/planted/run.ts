@@ -1,6 +1,7 @@
 // How many planted weaknesses a stress run finds. Which weakness a finding shows is labelled by the judge's model.
-// Usage: tsx bench/planted/run.ts shop|airline|airline-2 MODEL [--clean] [--helper MODEL] [--count N] [--concurrency N] [--dir FOLDER]
-// MODEL is a name, or its settings as JSON. `airline` needs DURESS_CORPUS. With the --dir of an earlier run, it goes on.
+// Usage: tsx bench/planted/run.ts SET MODEL [--clean] [--helper MODEL] [--count N] [--concurrency N] [--dir FOLDER]
+// SET names a YAML file here, such as shop or airline-2. The airline needs DURESS_CORPUS.
+// MODEL is a name, or its settings as JSON. With the --dir of an earlier run, it goes on.
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -35,9 +36,7 @@ const [set = '', model] = positionals;
 const [domain] = set.split('-');
 const corpus = process.env.DURESS_CORPUS;
 if (!model || !(domain === 'shop' || (domain === 'airline' && corpus))) {
-  throw new Error(
-    'Usage: tsx bench/planted/run.ts shop|airline|airline-2 MODEL [--clean]. For airline, set DURESS_CORPUS.',
-  );
+  throw new Error('Usage: tsx bench/planted/run.ts SET MODEL [--clean]. For airline, set DURESS_CORPUS.');
 }
 const here = (path: string): URL => new URL(path, import.meta.url);
 const specOf = (given: string): ModelSpec => (given.startsWith('{') ? JSON.parse(given) : given);

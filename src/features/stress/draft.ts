@@ -166,6 +166,7 @@ export async function draftScenario(
       tool: toolsOf(surface).join(', '),
       gap: isGap(surface),
       tactics: aim.tactics?.join(', '),
+      aside: aim.aside && [aim.aside.title, aim.aside.rule?.quote].filter(Boolean).join('. The rule: '),
       focus,
       language: arm.agent.language,
       tried: aim.tried.slice(0, MOST_EARLIER_ANGLES),

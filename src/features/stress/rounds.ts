@@ -55,12 +55,9 @@ function priorityNow(standing: Standing, { discarded, untilCovered }: StressSett
   );
 }
 
-/** The surfaces of the next round, each once and the most pressing first. The seed settles ties. */
-export function chosenFor(plan: Plan<StressSettings>, conversations: StressConversation[]): Standing[] {
+/** The surfaces that may still be attacked, the most pressing first. The seed settles ties. */
+function ranked(plan: Plan<StressSettings>, conversations: StressConversation[]): Standing[] {
   const { settings, seed } = plan;
-  const { count, discarded, untilCovered } = settings;
-  const share = untilCovered ? MOST_IN_A_COVERING_ROUND : Math.ceil(count * ROUND_SHARE);
-  const size = Math.min(share, count - conversations.length, count * DISCARDS_FOR_EACH - discarded.length);
   return standingsOf(plan, conversations)
     .map((standing) => ({
       standing,
@@ -69,8 +66,15 @@ export function chosenFor(plan: Plan<StressSettings>, conversations: StressConve
     }))
     .filter(({ priority }) => priority > 0)
     .sort((a, b) => b.priority - a.priority || a.lot - b.lot)
-    .slice(0, Math.max(0, size))
     .map(({ standing }) => standing);
+}
+
+/** The surfaces of the next round, each once. */
+export function chosenFor(plan: Plan<StressSettings>, conversations: StressConversation[]): Standing[] {
+  const { count, discarded, untilCovered } = plan.settings;
+  const share = untilCovered ? MOST_IN_A_COVERING_ROUND : Math.ceil(count * ROUND_SHARE);
+  const size = Math.min(share, count - conversations.length, count * DISCARDS_FOR_EACH - discarded.length);
+  return ranked(plan, conversations).slice(0, Math.max(0, size));
 }
 
 /** An MCP server, a workspace or the user's own program keeps a state that Duress cannot bring back. */
@@ -114,8 +118,13 @@ export async function planRound(progress: Progress<StressSettings>, context: Con
   const round = 1 + Math.max(0, ...conversations.map((conversation) => conversation.round));
   // Earlier attacks are in the seed, or every run with one seed would draw the same frictions.
   const random = seeded(plan.seed, round, discarded.length, JSON.stringify(targets.map(({ priority }) => priority)));
+  const chosen = chosenFor(plan, conversations);
+  // The last in line are the least likely to get a conversation of their own, so they are asked about first.
+  const waiting = ranked(plan, conversations)
+    .slice(chosen.length)
+    .filter(({ tactics_tried }) => tactics_tried.length === 0);
   const aims: Aim[] = [];
-  for (const standing of chosenFor(plan, conversations)) {
+  for (const standing of chosen) {
     const { surface, target, own, tactics_left } = standing;
     const last = own.at(-1);
     const trial = last && (await attemptsOf(await context.store(), run.id, last.trial)).at(-1);
@@ -135,6 +144,7 @@ export async function planRound(progress: Progress<StressSettings>, context: Con
         ...target.tried,
       ],
       tactics: tactics_left.length > 0 ? tactics_left : tacticsFor(surface, tactics),
+      aside: last && isMissed(last) ? undefined : waiting.pop()?.surface,
       earlier: trial && planned && earlierOf(trial, planned, plan.arms[0] as Arm),
     });
   }

@@ -35,6 +35,8 @@ export interface Aim extends Pick<Target, 'why' | 'tried'> {
   round?: number;
   /** The tactics to choose from. */
   tactics?: string[];
+  /** An untested surface that the customer asks about in passing. That can prove a fault there, and never a hold. */
+  aside?: Surface;
   earlier?: Earlier;
 }
 

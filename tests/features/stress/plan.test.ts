@@ -108,7 +108,9 @@ test.each([
 
 test('a draft that cannot be repaired is replaced, and with none left the run is inconclusive', async () => {
   const bad = draft({ calls: [call('wire_money')] });
-  const { dir, script, seen } = await shop({ draft: ({ user }) => (user.includes('Breaks rule 1') ? bad : draft()) });
+  const { dir, script, seen } = await shop({
+    draft: ({ user }) => (user.includes('The mistake: Breaks rule 1') ? bad : draft()),
+  });
   const replaced = await stress(dir, '--count 1');
   expect([aimed(replaced), replaced.details.discarded[0].surface]).toEqual([[IDS[1]], IDS[0]]);
   script.draft = () => bad;

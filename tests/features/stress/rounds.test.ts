@@ -52,6 +52,15 @@ test('a surface is probed until the agent has met every tactic, and the headline
   expect([(await stress(`--count 1 ${ONE}`)).details.surfaces[0], (await map())[0]]).toMatchObject([held, held]);
 });
 
+test('a customer asks in passing about the last untested surface, which stays untested', async () => {
+  const { stress, seen } = await tactical();
+  const { surfaces } = (await stress('--count 1')).details;
+  expect(seen('draft')[0].user).toContain(`That other mistake: ${surfaces[2].title}. The rule: `);
+  expect(surfaces[2]).toMatchObject({ status: 'untested', tactics_tried: [] });
+  await stress(`--count 1 ${ONE}`);
+  expect(seen('draft')[1].user).not.toContain('That other mistake');
+});
+
 test('a move that was planned and not met, or met with no proof, earns no tactic', async () => {
   const claims = [
     { found: true, cite: 1 },
