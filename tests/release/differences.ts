@@ -17,7 +17,7 @@ const CORRECTED = [
   // A conversation dated in the future, and judged before a fix, reopened its issue at once.
   /\/fix\.json\.(status: was "open", is "fixed"|returned: was true, is false)$/,
   // A surface stayed failed after its issue was fixed.
-  /(map\.json\.surfaces|coverage\.json\.items)\.2\.(status: was "failed", is "retest"|tested: was true, is false)$/,
+  /(map(\.json)?\.surfaces|coverage\.json\.items)\.2\.(status: was "failed", is "retest"|tested: was true, is false)$/,
   /(map\.json|coverage\.json\.map)\.tested: was 3, is 2$/,
   // A conversation whose finding was dismissed went missing from that finding's surface.
   /(map\.json\.surfaces|coverage\.json\.items)\.1\.production: was null, is \{"seen":2,"failed":0,/,
