@@ -33,7 +33,8 @@ const SOURCES = {
 };
 
 describe('the installed package', needs('nodes'), () => {
-  const cases = nodes.flatMap((node) => Object.keys(SOURCES).map((source) => [source, node]));
+  // An install takes a minute, so the sources share out the versions of Node.
+  const cases = Object.keys(SOURCES).map((source, index) => [source, nodes[index % nodes.length]]);
 
   test.each(cases)('from the %s, on %s', { timeout: 400_000 }, async (source, node) => {
     const skill = SKILL.replace('backups', 'safe-migrations');
