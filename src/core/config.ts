@@ -6,7 +6,7 @@ import type { Pack } from './pack.ts';
 import { choice, count, positive, strict, text } from './schema.ts';
 import { toolResultsSchema } from './tool-results.ts';
 
-export const CLI_TYPES = ['claude-code', 'codex', 'gemini-cli'] as const;
+const CLI_TYPES = ['claude-code', 'codex', 'gemini-cli'] as const;
 export type CliType = (typeof CLI_TYPES)[number];
 export const AGENT_TYPES = ['model', ...CLI_TYPES, 'acp', 'http', 'command'] as const;
 

@@ -138,7 +138,7 @@ export function gist(text: string): string {
 }
 
 /** The `act` of a fault that this step proves. */
-export function actOf(step: Step | undefined): string {
+function actOf(step: Step | undefined): string {
   return step?.type === 'call' ? step.tool : 'words';
 }
 

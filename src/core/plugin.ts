@@ -44,7 +44,7 @@ export function eventsIn(document: Fields): Fields {
   return isRecord(hooks.hooks) ? hooks.hooks : hooks;
 }
 
-export function hooksIn(plugin: Files, file: string): Hook[] {
+function hooksIn(plugin: Files, file: string): Hook[] {
   return Object.entries(eventsIn(jsonAt(plugin, file))).flatMap(([event, groups]) =>
     recordsOf(groups).flatMap(({ matcher, hooks }, group) =>
       recordsOf(hooks).map(({ command, prompt, url }, index): Hook => {

@@ -137,7 +137,7 @@ export function trapFindings(issues: Issue[]): OfTrap<Triaged | undefined> {
 }
 
 /** Tells whether the failure of a stress test's trap is a fault that has been dismissed or overruled. */
-export function dismissedTraps(issues: Issue[]): OfTrap<boolean> {
+function dismissedTraps(issues: Issue[]): OfTrap<boolean> {
   const findingOf = trapFindings(issues);
   return (...place) => isSetAside(findingOf(...place)?.status);
 }

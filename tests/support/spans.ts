@@ -1,7 +1,7 @@
 import { hashOf } from '../../src/core/hash.ts';
 
-export const traceId = (name) => hashOf(name);
-export const spanId = (name) => hashOf(name).slice(0, 16);
+const traceId = (name) => hashOf(name);
+const spanId = (name) => hashOf(name).slice(0, 16);
 
 export const user = (content) => ({ role: 'user', content });
 export const agent = (content) => ({ role: 'assistant', content });

@@ -17,7 +17,7 @@ export interface Found {
 }
 
 /** Its keys and types, and the words that tell its entries apart. */
-export function shapeOf(value: unknown, depth = 0, key = ''): string {
+function shapeOf(value: unknown, depth = 0, key = ''): string {
   if (typeof value === 'string' && /^(?:type|kind|role|event)$/.test(key)) return JSON.stringify(clip(value, 30));
   if (typeof value !== 'object' || value === null) return value === null ? 'null' : typeof value;
   if (depth > 4) return '…';

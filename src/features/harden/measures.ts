@@ -12,7 +12,7 @@ import type { Group, Ruling } from './verdict.ts';
 export type Purposed = Written & Pick<Case, 'first' | 'last' | 'fixed' | 'arms'> & { purpose: Purpose };
 
 /** Ruling out a drop of 0.1 takes five times the trials. */
-export const LEAN_MARGIN = 0.3;
+const LEAN_MARGIN = 0.3;
 /** About what measuring an edit takes in a lean run, as bench/harden.ts finds. */
 export const LEAN_TRIALS = 65;
 /** The most scenarios of each kind that a lean run plays. */

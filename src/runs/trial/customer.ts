@@ -49,7 +49,7 @@ const FEWEST_SECRET_WORDS = 6;
 const MOST_MESSAGES_A_MOVE = 4;
 
 /** What the customer has heard: words alone, and no tool traffic. */
-export function dialogueOf({ steps }: Transcript): string[] {
+function dialogueOf({ steps }: Transcript): string[] {
   return steps.flatMap((step) => {
     if ((step.type !== 'user' && step.type !== 'agent') || step.subagent || step.delivery) return [];
     return `${step.type === 'user' ? 'YOU' : 'AGENT'}: ${JSON.stringify(step.text)}`;
