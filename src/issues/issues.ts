@@ -4,7 +4,6 @@ import {
   type Finding,
   type FindingStatus,
   gist,
-  isSetAside,
   type Owner,
   type Proof,
   plainlySame,
@@ -134,12 +133,6 @@ export function trapFindings(issues: Issue[]): OfTrap<Triaged | undefined> {
     }),
   );
   return (run, trial, failure) => places.get(`${run} ${trial} ${gist(failure)}`);
-}
-
-/** Tells whether the failure of a stress test's trap is a fault that has been dismissed or overruled. */
-function dismissedTraps(issues: Issue[]): OfTrap<boolean> {
-  const findingOf = trapFindings(issues);
-  return (...place) => isSetAside(findingOf(...place)?.status);
 }
 
 /** Whether the agent surely did it after that time. A conversation came before its judging, whatever its clock said. */
