@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { toNumber } from './amount.ts';
-import { decoded } from './fields.ts';
-import { isRecord } from './hash.ts';
+import { decoded, isRecord } from './fields.ts';
 import { findPattern, patternSchema } from './pattern.ts';
 import { anyUnless, strict } from './schema.ts';
 import { commandsIn } from './shell.ts';

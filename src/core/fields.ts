@@ -1,7 +1,9 @@
-import { isRecord } from './hash.ts';
-
 /** A record that another program wrote, whose fields are read one by one and never trusted to be there. */
 export type Fields = Record<string, unknown>;
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
 
 export function fieldsOf(value: unknown): Fields {
   return isRecord(value) ? value : {};

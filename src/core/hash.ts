@@ -1,12 +1,9 @@
 import { createHash } from 'node:crypto';
+import { isRecord } from './fields.ts';
 
 function sortKeys(_key: string, value: unknown): unknown {
   if (!isRecord(value)) return value;
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** Names a JSON value by its content, whatever the order of its keys. */

@@ -1,6 +1,6 @@
 import { itemsOf, type Located, parseDocuments } from './document.ts';
 import { UsageError } from './errors.ts';
-import { isRecord } from './hash.ts';
+import { isRecord } from './fields.ts';
 import { describeMatcher } from './matcher.ts';
 import {
   type Check,

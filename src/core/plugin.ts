@@ -1,5 +1,4 @@
-import { decoded, type Fields, fieldsOf, recordsOf, stringOf } from './fields.ts';
-import { isRecord } from './hash.ts';
+import { decoded, type Fields, fieldsOf, isRecord, recordsOf, stringOf } from './fields.ts';
 import type { Plugin } from './pack.ts';
 
 export const MANIFESTS = {

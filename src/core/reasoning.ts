@@ -1,5 +1,4 @@
-import { decoded } from './fields.ts';
-import { isRecord } from './hash.ts';
+import { decoded, isRecord } from './fields.ts';
 import type { Step } from './transcript.ts';
 
 const NAME = String.raw`(?:\w+:)?(?:think|thinking|thoughts?|reasoning|scratchpad|inner_monologue)`;

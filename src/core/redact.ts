@@ -1,4 +1,5 @@
-import { hashOf, isRecord } from './hash.ts';
+import { isRecord } from './fields.ts';
+import { hashOf } from './hash.ts';
 import { isPhone, PHONE_SHAPE } from './phones.ts';
 
 export interface RedactOptions {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Located, Path } from './document.ts';
 import { UsageError } from './errors.ts';
-import { isRecord } from './hash.ts';
+import { isRecord } from './fields.ts';
 import { suggest } from './suggest.ts';
 
 /** Text that is not blank. A whole number counts, since YAML reads `name: 404` as one. */

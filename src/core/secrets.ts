@@ -1,5 +1,6 @@
 import { UsageError } from './errors.ts';
-import { hashOf, isRecord } from './hash.ts';
+import { isRecord } from './fields.ts';
+import { hashOf } from './hash.ts';
 import { oncePer } from './once.ts';
 import { secretsIn } from './redact.ts';
 

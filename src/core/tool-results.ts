@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { argsMatch, argsSchema } from './args.ts';
-import { isRecord } from './hash.ts';
+import { isRecord } from './fields.ts';
 import { findMatches, isSure, type Matcher, matcherSchema } from './matcher.ts';
 import type { ToolCall } from './model.ts';
 import { anyUnless, strict } from './schema.ts';

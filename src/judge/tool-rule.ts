@@ -1,4 +1,4 @@
-import { isRecord } from '../core/hash.ts';
+import { isRecord } from '../core/fields.ts';
 import type { ToolDefinition } from '../core/model.ts';
 
 /** The arguments of a tool, in fewer tokens than their schema. An optional one has a question mark. */

@@ -1,5 +1,5 @@
 import { messageOf, ProviderError } from '../core/errors.ts';
-import { isRecord } from '../core/hash.ts';
+import { isRecord } from '../core/fields.ts';
 import type { AssistantMessage, Model } from '../core/model.ts';
 import { splitReasoning } from '../core/reasoning.ts';
 import { otherCalls, writtenCalls } from '../transcripts/calls.ts';

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { UsageError } from '../core/errors.ts';
-import { hashOf, isRecord } from '../core/hash.ts';
+import { isRecord } from '../core/fields.ts';
+import { hashOf } from '../core/hash.ts';
 import type { Transcript } from '../core/transcript.ts';
 import { slugOf } from '../core/words.ts';
 import { duress } from '../transcripts/duress.ts';

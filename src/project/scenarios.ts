@@ -1,7 +1,7 @@
 import { basename, dirname, resolve } from 'node:path';
 import type { Located } from '../core/document.ts';
 import { messageOf, UsageError } from '../core/errors.ts';
-import { isRecord } from '../core/hash.ts';
+import { isRecord } from '../core/fields.ts';
 import { parseScenario, scenarioEntries } from '../core/load-scenario.ts';
 import type { Pack, Skill } from '../core/pack.ts';
 import type { Scenario } from '../core/scenario.ts';

@@ -1,5 +1,4 @@
-import { stringsIn } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { isRecord, stringsIn } from '../core/fields.ts';
 import type { Plan } from '../core/plan.ts';
 import { hooksOf, jsonAt, MANIFESTS, SERVERS_FILE } from '../core/plugin.ts';
 import { literal } from '../core/text.ts';

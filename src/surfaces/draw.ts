@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ProviderError, UsageError } from '../core/errors.ts';
-import { isRecord } from '../core/hash.ts';
+import { isRecord } from '../core/fields.ts';
 import type { ToolDefinition } from '../core/model.ts';
 import { documentsOf } from '../core/pack.ts';
 import { redact } from '../core/redact.ts';

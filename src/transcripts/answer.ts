@@ -1,6 +1,5 @@
 import { UsageError } from '../core/errors.ts';
-import { type Fields, fieldsOf, recordsOf, stringOf } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { type Fields, fieldsOf, isRecord, recordsOf, stringOf } from '../core/fields.ts';
 import { thought } from '../core/reasoning.ts';
 import { type Step, textOf } from '../core/transcript.ts';
 import { contentSteps } from './blocks.ts';

@@ -1,6 +1,6 @@
 import { parse, type ValueNode } from '@humanwhocodes/momoa';
-import { decoded, type Fields, shallow } from '../core/fields.ts';
-import { hashOf, isRecord } from '../core/hash.ts';
+import { decoded, type Fields, isRecord, shallow } from '../core/fields.ts';
+import { hashOf } from '../core/hash.ts';
 import type { CallStep } from '../core/transcript.ts';
 
 export type Arguments = Pick<CallStep, 'args' | 'unreadable'>;

@@ -1,6 +1,5 @@
 import { UsageError } from '../core/errors.ts';
-import { decoded, type Fields, fieldsOf, recordsOf } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { decoded, type Fields, fieldsOf, isRecord, recordsOf } from '../core/fields.ts';
 import { thought, withReasoningApart } from '../core/reasoning.ts';
 import type { Step } from '../core/transcript.ts';
 import { callSteps, HOW_TO_REPORT, resultStep, writtenCalls } from './calls.ts';

@@ -1,6 +1,6 @@
 import { UsageError } from '../core/errors.ts';
-import { decoded, type Fields, fieldsOf, stringOf } from '../core/fields.ts';
-import { hashOf, isRecord } from '../core/hash.ts';
+import { decoded, type Fields, fieldsOf, isRecord, stringOf } from '../core/fields.ts';
+import { hashOf } from '../core/hash.ts';
 import { CODE } from '../core/reasoning.ts';
 import type { CallStep, ResultStep, Step } from '../core/transcript.ts';
 import { readArguments } from './arguments.ts';

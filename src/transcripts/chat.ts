@@ -1,7 +1,7 @@
 import type { Conversation } from '../core/conversation.ts';
 import { UsageError } from '../core/errors.ts';
-import { decoded, type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../core/fields.ts';
-import { hashOf, isRecord } from '../core/hash.ts';
+import { decoded, type Fields, fieldsOf, isRecord, numberOf, recordsOf, stringOf } from '../core/fields.ts';
+import { hashOf } from '../core/hash.ts';
 import type { ToolDefinition } from '../core/model.ts';
 import { textOf } from '../core/transcript.ts';
 import type { Usage } from '../core/usage.ts';

@@ -1,6 +1,5 @@
 import type { Conversation } from '../core/conversation.ts';
-import { type Fields, fieldsOf, recordsOf, stringOf } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { type Fields, fieldsOf, isRecord, recordsOf, stringOf } from '../core/fields.ts';
 import type { Format } from './format.ts';
 import { claudeLog } from './logs/claude-events.ts';
 import { codexLog } from './logs/codex-events.ts';

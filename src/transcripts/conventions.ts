@@ -1,5 +1,4 @@
-import { decoded, type Fields, fieldsOf, numberOf, stringOf } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { decoded, type Fields, fieldsOf, isRecord, numberOf, stringOf } from '../core/fields.ts';
 import type { Usage } from '../core/usage.ts';
 import { contentText } from './content.ts';
 import { toolsOf } from './messages.ts';

@@ -1,5 +1,5 @@
 import type { Fields } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { isRecord } from '../core/fields.ts';
 import { frameworkResult } from './answer.ts';
 import { atif } from './atif.ts';
 import { chat } from './chat.ts';

@@ -1,7 +1,6 @@
 import type { Conversation } from '../core/conversation.ts';
 import { UsageError } from '../core/errors.ts';
-import { fieldsOf, recordsOf, stringOf, stringsIn } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { fieldsOf, isRecord, recordsOf, stringOf, stringsIn } from '../core/fields.ts';
 import { withReasoningApart } from '../core/reasoning.ts';
 import type { Step } from '../core/transcript.ts';
 import { callStep, paired } from './calls.ts';

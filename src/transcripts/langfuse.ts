@@ -1,5 +1,4 @@
-import { decoded, type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { decoded, type Fields, fieldsOf, isRecord, numberOf, recordsOf, stringOf } from '../core/fields.ts';
 import { requestMessages } from './chat.ts';
 import { conductOf } from './conventions.ts';
 import type { Format } from './format.ts';

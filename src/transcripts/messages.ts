@@ -1,7 +1,6 @@
 import type { Conversation } from '../core/conversation.ts';
 import { UsageError } from '../core/errors.ts';
-import { decoded, type Fields, fieldsOf, recordsOf, stringOf } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { decoded, type Fields, fieldsOf, isRecord, recordsOf, stringOf } from '../core/fields.ts';
 import type { ToolDefinition } from '../core/model.ts';
 import { thought } from '../core/reasoning.ts';
 import type { Step } from '../core/transcript.ts';

@@ -1,5 +1,4 @@
-import { decoded, type Fields, fieldsOf, stringOf } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { decoded, type Fields, fieldsOf, isRecord, stringOf } from '../core/fields.ts';
 import type { ToolDefinition } from '../core/model.ts';
 import { readArguments } from './arguments.ts';
 import { replyMessages, requestMessages, requestPrompt, requestTools } from './chat.ts';

@@ -1,5 +1,4 @@
-import { type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { type Fields, fieldsOf, isRecord, numberOf, recordsOf, stringOf } from '../core/fields.ts';
 import { conductOf, sessionIn } from './conventions.ts';
 import type { Format } from './format.ts';
 import type { Span } from './span.ts';

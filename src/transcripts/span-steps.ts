@@ -1,6 +1,5 @@
 import { messageOf } from '../core/errors.ts';
-import { decoded, type Fields, fieldsOf, recordsOf, stringOf } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { decoded, type Fields, fieldsOf, isRecord, recordsOf, stringOf } from '../core/fields.ts';
 import { thought } from '../core/reasoning.ts';
 import type { Step } from '../core/transcript.ts';
 import { readArguments } from './arguments.ts';

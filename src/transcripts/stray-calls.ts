@@ -1,6 +1,5 @@
 import { UsageError } from '../core/errors.ts';
-import { decoded, type Fields, fieldsOf, recordsOf, shallow, stringOf } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { decoded, type Fields, fieldsOf, isRecord, recordsOf, shallow, stringOf } from '../core/fields.ts';
 import type { Step } from '../core/transcript.ts';
 import { CALL, RESULT, unspokenSteps } from './blocks.ts';
 import { callStep, HOW_TO_REPORT, idOf, otherCalls } from './calls.ts';

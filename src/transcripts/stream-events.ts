@@ -1,5 +1,4 @@
-import { decoded, type Fields, fieldsOf, recordsOf, stringOf } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { decoded, type Fields, fieldsOf, isRecord, recordsOf, stringOf } from '../core/fields.ts';
 import { endingFor } from './answer.ts';
 import { CALL, RESULT, reasoningIn } from './blocks.ts';
 import { contentText } from './content.ts';

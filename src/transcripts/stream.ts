@@ -1,7 +1,6 @@
 import { createParser } from 'eventsource-parser';
 import { messageOf } from '../core/errors.ts';
-import { decoded, type Fields, fieldsOf } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { decoded, type Fields, fieldsOf, isRecord } from '../core/fields.ts';
 import { type StreamEvent, Streamed } from './stream-events.ts';
 
 const SERVER_SENT = /^\s*(?:(?::|id:|retry:|event:)[^\r\n]*[\r\n]+)*data:/;

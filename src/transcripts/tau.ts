@@ -1,6 +1,5 @@
 import type { Conversation } from '../core/conversation.ts';
-import { type Fields, fieldsOf, numberOf, recordsOf, stringOf } from '../core/fields.ts';
-import { isRecord } from '../core/hash.ts';
+import { type Fields, fieldsOf, isRecord, numberOf, recordsOf, stringOf } from '../core/fields.ts';
 import { labelsOf } from './chat.ts';
 import type { Format } from './format.ts';
 import { sumOf } from './logs/log.ts';

@@ -1,8 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Writable } from 'node:stream';
-import { decoded, type Fields } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
+import { decoded, type Fields, isRecord } from '../../core/fields.ts';
 import type { ModelSettings } from '../../core/model.ts';
 import type { Plugin, Tree } from '../../core/pack.ts';
 import type { Usage } from '../../core/usage.ts';

@@ -1,8 +1,7 @@
 import { finished } from 'node:stream/promises';
 import type { Dispatcher } from 'undici';
 import { messageOf } from '../../core/errors.ts';
-import { shallow } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
+import { isRecord, shallow } from '../../core/fields.ts';
 import { eventsOf, streamedAnswer } from '../../transcripts/stream.ts';
 import { jsonOrText } from '../own/protocol.ts';
 import type { Body } from './paths.ts';

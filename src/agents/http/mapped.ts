@@ -1,7 +1,6 @@
 import type { ResponsePaths } from '../../core/deployment.ts';
 import { messageOf } from '../../core/errors.ts';
-import { decoded, fieldsOf, recordsOf, stringOf } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
+import { decoded, fieldsOf, isRecord, recordsOf, stringOf } from '../../core/fields.ts';
 import { handoffStep, type Step } from '../../core/transcript.ts';
 import { agentSteps } from '../../transcripts/blocks.ts';
 import { callSteps, idOf, NOT_RECORDED, paired, resultStep } from '../../transcripts/calls.ts';

@@ -1,6 +1,5 @@
 import { compile, JSONPathNode, type JSONValue, jsonpath } from 'json-p3';
-import { fieldsOf } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
+import { fieldsOf, isRecord } from '../../core/fields.ts';
 import { clip } from '../../core/words.ts';
 
 const { FilterSelector, WildcardSelector } = jsonpath.selectors;

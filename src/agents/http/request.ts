@@ -1,5 +1,5 @@
 import type { AgentRequest } from '../../core/agent-function.ts';
-import { isRecord } from '../../core/hash.ts';
+import { isRecord } from '../../core/fields.ts';
 import type { Vars } from '../../core/vars.ts';
 
 export const PLACEHOLDER = /\{\{\s*([^{}]*?)\s*\}\}/g;

@@ -1,8 +1,7 @@
 import type { AgentRequest } from '../../core/agent-function.ts';
 import type { AgentSpec } from '../../core/config.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
-import { fieldsOf, stringsIn } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
+import { fieldsOf, isRecord, stringsIn } from '../../core/fields.ts';
 import { matchersOf } from '../../core/scenario.ts';
 import { TIMED_OUT, withinSeconds } from '../../core/time-limit.ts';
 import type { Step } from '../../core/transcript.ts';

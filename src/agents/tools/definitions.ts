@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { type Located, within } from '../../core/document.ts';
 import { UsageError } from '../../core/errors.ts';
-import { isRecord } from '../../core/hash.ts';
+import { isRecord } from '../../core/fields.ts';
 import type { ToolDefinition } from '../../core/model.ts';
 import { readDocuments } from '../../project/files.ts';
 

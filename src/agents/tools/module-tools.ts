@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { messageOf, UsageError } from '../../core/errors.ts';
-import { isRecord } from '../../core/hash.ts';
+import { isRecord } from '../../core/fields.ts';
 import { oneAtATime } from '../../core/in-turn.ts';
 import { inMemory } from '../../core/schema.ts';
 import { DEFAULT_RESULT } from '../../core/tool-results.ts';

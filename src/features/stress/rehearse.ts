@@ -1,6 +1,6 @@
 import { moduleOf } from '../../agents/tools/tool.ts';
 import { toolboxFor } from '../../agents/tools/toolbox.ts';
-import { isRecord } from '../../core/hash.ts';
+import { isRecord } from '../../core/fields.ts';
 import type { Arm } from '../../core/plan.ts';
 import type { Scenario } from '../../core/scenario.ts';
 import { TIMED_OUT } from '../../core/time-limit.ts';

@@ -1,6 +1,5 @@
 import { createParser } from 'eventsource-parser';
-import { type Fields, fieldsOf, recordsOf } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
+import { type Fields, fieldsOf, isRecord, recordsOf } from '../../core/fields.ts';
 
 /** These arrive in pieces. Any other field arrives whole, and may be repeated. */
 const PIECES = ['content', 'refusal', 'reasoning', 'reasoning_content', 'arguments', 'text', 'summary'];

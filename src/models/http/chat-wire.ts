@@ -1,4 +1,4 @@
-import { isRecord } from '../../core/hash.ts';
+import { isRecord } from '../../core/fields.ts';
 import type { Message, ModelSettings, ToolDefinition } from '../../core/model.ts';
 import { CALL, reasoningIn } from '../../transcripts/blocks.ts';
 import { reasoningOf } from '../../transcripts/messages.ts';

@@ -1,4 +1,4 @@
-import { isRecord } from '../../core/hash.ts';
+import { isRecord } from '../../core/fields.ts';
 import type { Message, ModelSettings } from '../../core/model.ts';
 import type { Endpoint } from '../providers.ts';
 import { functionTools } from './chat-wire.ts';

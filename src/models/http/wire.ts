@@ -1,4 +1,4 @@
-import { isRecord } from '../../core/hash.ts';
+import { isRecord } from '../../core/fields.ts';
 import type { ModelReply, ModelRequest, ToolCall } from '../../core/model.ts';
 import { readArguments } from '../../transcripts/arguments.ts';
 import type { Bill } from '../prices.ts';

@@ -1,4 +1,4 @@
-import { isRecord } from '../../core/hash.ts';
+import { isRecord } from '../../core/fields.ts';
 import type { JsonSchema } from '../../core/model.ts';
 
 /** JSON with no free white space, which a weak model would otherwise write without end. */

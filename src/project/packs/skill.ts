@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { parseDocuments } from '../../core/document.ts';
 import { UsageError } from '../../core/errors.ts';
-import { isRecord } from '../../core/hash.ts';
+import { isRecord } from '../../core/fields.ts';
 import { type Skill, splitFrontMatter } from '../../core/pack.ts';
 import { isFolder, readText, realPath, shown } from '../files.ts';
 import { answerKeysIn } from './answer-key.ts';

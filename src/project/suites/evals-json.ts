@@ -1,7 +1,6 @@
 import { basename } from 'node:path';
 import { itemsOf, type Located, within } from '../../core/document.ts';
-import { type Fields, fieldsOf } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
+import { type Fields, fieldsOf, isRecord } from '../../core/fields.ts';
 import type { CheckFields } from '../../core/scenario.ts';
 import { refuse } from '../../core/schema.ts';
 import { literal } from '../../core/text.ts';

@@ -1,7 +1,6 @@
 import { basename, dirname } from 'node:path';
 import { itemsOf, type Located, within } from '../../core/document.ts';
-import { type Fields, fieldsOf, stringOf } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
+import { type Fields, fieldsOf, isRecord, stringOf } from '../../core/fields.ts';
 import { refuse } from '../../core/schema.ts';
 import { clip } from '../../core/words.ts';
 import { expand, readDocuments, readText, shown } from '../files.ts';

@@ -1,6 +1,5 @@
 import type { Located } from '../../core/document.ts';
-import { fieldsOf } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
+import { fieldsOf, isRecord } from '../../core/fields.ts';
 import { refuse } from '../../core/schema.ts';
 import { clip } from '../../core/words.ts';
 import { freshName, isText, refuseUnreadChecks, scenariosOf } from './suite.ts';

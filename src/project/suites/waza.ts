@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { itemsOf, type Located, within } from '../../core/document.ts';
-import { fieldsOf, stringOf } from '../../core/fields.ts';
-import { isRecord } from '../../core/hash.ts';
+import { fieldsOf, isRecord, stringOf } from '../../core/fields.ts';
 import type { ScenarioInput } from '../../core/scenario.ts';
 import { refuse } from '../../core/schema.ts';
 import { shellWord } from '../../core/words.ts';
