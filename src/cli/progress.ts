@@ -21,7 +21,7 @@ export function showProgress(stream: Io['stderr']): { onEvent: EventSink; stop()
   const outcomes = new Map<Outcome, number>();
   let [done, running, lastPlain] = [0, 0, 0];
   let eachTrial = true;
-  let [planned, stage] = ['', ''];
+  let [planned, stage, said] = ['', '', ''];
   let status: (() => string) | null = null;
   const began = Date.now();
 
@@ -32,9 +32,9 @@ export function showProgress(stream: Io['stderr']): { onEvent: EventSink; stop()
   };
   const say = (line: string): void => void stream.write(`${live ? '\r\x1b[K' : ''}${safe(line)}\n`);
   const sayAtTimes = (line: () => string, now = false): void => {
-    if (live || (!now && Date.now() - lastPlain < PLAIN_EVERY_MS)) return;
-    lastPlain = Date.now();
-    say(line());
+    if (live || (!now && (Date.now() - lastPlain < PLAIN_EVERY_MS || line() === said))) return;
+    [lastPlain, said] = [Date.now(), line()];
+    say(said);
   };
   const trials = (): string =>
     [
