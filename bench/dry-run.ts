@@ -29,7 +29,7 @@ const base_url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`
 const shown = (range: Interval | null, actual: number): string =>
   `${range?.map((end) => (end / actual).toFixed(2)).join(' to ')}`;
 const rows = [];
-for (const count of process.argv.length > 2 ? process.argv.slice(2).map(Number) : [10, 100]) {
+for (const count of process.argv.length > 2 ? process.argv.slice(2).map(Number) : [...Array(8).fill(10), 100, 100]) {
   const dir = mkdtempSync(join(tmpdir(), 'duress-bench-'));
   mkdirSync(join(dir, 'scenarios'));
   const checks = [{ must: { says: 'done' } }];

@@ -14,7 +14,7 @@ export type Drawn = Pick<TrialRow, 'outcome' | 'metrics'> & Partial<TrialRow>;
 export function rehearse<Settings extends object>(
   feature: Pick<Feature<never, Settings>, 'reps'>,
   plan: Plan<Settings>,
-  draw: (job: Job) => Drawn,
+  draw: (job: Job, atOnce: number) => Drawn,
   ledger = new Ledger({ ...plan, attempts: 1 }),
 ): Results<Settings> {
   const results = { plan, ledger, async *rows() {} };
@@ -28,7 +28,8 @@ export function rehearse<Settings extends object>(
     if (!job) return results;
     if (next) running.push(next);
     else {
-      ledger.add({ usage: {}, read_all: null, ...draw(job), ...partsOf(plan, job).key, lost: undefined } as TrialRow);
+      const drawn = draw(job, running.length + 1);
+      ledger.add({ usage: {}, read_all: null, ...drawn, ...partsOf(plan, job).key, lost: undefined } as TrialRow);
       schedule.finished(job, false);
     }
   }

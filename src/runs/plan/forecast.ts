@@ -111,11 +111,12 @@ function rehearsed(
   const times = Math.max(REHEARSALS.least, Math.min(REHEARSALS.most, Math.floor(REHEARSALS.trials / least)));
   const runs = Array.from({ length: times }, () => {
     const bills: Bill[] = [];
-    rehearse(feature, plan, (job: Job) => {
+    rehearse(feature, plan, (job: Job, atOnce: number) => {
       const { planned, arm } = partsOf(plan, job);
       const sample = pick(poolsOf(planned)(arm), random) as Sample | undefined;
-      if (!isStored?.(job))
-        bills.push(sample ? withPack(sample, planned, arm) : { ...trialEstimate(plan, planned, arm), ms: 0 });
+      const bill = sample ? withPack(sample, planned, arm) : { ...trialEstimate(plan, planned, arm), ms: 0 };
+      // Trials share their time, and the last undecided scenarios have few to share it with.
+      if (!isStored?.(job)) bills.push({ ...bill, ms: bill.ms / atOnce });
       // The checks of another scenario say nothing of this one's.
       const isOwn = sample && samples.has(groupsOf(planned)[0] as string);
       return isOwn ? sample : { outcome: sample?.outcome ?? 'held', metrics: {} };
@@ -126,12 +127,11 @@ function rehearsed(
     const totals = runs.map((bills) => sum(bills.map(measure)) * (1 + more / (bills.length || 1)));
     return [Math.min(...totals) / slack, Math.max(...totals) * slack];
   };
-  const atOnce = Math.max(1, Math.min(plan.concurrency, least));
   return {
     likely_trials: range(() => 1, 1).map(Math.round) as Interval,
     tokens: range(({ tokens }) => tokens).map(Math.round) as Interval,
     cost: runs.flat().some(({ cost }) => cost === null) ? null : range(({ cost }) => cost ?? 0),
-    minutes: range(({ ms }) => ms / 60_000 / atOnce, SLACK ** 2),
+    minutes: range(({ ms }) => ms / 60_000, SLACK ** 2),
   };
 }
 
