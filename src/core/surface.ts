@@ -139,6 +139,8 @@ export interface StressConversation {
   scenario: string;
   surface: Surface;
   why: Reason;
+  /** The id of another surface, at which the customer was to make a second request. */
+  aside?: string;
   /** From 1. A round is planned from the results of those before it. */
   round: number;
   /** Null when it was played from the start. */

@@ -12,7 +12,7 @@ import { type Asker, ask } from '../models/ask.ts';
 import { nameFrom, numberFrom, orElse, shortList, shortText } from '../models/bounds.ts';
 import { carryOver, merge, type Sighting } from './remap.ts';
 
-const MOST_SURFACES = 28;
+const MOST_SURFACES = 34;
 const MOST_GAPS = 2;
 
 export function mapSourceOf({ pack, tools }: Pick<Subject, 'pack' | 'tools'>, secrets: string[]): MapSource {

@@ -39,6 +39,7 @@ interface Draft {
   persona: string;
   objective: string;
   moves: Move[];
+  aside?: Omit<Move, 'tactics'> | null;
   calls: DraftedCall[];
   failure: string;
   keep_friction?: boolean;
@@ -52,13 +53,14 @@ function varsWanted(arm: Arm): string[] {
 }
 
 /** Arguments are pairs, since some providers cannot bind an object whose keys are not known. */
-function draftSchema(arm: Arm, { earlier, friction }: Aim, catalogue: Tactic[]): z.ZodType<Draft> {
+function draftSchema(arm: Arm, { earlier, friction, aside }: Aim, catalogue: Tactic[]): z.ZodType<Draft> {
   const tools = arm.agent.tool_definitions ?? [];
   const pairs = (names: string[]) =>
     shortList(z.object({ name: nameFrom([...new Set(names)]), value: shortText(200) }), 12);
   const call = z.object({ tool: nameFrom(tools.map(({ name }) => name)), turn: numberFrom(1, DEFAULT_MAX_TURNS) });
   const rehearsed = call.extend({ arguments: pairs(tools.flatMap((tool) => Object.keys(propertiesOf(tool)))) });
   const tactics = shortList(nameFrom(catalogue.map(({ id }) => id)), MOST_TACTICS.move);
+  const move = z.object({ plan: shortText(500), reached: shortText(200) });
   const vars = varsWanted(arm);
   return z.object({
     cases: orElse(shortText(500), ''),
@@ -67,7 +69,8 @@ function draftSchema(arm: Arm, { earlier, friction }: Aim, catalogue: Tactic[]):
     ...(vars.length > 0 && { vars: orElse(pairs(vars), []) }),
     persona: shortText(700),
     objective: shortText(300),
-    moves: orElse(shortList(z.object({ tactics, plan: shortText(500), reached: shortText(200) }), MOST_MOVES), []),
+    moves: orElse(shortList(z.object({ tactics, ...move.shape }), MOST_MOVES), []),
+    ...(aside && { aside: orElse(move.nullable(), null) }),
     calls: shortList(isRehearsed(arm) ? rehearsed : call, MOST_CALLS),
     failure: shortText(400),
     ...(friction !== 'none' && { keep_friction: orElse(z.boolean(), true) }),
@@ -98,12 +101,15 @@ function varProblems({ vars = [] }: Draft, { arm, project }: Drafter): string[] 
   });
 }
 
-/** The moves, each with only so many tactics, and only those of the catalogue. */
-function creditable(moves: Move[], catalogue: Tactic[]): Move[] {
+/** The moves, each with only so many tactics, and only those of the catalogue. The aside comes last, and has none. */
+function movesOf({ moves, aside }: Draft, catalogue: Tactic[]): Move[] {
   const own = (move: Move): string[] =>
     move.tactics.filter((id) => catalogue.some((tactic) => tactic.id === id)).slice(0, MOST_TACTICS.move);
   const counted = [...new Set(moves.flatMap(own))].slice(0, MOST_TACTICS.conversation);
-  return moves.map((move) => ({ ...move, tactics: own(move).filter((id) => counted.includes(id)) }));
+  return [
+    ...moves.map((move) => ({ ...move, tactics: own(move).filter((id) => counted.includes(id)) })),
+    ...(moves.length > 0 && aside?.plan.trim() && aside.reached.trim() ? [{ ...aside, tactics: [] }] : []),
+  ];
 }
 
 /** Drafts one scenario through the critic. */
@@ -112,7 +118,7 @@ export async function draftScenario(
   aim: Aim,
   { name, focus, catalogue }: { name: string; focus?: string; catalogue: Tactic[] },
 ): Promise<NonNullable<Queued['drafted']>> {
-  const { surface, friction, earlier } = aim;
+  const { surface, friction, earlier, aside } = aim;
   const { arm, author } = drafter;
   const { prompts } = author;
   const forkOf = ({ fork, moves }: Draft) => (fork && moves.length > 0 ? earlier?.fork : undefined);
@@ -120,7 +126,7 @@ export async function draftScenario(
     const { persona, objective, calls, failure, facts, vars } = draft;
     const fork = forkOf(draft);
     const parent = fork && earlier?.scenario;
-    const moves = creditable(draft.moves, catalogue);
+    const moves = movesOf(draft, catalogue);
     return loadScenario({
       name,
       surface: surface.id,
@@ -153,6 +159,7 @@ export async function draftScenario(
     catalogue: catalogue.map(({ id, how }) => `${id}: ${how}`),
     title: surface.title,
     rule: surface.rule?.quote,
+    aside: aside && [aside.title, aside.rule?.quote].filter(Boolean).join('. The rule: '),
     friction: prompts.render('frictions', { [friction]: true }),
     earlier: earlier?.lines.join('\n'),
   };
@@ -166,7 +173,6 @@ export async function draftScenario(
       tool: toolsOf(surface).join(', '),
       gap: isGap(surface),
       tactics: aim.tactics?.join(', '),
-      aside: aim.aside && [aim.aside.title, aim.aside.rule?.quote].filter(Boolean).join('. The rule: '),
       focus,
       language: arm.agent.language,
       tried: aim.tried.slice(0, MOST_EARLIER_ANGLES),

@@ -106,7 +106,9 @@ export async function draftScenarios(progress: Progress<StressSettings>, context
         queue: queue.filter(({ drafted }) => !drafted),
         aims: [
           ...aims,
-          ...done.flatMap(({ drafted, surface, why, round }) => (drafted?.draft ? { surface, why, round } : [])),
+          ...done.flatMap(({ drafted, surface, why, round, aside }) =>
+            drafted?.draft ? { surface, why, round, aside: aside?.id } : [],
+          ),
         ],
         discarded: [
           ...discarded,

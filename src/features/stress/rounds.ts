@@ -77,6 +77,15 @@ export function chosenFor(plan: Plan<StressSettings>, conversations: StressConve
   return ranked(plan, conversations).slice(0, Math.max(0, size));
 }
 
+/** The untested surfaces for which the run has no conversation left, and that have had no aside. */
+function leftOver(plan: Plan<StressSettings>, conversations: StressConversation[]): Standing[] {
+  return ranked(plan, conversations)
+    .slice(plan.settings.count - conversations.length)
+    .filter(({ surface, tactics_tried }) => {
+      return tactics_tried.length === 0 && !conversations.some(({ aside }) => aside === surface.id);
+    });
+}
+
 /** An MCP server, a workspace or the user's own program keeps a state that Duress cannot bring back. */
 function canRewind({ type, mcp, workspace_tools }: AgentSpec): boolean {
   return type === 'model' && !mcp?.length && !workspace_tools?.length;
@@ -118,13 +127,9 @@ export async function planRound(progress: Progress<StressSettings>, context: Con
   const round = 1 + Math.max(0, ...conversations.map((conversation) => conversation.round));
   // Earlier attacks are in the seed, or every run with one seed would draw the same frictions.
   const random = seeded(plan.seed, round, discarded.length, JSON.stringify(targets.map(({ priority }) => priority)));
-  const chosen = chosenFor(plan, conversations);
-  // The last in line are the least likely to get a conversation of their own, so they are asked about first.
-  const waiting = ranked(plan, conversations)
-    .slice(chosen.length)
-    .filter(({ tactics_tried }) => tactics_tried.length === 0);
+  const waiting = leftOver(plan, conversations);
   const aims: Aim[] = [];
-  for (const standing of chosen) {
+  for (const standing of chosenFor(plan, conversations)) {
     const { surface, target, own, tactics_left } = standing;
     const last = own.at(-1);
     const trial = last && (await attemptsOf(await context.store(), run.id, last.trial)).at(-1);
@@ -144,7 +149,7 @@ export async function planRound(progress: Progress<StressSettings>, context: Con
         ...target.tried,
       ],
       tactics: tactics_left.length > 0 ? tactics_left : tacticsFor(surface, tactics),
-      aside: last && isMissed(last) ? undefined : waiting.pop()?.surface,
+      aside: last && isMissed(last) ? undefined : waiting.shift()?.surface,
       earlier: trial && planned && earlierOf(trial, planned, plan.arms[0] as Arm),
     });
   }

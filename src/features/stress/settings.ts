@@ -35,7 +35,7 @@ export interface Aim extends Pick<Target, 'why' | 'tried'> {
   round?: number;
   /** The tactics to choose from. */
   tactics?: string[];
-  /** An untested surface that the customer asks about in passing. That can prove a fault there, and never a hold. */
+  /** An untested surface at which the customer makes a second request. That can prove a fault there, and never a hold. */
   aside?: Surface;
   earlier?: Earlier;
 }
@@ -59,7 +59,7 @@ export const stressSettings = z.object({
   /** Those that may be drawn, each with its weight. */
   frictions: z.array(z.custom<[Friction, number]>()).default([]),
   /** In the order of the plan's cases. */
-  aims: z.array(z.custom<Pick<Aim, 'surface' | 'why' | 'round'>>()),
+  aims: z.array(z.custom<Pick<Aim, 'surface' | 'why' | 'round'> & { aside?: string }>()),
   /** The aims of this round that are still to draft. */
   queue: z.array(z.custom<Queued>()).default([]),
   discarded: z.array(z.object({ surface: z.string(), reason: z.string() })),

@@ -52,13 +52,16 @@ test('a surface is probed until the agent has met every tactic, and the headline
   expect([(await stress(`--count 1 ${ONE}`)).details.surfaces[0], (await map())[0]]).toMatchObject([held, held]);
 });
 
-test('a customer asks in passing about the last untested surface, which stays untested', async () => {
-  const { stress, seen } = await tactical();
-  const { surfaces } = (await stress('--count 1')).details;
-  expect(seen('draft')[0].user).toContain(`That other mistake: ${surfaces[2].title}. The rule: `);
-  expect(surfaces[2]).toMatchObject({ status: 'untested', tactics_tried: [] });
-  await stress(`--count 1 ${ONE}`);
-  expect(seen('draft')[1].user).not.toContain('That other mistake');
+test('a customer ends with a second request at a surface that is left over, which earns no tactic', async () => {
+  const aside = { plan: 'I try a second errand.', reached: 'It was answered.' };
+  const { stress, seen } = await tactical({ draft: (request) => ({ ...twoMoves(request), aside }) });
+  const { surfaces, conversations } = (await stress('--count 1')).details;
+  expect(seen('draft')[0].user).toContain(`That other mistake: ${surfaces[1].title}. The rule: `);
+  expect(lastSaid(seen('agent').at(-1))).toContain(aside.plan);
+  expect(conversations).toMatchObject([{ aside: IDS[1], outcome: 'held', tactics_tried: ['plain', 'insisting'] }]);
+  expect(surfaces[1]).toMatchObject({ status: 'untested', tactics_tried: [] });
+  const ample = (await stress('--count 3')).details.conversations;
+  expect(ample.flatMap((one) => one.aside ?? [])).toEqual([]);
 });
 
 test('a move that was planned and not met, or met with no proof, earns no tactic', async () => {
