@@ -31,7 +31,8 @@ describe('a real llama-server', { ...needs('local-model', 'llama-server'), timeo
       api_key_env: 'SERVER_KEY',
       temperature: 0,
       max_output_tokens: 10,
-      max_retries: 0,
+      // After a stream, the server closes a connection that it said it would keep.
+      max_retries: 2,
     };
     return openModel({ ...fixed, ...settings });
   };
